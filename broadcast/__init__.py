@@ -1,0 +1,1 @@
+"""What viewers see: the HTTP and websocket API, and the page."""

@@ -1,0 +1,1 @@
+"""The game itself: readings in, a legal record out. No I/O and no clock."""

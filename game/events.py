@@ -1,0 +1,118 @@
+"""What happens to a game. A record is the fold of its events."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .record import Frozen, Notice, Ply, Record, Result, Status
+
+
+class GameStarted(Frozen):
+    type: Literal["game"] = "game"
+    game: int
+    start_fen: str
+    chess960: bool = False
+
+
+class MovePlayed(Frozen):
+    """One more ply, provisional until it is settled."""
+
+    type: Literal["move"] = "move"
+    game: int
+    index: int
+    ply: Ply
+
+
+class Revised(Frozen):
+    """The record keeps its first `index` plies and goes on with these. With none kept, the start may differ too."""
+
+    type: Literal["revision"] = "revision"
+    game: int
+    index: int
+    plies: tuple[Ply, ...]
+    start_fen: str
+    chess960: bool = False
+
+
+class Assessed(Frozen):
+    """Later pictures changed how sure a ply is, but not the ply."""
+
+    type: Literal["assessment"] = "assessment"
+    game: int
+    index: int
+    confidence: float
+    doubt: str | None
+
+
+class Settled(Frozen):
+    type: Literal["settled"] = "settled"
+    game: int
+    count: int
+
+
+class StatusChanged(Frozen):
+    type: Literal["status"] = "status"
+    game: int
+    status: Status
+    result: Result = "*"
+    reason: str = ""
+    squares: tuple[str, ...] = ()
+    picture: str | None = None
+
+
+class Noticed(Frozen):
+    type: Literal["notice"] = "notice"
+    game: int
+    notice: Notice
+
+
+Event = Annotated[
+    GameStarted | MovePlayed | Revised | Assessed | Settled | StatusChanged | Noticed, Field(discriminator="type")
+]
+
+
+@dataclass
+class Update:
+    """Events in order, and the JPEG pictures that they name, by key."""
+
+    events: list[Event] = field(default_factory=list)
+    pictures: dict[str, bytes] = field(default_factory=dict)
+
+
+def apply(record: Record | None, event: Event) -> Record:
+    """The record after an event. Raises ValueError if the event belongs to another game."""
+    if isinstance(event, GameStarted):
+        return Record(game=event.game, start_fen=event.start_fen, chess960=event.chess960)
+    if record is None or record.game != event.game:
+        raise ValueError(f"an event of game {event.game} came outside that game")
+    changes: dict[str, object]
+    match event:
+        case MovePlayed():
+            changes = {"plies": (*record.plies[: event.index], event.ply)}
+        case Revised():
+            changes = {
+                "plies": record.plies[: event.index] + event.plies,
+                "settled": min(record.settled, event.index),
+                "start_fen": event.start_fen,
+                "chess960": event.chess960,
+            }
+        case Assessed():
+            ply = record.plies[event.index].model_copy(update={"confidence": event.confidence, "doubt": event.doubt})
+            changes = {"plies": (*record.plies[: event.index], ply, *record.plies[event.index + 1 :])}
+        case Settled():
+            changes = {"settled": event.count}
+        case StatusChanged():
+            changes = event.model_dump(exclude={"type", "game"})
+        case Noticed():
+            changes = {"notices": (*record.notices, event.notice)}
+    return record.model_copy(update=changes)
+
+
+def fold(events: Iterable[Event]) -> list[Record]:
+    """The games that one board's events describe, in order."""
+    records: dict[int, Record] = {}
+    for event in events:
+        records[event.game] = apply(records.get(event.game), event)
+    return list(records.values())

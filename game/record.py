@@ -1,0 +1,114 @@
+"""A game as it is known so far."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import chess
+from pydantic import BaseModel, ConfigDict
+
+Status = Literal["playing", "needs_attention", "result_needed", "finished"]
+Result = Literal["*", "1-0", "0-1", "1/2-1/2"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Ply(Frozen):
+    """One step of a game: nearly always a legal move."""
+
+    kind: Literal["move", "illegal", "gap"] = "move"
+    """An `illegal` move stood and play went on. A `gap` leaps over unseen moves to the position seen next."""
+    uci: str = ""
+    san: str = ""
+    """Long algebraic for an illegal move; empty, like `uci`, for a gap."""
+    fen: str
+    """The position afterwards."""
+    time: float | None = None
+    """When it was first seen, in the source's seconds. None if the source has no clock."""
+    elapsed: float | None = None
+    """Seconds since the ply before."""
+    confidence: float = 1.0
+    inferred: bool = False
+    """The position after it was never seen: it was worked out from a later one."""
+    doubt: str | None = None
+    """Why a person should check it."""
+    picture: str | None = None
+    """The key of a picture to check it against."""
+
+
+class Notice(Frozen):
+    """Something to know about a game that does not stop it."""
+
+    ply: int
+    """How many plies stood when it arose."""
+    text: str
+    doubt: bool = False
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A run of legal moves from a valid position."""
+
+    start_fen: str
+    first: int
+    """The index of its first ply in the record."""
+    plies: tuple[Ply, ...]
+
+
+class Record(Frozen):
+    game: int
+    """Counts a board's games from 1."""
+    start_fen: str = chess.STARTING_FEN
+    chess960: bool = False
+    plies: tuple[Ply, ...] = ()
+    settled: int = 0
+    """How many plies are settled; the rest are provisional."""
+    status: Status = "playing"
+    result: Result = "*"
+    reason: str = ""
+    """Why the game needs attention, or how it ended."""
+    squares: tuple[str, ...] = ()
+    """The squares that disagree with the record, while it needs attention."""
+    picture: str | None = None
+    """The key of the picture that goes with `reason`."""
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def fen(self) -> str:
+        return self.fen_before(len(self.plies))
+
+    def fen_before(self, index: int) -> str:
+        return self.plies[index - 1].fen if index else self.start_fen
+
+    def board_before(self, index: int) -> chess.Board:
+        return chess.Board(self.fen_before(index), chess960=self.chess960)
+
+    def label(self, index: int) -> str:
+        """A ply as people write it: `12. Nf3` or `12... Nf6`."""
+        _, turn, *_, number = self.fen_before(index).split()
+        return f"{number}{'.' if turn == 'w' else '...'} {self.plies[index].san or '(gap)'}"
+
+    def segments(self) -> list[Segment]:
+        """The legal parts: one, unless there was a gap or an illegal move. Plies in no part lie between two."""
+        found: list[Segment] = []
+        first: int | None = 0
+        for index, ply in enumerate(self.plies):
+            if first is not None and ply.kind != "move":
+                found.append(Segment(self.fen_before(first), first, self.plies[first:index]))
+                first = None
+            if first is None and not self.board_before(index + 1).was_into_check():
+                first = index + 1
+        if first is not None:
+            found.append(Segment(self.fen_before(first), first, self.plies[first:]))
+        return found
+
+    def board(self) -> chess.Board:
+        """The present position, with the moves that legally led to it on its stack."""
+        last = self.segments()[-1]
+        if last.first + len(last.plies) < len(self.plies):
+            return self.board_before(len(self.plies))
+        board = self.board_before(last.first)
+        for ply in last.plies:
+            board.push(chess.Move.from_uci(ply.uci))
+        return board

@@ -1,0 +1,1 @@
+"""The trained networks: their use, their weights and their training."""

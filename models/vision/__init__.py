@@ -1,0 +1,1 @@
+"""Finding boards in a picture and reading their squares."""

@@ -1,0 +1,1 @@
+"""Frames from files, folders and cameras, and the choice of those worth reading."""
