@@ -43,6 +43,8 @@ class Reading:
     """Changes whenever the board had to be found anew, so that earlier looks no longer compare."""
     picture: bytes | None = None
     """The board's crop as a JPEG."""
+    timed: bool = True
+    """False if `time` only orders the readings."""
 
 
 def class_of(piece: chess.Piece | None) -> int:

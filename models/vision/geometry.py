@@ -53,3 +53,29 @@ def corrected(corners: Floats, offsets: Floats) -> Floats:
     """The corners, moved as the reader's per-square offsets ask."""
     correction = cv2.findHomography(CENTRES, CENTRES + offsets)[0]
     return corners if correction is None else project(homography(BOARD, corners) @ correction, BOARD)
+
+
+def patches(image: Image, corners: Floats) -> Floats:
+    """Each square as 4 x 4 mean colours from 0 to 1: cheap enough for every frame."""
+    area = cv2.warpPerspective(image, homography(corners - 0.5, BOARD * 24 - 0.5), (192, 192))
+    coarse = cv2.resize(area, (32, 32), interpolation=cv2.INTER_AREA)
+    return coarse.reshape(8, 4, 8, 4, 3).swapaxes(1, 2).reshape(64, 48) / np.float32(255)
+
+
+def crop(image: Image, corners: Floats, longest: int = 480) -> bytes:
+    """The board as the camera shows it, as a JPEG. All beyond its pieces is blanked, since players may be there."""
+    margin = float(edge_lengths(corners).mean()) / 8
+    centre = corners.mean(0)
+    rim = centre + (corners - centre) * 1.2
+    up = corners[:2].mean(0) - corners[2:].mean(0)
+    outline = np.concatenate([rim, rim[:2] + up / (np.linalg.norm(up) + 1e-6) * margin])
+    size = np.array(image.shape[1::-1])
+    low = np.clip(outline.min(0), 0, size - 1).astype(int)
+    high = np.clip(outline.max(0), low + 1, size).astype(int)
+    scale = min(1.0, longest / int((high - low).max()))
+    shrunk = np.maximum((high - low) * scale, 1).astype(int).tolist()
+    part = cv2.resize(image[low[1] : high[1], low[0] : high[0]], shrunk, interpolation=cv2.INTER_AREA)
+    mask = np.zeros(part.shape[:2], np.uint8)
+    cv2.fillConvexPoly(mask, cv2.convexHull(((outline - low) * scale).astype(np.int32)), 1)
+    part[mask == 0] = 32
+    return cv2.imencode(".jpg", part, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()

@@ -1,0 +1,116 @@
+"""Keeping hold of one board through a camera's frames."""
+
+import cv2
+import numpy as np
+
+from ...game.appearance import difference
+from ...game.reading import Floats, Reading
+from . import geometry
+from .geometry import Image
+from .locate import Locator
+from .reader import Reader, Squares, far_left_light
+
+STEADY = 0.08
+"""Drift, in squares, that is left alone: a grid that stays put keeps one frame comparable with the next."""
+NUDGE = 0.25
+"""Drift that the reader copes with. Past it the board is read again on the corrected grid, or found anew."""
+SAME_PLACE = 1.5
+"""A board found anew within this many squares keeps the names of its corners."""
+UPHEAVAL = 0.25
+"""When the median square's pixels differ this much between readings, the board or the camera has moved."""
+SEARCH_INTERVAL, IDLE_SEARCH_INTERVAL = 1.0, 10.0
+"""Seconds between searches for a missing board, while the picture changes and while it does not."""
+NO_BOARD = "no chess board in view"
+TOO_SMALL = "the board is too small to read: move the camera closer or raise its resolution"
+
+
+class Watcher:
+    def __init__(self, reader: Reader, locator: Locator) -> None:
+        self._reader, self._locator = reader, locator
+        self.corners: Floats | None = None
+        self.problem: str | None = NO_BOARD
+        self._viewpoint = 0
+        self._chequer = 0.0
+        self._patches: Floats | None = None
+        self._shape: tuple[int, ...] = ()
+        self._failed_search: tuple[float, Floats] | None = None
+
+    def patches(self, image: Image) -> Floats | None:
+        """The squares' coarse pixels, if the board's place in such a picture is known."""
+        if self.corners is None or image.shape != self._shape:
+            return None
+        return geometry.patches(image, self.corners)
+
+    def read(self, image: Image, time: float) -> Reading | None:
+        """Read the board, following it if it has moved. None if it cannot be read, and `problem` says why."""
+        seen = self._follow(image)
+        if seen is None or self._has_upheaval(image):
+            seen = self._search(image, time) or seen
+        if seen is None:
+            return None
+        corners, view, squares = seen
+        self.corners, self.problem, self._shape = corners, None, image.shape
+        self._patches = geometry.patches(image, corners)
+        if squares.hidden.mean() < 0.2:
+            self._chequer = far_left_light(view)
+        reading = Reading(
+            time,
+            squares.probabilities,
+            squares.hidden,
+            self._chequer,
+            squares.features,
+            self._patches,
+            self._viewpoint,
+            geometry.crop(image, corners),
+        )
+        if squares.hidden.mean() < 0.1:
+            better = geometry.corrected(corners, squares.offsets)
+            if STEADY < geometry.drift(corners, better) < NUDGE:
+                self.corners = (corners + better) / 2
+        return reading
+
+    def _follow(self, image: Image) -> tuple[Floats, Image, Squares] | None:
+        """Read where the board last was, or as near as the reader's offsets lead."""
+        corners = self.corners
+        if corners is None or image.shape != self._shape:
+            return None
+        for _ in range(3):
+            view = geometry.rectify(image, corners)
+            squares = self._reader.read(view)
+            visible = squares.hidden < 0.5
+            if visible.sum() < 16:
+                return None
+            # A grid off by a whole square has no offsets, but its colours are the wrong way round.
+            if np.quantile(np.abs(squares.offsets[visible]).max(1), 0.75) < NUDGE * 0.7:
+                chequered = far_left_light(view) * self._chequer > 0.3 * visible.mean() * self._chequer**2
+                return (corners, view, squares) if chequered else None
+            better = geometry.corrected(corners, squares.offsets)
+            if not geometry.drift(corners, better) < SAME_PLACE:
+                return None
+            corners = better
+        return None
+
+    def _has_upheaval(self, image: Image) -> bool:
+        now = self.patches(image)
+        return now is not None and self._patches is not None and np.median(difference(now, self._patches)) > UPHEAVAL
+
+    def _search(self, image: Image, time: float) -> tuple[Floats, Image, Squares] | None:
+        thumbnail = cv2.resize(image, (32, 24), interpolation=cv2.INTER_AREA).astype(np.float32)
+        if self._failed_search:
+            then, earlier = self._failed_search
+            changed = np.abs(thumbnail - earlier).max() > 0.1 * thumbnail.mean() + 2
+            if time - then < (SEARCH_INTERVAL if changed else IDLE_SEARCH_INTERVAL):
+                return None
+        found = self._locator.find(image)
+        if found is None or found.too_small:
+            self._failed_search, self.problem = (time, thumbnail), TOO_SMALL if found else NO_BOARD
+            return None
+        self._failed_search = None
+        if (known := self.corners) is not None and image.shape == self._shape:
+            nearest = min((np.roll(found.corners, k, 0) for k in range(4)), key=lambda c: geometry.drift(known, c))
+            if geometry.drift(known, nearest) < SAME_PLACE:
+                view = geometry.rectify(image, nearest)
+                return nearest, view, self._reader.read(view)
+        self._viewpoint += 1
+        self._chequer = far_left_light(found.view)
+        return found.corners, found.view, found.squares
