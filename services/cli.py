@@ -1,0 +1,76 @@
+"""The `boardcast` command."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import PurePath
+from typing import Annotated
+
+import typer
+
+from ..game.errors import BoardcastError
+from ..stream.address import redact
+
+COMMANDS = ("demo", "record", "read", "serve", "learn", "train")
+
+# Typer's own tracebacks can print local variables, and with them a camera's password.
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+for name in COMMANDS:
+    if find_spec(f"{__package__}.commands.{name}") is None:
+        continue
+    command = getattr(import_module(f".commands.{name}", __package__), name)
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=name)
+    else:
+        app.command(name)(command)
+
+
+@app.callback(invoke_without_command=True)
+def boardcast(
+    context: typer.Context,
+    show_version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    """Point a camera at a chess board and the game writes itself down."""
+    if show_version:
+        typer.echo(f"boardcast {version('boardcast')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+def without_passwords(message: str, arguments: Sequence[str]) -> str:
+    """Usage errors quote what was typed, and an address typed in the wrong place is a common one."""
+    for argument in sorted(arguments, key=len, reverse=True):
+        value = argument.partition("=")[2] if argument.startswith("--") else argument
+        if (safe := redact(value)) != value:
+            for spelling in (value, repr(value)[1:-1], str(PurePath(value))):
+                message = message.replace(spelling, safe)
+    return message
+
+
+class _ToStandardError(logging.Handler):
+    """Looks the stream up for each line, since a progress bar puts its own in place."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    log = logging.getLogger("boardcast")
+    log.addHandler(_ToStandardError())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        sys.exit(app(prog_name="boardcast", standalone_mode=False))
+    except typer.TyperException as error:
+        message, status = f"{error.format_message()} (see --help)", error.exit_code
+    except typer.Abort:
+        message, status = "aborted", 1
+    except BoardcastError as error:
+        message, status = str(error), 1
+    log.error("boardcast: %s", " ".join(without_passwords(message, sys.argv[1:]).splitlines()))
+    sys.exit(status)

@@ -1,0 +1,41 @@
+"""From what a user types to a source of frames."""
+
+from functools import partial
+from pathlib import Path
+
+from ..game.errors import BoardcastError
+from .address import is_well_formed, redact
+from .camera import Camera
+from .feeds import rtsp_feed, usb_feed
+from .source import Footage
+from .stills import Stills, is_picture
+from .video import VideoFile
+
+_CAMERA_DEVICES = ("/dev/video", "/dev/v4l/")
+_MAX_INDEX_DIGITS = 2
+
+
+def open_source(source: str | Path | int) -> Footage | Camera:
+    """A video file, a folder of stills, an rtsp:// address, or a USB camera's number or device.
+
+    Raises BoardcastError for footage that cannot be opened. A camera is not contacted until frames are asked for.
+    """
+    text = str(source)
+    name = redact(text)
+    if text.lower().startswith(("rtsp://", "rtsps://")):
+        if not is_well_formed(text):
+            raise BoardcastError(f"{name}: not a camera's address, such as rtsp://192.168.1.20:554/stream")
+        return Camera(name, partial(rtsp_feed, text))
+    if "://" in text:
+        raise BoardcastError(f"{name}: only rtsp:// and rtsps:// addresses are supported")
+    if text.startswith(_CAMERA_DEVICES):
+        return Camera(name, partial(usb_feed, text))
+    path = Path(text)
+    try:
+        if text and path.exists() and not isinstance(source, int):
+            return Stills(path) if path.is_dir() or is_picture(path) else VideoFile(path)
+    except OSError as error:
+        raise BoardcastError(f"{name}: {error.strerror}") from None
+    if text.isdecimal() and len(text) <= _MAX_INDEX_DIGITS:
+        return Camera(name, partial(usb_feed, int(text)))
+    raise BoardcastError(f"{name}: no such file or folder" if text else "the source's name is empty")
