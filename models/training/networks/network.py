@@ -1,0 +1,133 @@
+"""A network whose ONNX file is its only weights file: it runs from it, and trains on from it.
+
+Each parameter is stored in half precision as `<its name>.half`, behind a Cast that ONNX Runtime folds on loading.
+"""
+
+import contextlib
+import copy
+import logging
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+import onnx
+import torch
+from google.protobuf.message import DecodeError
+from onnx import helper, numpy_helper
+from onnxscript.optimizer import fold_constants, remove_unused_nodes
+from torch import Tensor, nn
+
+from ....game.errors import BoardcastError
+from ...runtime import WEIGHTS
+
+OPSET = 20
+HALF = ".half"
+
+
+class Network(nn.Module):
+    name: ClassVar[str]
+    inputs: ClassVar[tuple[str, ...]]
+    outputs: ClassVar[tuple[str, ...]]
+    batched: ClassVar[bool] = False
+    """Whether the file takes any batch size. A fixed shape runs faster."""
+
+    def example(self) -> tuple[Tensor, ...]:
+        """Random inputs of the right shapes."""
+        raise NotImplementedError
+
+    @classmethod
+    def load(cls, path: Path | None = None) -> Self:
+        """The network in a file that `save` wrote, by default the shipped one, ready for inference."""
+        path = path or WEIGHTS / f"{cls.name}.onnx"
+        try:
+            graph = onnx.load(path, format="protobuf", load_external_data=False).graph
+        except OSError as error:
+            raise BoardcastError(f"{path}: {error.strerror}") from error
+        except DecodeError as error:
+            raise BoardcastError(f"{path}: not an ONNX network") from error
+        stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+        network = cls()
+        for name, tensor in network.weights().items():
+            if (array := stored.get(name + HALF)) is None or array.shape != tensor.shape:
+                raise BoardcastError(f"{path}: not a {cls.name} network")
+            tensor.copy_(torch.from_numpy(array.astype(np.float32)))
+        return network.eval()
+
+    def weights(self) -> dict[str, Tensor]:
+        """The parameters and running statistics themselves, not copies."""
+        return {name: tensor for name, tensor in self.state_dict().items() if tensor.is_floating_point()}
+
+    def save(self, path: Path) -> None:
+        """Replaces the file in one step, so that a program that is opening it never sees half of it."""
+        if not all(tensor.half().isfinite().all() for tensor in self.weights().values()):
+            raise BoardcastError(f"the {self.name}'s weights have diverged: train with a lower rate")
+        model = self._traced()
+        _store_in_half(model.graph, self.weights())
+        _strip(model)
+        onnx.checker.check_model(model)
+        partial = path.with_name(path.name + ".partial")
+        partial.write_bytes(model.SerializeToString())
+        partial.replace(path)
+
+    def _traced(self) -> onnx.ModelProto:
+        network = copy.deepcopy(self).to("cpu", memory_format=torch.contiguous_format).eval()  # pyright: ignore
+        batch = torch.export.Dim("batch")
+        with _quietly():
+            program = torch.onnx.export(
+                network,
+                network.example(),
+                input_names=self.inputs,
+                output_names=self.outputs,
+                dynamic_shapes=[{0: batch} for _ in self.inputs] if self.batched else None,
+                opset_version=OPSET,
+                dynamo=True,
+                optimize=False,  # it would merge and rename the parameters
+                verbose=False,
+            )
+        assert program is not None
+        # The exporter's scaffolding would stop ONNX Runtime from fusing layers, at nearly twice the cost of a run.
+        weights = network.weights()
+        fold_constants(
+            program.model,
+            onnx_shape_inference=True,
+            should_fold=lambda node: not any(value is not None and value.name in weights for value in node.inputs),
+        )
+        remove_unused_nodes(program.model)
+        return program.model_proto
+
+
+def _store_in_half(graph: onnx.GraphProto, weights: dict[str, Tensor]) -> None:
+    nodes = [helper.make_node("Cast", [name + HALF], [name], to=onnx.TensorProto.FLOAT) for name in weights]
+    nodes += graph.node
+    used = {name for node in nodes for name in node.input}
+    tensors = [tensor for tensor in graph.initializer if tensor.name in used and tensor.name not in weights]
+    tensors += [numpy_helper.from_array(value.cpu().half().numpy(), name + HALF) for name, value in weights.items()]
+    graph.ClearField("node")
+    graph.node.extend(nodes)
+    graph.ClearField("initializer")
+    graph.initializer.extend(tensors)
+
+
+def _strip(model: onnx.ModelProto) -> None:
+    """The exporter notes stack traces, which name the folders of whoever trained the network."""
+    graph = model.graph
+    graph.ClearField("value_info")
+    inner = [node for function in model.functions for node in function.node]
+    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *model.functions, *inner):
+        part.ClearField("doc_string")
+        part.ClearField("metadata_props")
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter warns of its own internals, and of torchvision's absence."""
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
