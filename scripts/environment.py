@@ -1,0 +1,70 @@
+"""The checkout's virtual environment, `.venv`. Only the standard library is at hand here."""
+
+import hashlib
+import importlib.util
+import os
+import subprocess
+import sys
+import venv
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+OLDEST_PYTHON = (3, 11)
+if sys.version_info < OLDEST_PYTHON:
+    sys.exit("Boardcast needs Python 3.11 or later")
+
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
+TORCH = "torch==2.13.0"
+"""The release that is tested. pip takes its small CPU build wherever one of pip's sources offers it."""
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def succeeds(*command: object) -> bool:
+    return subprocess.run(list(map(str, command)), stdout=sys.stderr, check=False).returncode == 0
+
+
+def require(*command: object, failure: str) -> None:
+    if not succeeds(*command):
+        sys.exit(failure)
+
+
+def install(*extras: str) -> None:
+    """Boardcast, editable, with these extras. It does nothing if pyproject.toml is as it was the last time."""
+    project = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
+    stamps = [VENV / f"installed-{part}" for part in ("boardcast", *extras)]
+    if PYTHON.exists() and all(stamp.is_file() and stamp.read_text() == project for stamp in stamps):
+        return
+    say(f"Installing Boardcast into {VENV} ...")
+    pip = [*_pip(), "install", "--quiet", "--disable-pip-version-check"]
+    if "train" in extras and not any(VENV.glob("[Ll]ib/**/site-packages/torch")) and not succeeds(*pip, TORCH):
+        say(f"There is no {TORCH} for this machine: taking the newest instead.")
+    target = f"{ROOT}[{','.join(extras)}]" if extras else ROOT
+    require(*pip, "--editable", target, failure="pip could not install Boardcast: its message is above")
+    for stamp in stamps:
+        stamp.write_text(project)
+
+
+def hand_over(command: Sequence[object], programs: Sequence[Path] = ()) -> NoReturn:
+    """Become the command, with the environment's programs on PATH, so that signals and its exit status are its own."""
+    os.environ["PATH"] = os.pathsep.join([str(BIN), os.environ.get("PATH", os.defpath), *map(str, programs)])
+    arguments = list(map(str, command))
+    if os.name == "nt":  # where exec returns to the shell at once
+        sys.exit(subprocess.call(arguments))
+    os.execv(arguments[0], arguments)
+
+
+def _pip() -> list[object]:
+    """Creates the environment if need be. Debian's Python cannot put pip in it without a further package."""
+    own_pip = importlib.util.find_spec("ensurepip") is not None
+    if not own_pip and importlib.util.find_spec("pip") is None:
+        sys.exit("This Python has no pip. On Debian or Ubuntu: apt-get install python3-venv")
+    if not PYTHON.exists() or (own_pip and not any(BIN.glob("pip*"))):
+        venv.create(VENV, with_pip=own_pip, symlinks=os.name != "nt")
+    return [PYTHON, "-m", "pip"] if own_pip else [sys.executable, "-m", "pip", "--python", PYTHON]

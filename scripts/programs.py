@@ -1,0 +1,91 @@
+"""The real server, browser and compiler that the tests use, fetched where the machine has none."""
+
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+from environment import PYTHON, ROOT, require, say
+
+CONDA = ROOT / ".cache" / "conda"
+BROWSER = ROOT / ".cache" / "browser"
+FOLDERS = [CONDA / "bin", CONDA / "Library" / "bin", BROWSER / "bin"]
+CONDA_PACKAGES = {"mediamtx": "mediamtx", "c++": "cxx-compiler", "git": "git"}
+"""Each program's package on conda-forge."""
+DEBIAN_BROWSER = ["--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"]
+NO_BROWSER = "Chromium could not be installed: put it on PATH as `chromium`, and run this again"
+
+
+def provide() -> list[Path]:
+    """Fetch what is missing. Returns the folders to add to PATH."""
+    if not all(map(_present, CONDA_PACKAGES)):
+        packages = [package for program, package in CONDA_PACKAGES.items() if not shutil.which(program)]
+        say(f"Fetching {', '.join(packages)} from conda-forge ...")
+        failure = f"conda-forge did not supply {', '.join(packages)}: put them on PATH, and run this again"
+        require(PYTHON, Path(__file__).with_name("conda_forge.py"), CONDA, *packages, failure=failure)
+    if not _present("chromium"):
+        say("Fetching Chromium ...")
+        if not _is_debian():
+            _playwright_browser()
+        elif os.geteuid() == 0:
+            _apt_install()
+        else:
+            _unpack_debian_browser()
+    return FOLDERS
+
+
+def _present(program: str) -> bool:
+    return bool(shutil.which(program) or shutil.which(program, path=os.pathsep.join(map(str, FOLDERS))))
+
+
+def _is_debian() -> bool:
+    """Ubuntu does not count: its Chromium package only points to a snap."""
+    return bool(shutil.which("apt-get")) and platform.freedesktop_os_release().get("ID") == "debian"
+
+
+def _apt_install(*options: str) -> None:
+    os.environ["DEBIAN_FRONTEND"] = "noninteractive"
+    require("apt-get", "-qq", *options, "update", failure=NO_BROWSER)
+    require("apt-get", "-qq", *options, "install", *DEBIAN_BROWSER, failure=NO_BROWSER)
+
+
+def _unpack_debian_browser() -> None:
+    """Without root, apt can still download a package and whatever it needs that the machine lacks."""
+    apt, tree = BROWSER / "apt", BROWSER / "tree"
+    for folder in (apt / "lists" / "partial", apt / "archives" / "partial", tree):
+        folder.mkdir(parents=True, exist_ok=True)
+    settings = [f"Dir::State::lists={apt / 'lists'}", f"Dir::Cache={apt}", "Debug::NoLocking=1"]
+    _apt_install(*(f"--option={setting}" for setting in [*settings, "APT::Get::Download-Only=1"]))
+    for package in (apt / "archives").glob("*.deb"):
+        require("dpkg-deb", "--extract", package, tree, failure=NO_BROWSER)
+    shutil.rmtree(apt)
+    fonts = BROWSER / "fonts.conf"
+    fonts.write_text(
+        '<fontconfig><dir prefix="relative">tree/usr/share/fonts</dir><dir>/usr/share/fonts</dir>'
+        '<cachedir prefix="xdg">fontconfig</cachedir></fontconfig>'
+    )
+    libraries = [
+        *tree.glob("usr/lib/*-linux-*"),
+        *tree.glob("usr/lib/*-linux-*/pulseaudio"),
+        *tree.glob("lib/*-linux-*"),
+    ]
+    _write_launcher(
+        tree / "usr" / "lib" / "chromium" / "chromium",
+        f"LD_LIBRARY_PATH={os.pathsep.join(map(str, libraries))}",
+        f"FONTCONFIG_FILE={fonts}",
+    )
+
+
+def _playwright_browser() -> None:
+    require(PYTHON, "-m", "playwright", "install", "--no-shell", "chromium", failure=NO_BROWSER)
+    ask = "import playwright.sync_api as api\nwith api.sync_playwright() as p: print(p.chromium.executable_path)"
+    _write_launcher(Path(subprocess.check_output([PYTHON, "-c", ask], text=True).strip()))
+
+
+def _write_launcher(program: Path, *variables: str) -> None:
+    launcher = BROWSER / "bin" / "chromium"
+    launcher.parent.mkdir(parents=True, exist_ok=True)
+    launcher.write_text(f'#!/bin/sh\nexec env {shlex.join([*variables, str(program)])} "$@"\n')
+    launcher.chmod(0o755)
