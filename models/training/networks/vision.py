@@ -4,12 +4,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...vision import finder
 from ...vision.geometry import VIEW_HEIGHT, VIEW_WIDTH
 from .layers import Attention, convolution
 from .network import Network
 from .resnet import resnet_stages, standardise
 
-FINDER_WIDTH, FINDER_HEIGHT = 384, 312
 FINDER_STRIDE = 4
 
 
@@ -74,7 +74,7 @@ class FinderNetwork(Network):
         self.head = nn.Conv2d(32, 2, 3, padding=1)
 
     def example(self) -> tuple[Tensor, ...]:
-        return (torch.rand(1, 3, FINDER_HEIGHT, FINDER_WIDTH),)
+        return (torch.rand(1, 3, finder.HEIGHT, finder.WIDTH),)
 
     def forward(self, frame: Tensor) -> Tensor:
         fine = self.fine(standardise(frame))
