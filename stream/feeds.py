@@ -6,6 +6,8 @@ from collections.abc import Callable, Generator
 from functools import partial
 
 import av
+import av.error
+import av.logging
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -41,25 +43,25 @@ def rtsp_feed(address: str) -> Feed:
             for packet in container.demux(container.streams.video[0]):
                 try:
                     frames = packet.decode()
-                except av.InvalidDataError:
+                except av.error.InvalidDataError:
                     continue  # The next key frame mends it.
                 for frame in frames:
                     yield partial(upright_image, frame)
         cause = "the stream ended"
-    except av.FFmpegError as error:
+    except av.error.FFmpegError as error:
         cause = _explain(error)
     raise BoardcastError(cause)  # Outside the handler, so as not to carry PyAV's error, which quotes the address.
 
 
-def _explain(error: av.FFmpegError) -> str:
+def _explain(error: av.error.FFmpegError) -> str:
     match error:
-        case av.HTTPUnauthorizedError() | av.HTTPForbiddenError():
+        case av.error.HTTPUnauthorizedError() | av.error.HTTPForbiddenError():
             return "the user name or password was refused"
-        case av.HTTPNotFoundError():
+        case av.error.HTTPNotFoundError():
             return "it has no stream at that path"
-        case av.ExitError() | TimeoutError():
+        case av.error.ExitError() | TimeoutError():
             return "it does not answer"
-        case av.InvalidDataError():
+        case av.error.InvalidDataError():
             return "it gives no RTSP answer"
         case _:
             return str(error.strerror).lower()

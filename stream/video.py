@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import av
+import av.error
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
@@ -81,9 +82,9 @@ class VideoFile(Footage):
                 continue
             try:
                 yield from stream.codec_context.decode(packet)
-            except av.EOFError:
+            except av.error.EOFError:
                 continue  # Each stream ends with an empty packet, and the first has drained the decoder.
-            except av.FFmpegError:
+            except av.error.FFmpegError:
                 if damaged_at is None:
                     damaged_at = clock.latest  # Still None before the first key frame, where errors are normal.
         if clock.latest is None:
@@ -101,7 +102,7 @@ class VideoFile(Footage):
             return av.open(f"file:{self._path}", metadata_errors="ignore")
         except OSError as error:
             raise BoardcastError(f"{self.name}: {error.strerror}") from error
-        except av.FFmpegError as error:
+        except av.error.FFmpegError as error:
             raise BoardcastError(f"{self.name}: not a video, or one so truncated that nothing can be read") from error
 
     def _video_of(self, container: InputContainer) -> VideoStream:
@@ -116,7 +117,7 @@ def _packets(container: InputContainer) -> Iterator[av.Packet | None]:
     """Those of all streams, since the declared length is the longest one's. None comes last if reading failed."""
     try:
         yield from container.demux()
-    except av.FFmpegError:
+    except av.error.FFmpegError:
         yield None
 
 

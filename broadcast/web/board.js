@@ -1,0 +1,119 @@
+// A chess board that shows positions. Pieces glide from one to the next.
+
+import { element, fill, svgElement } from "./dom.js";
+
+const FILES = "abcdefgh";
+const NAMES = { k: "king", q: "queen", r: "rook", b: "bishop", n: "knight", p: "pawn" };
+
+const fileOf = (square) => FILES.indexOf(square[0]);
+const rankOf = (square) => square[1] - 1;
+const distance = (a, b) => Math.hypot(fileOf(a) - fileOf(b), rankOf(a) - rankOf(b));
+
+/** Square names to FEN letters. */
+export function placementOf(fen) {
+  const placement = new Map();
+  fen.split(" ")[0].split("/").forEach((row, down) => {
+    [...row.replace(/\d/g, (count) => ".".repeat(count))].forEach((letter, file) => {
+      if (letter !== ".") placement.set(FILES[file] + (8 - down), letter);
+    });
+  });
+  return placement;
+}
+
+export class Board {
+  #root;
+  #marks = element("div");
+  #coordinates = element("div", { ariaHidden: "true" });
+  #men = element("div");
+  #arrows = svgElement("svg", { viewBox: "0 0 8 8" });
+  #pieces = new Map();
+  #flipped = false;
+
+  constructor(root) {
+    this.#root = root;
+    root.classList.add("board");
+    root.append(this.#marks, this.#coordinates, this.#men, this.#arrows);
+  }
+
+  /** `marks` maps a class name to its squares. An arrow has `uci` and a `probability`, which sets its weight. */
+  show({ fen, flipped = false, marks = {}, arrows = [] }) {
+    this.#flipped = flipped;
+    this.#root.dataset.fen = fen;
+    this.#movePieces(placementOf(fen));
+    fill(this.#coordinates, flipped, () => this.#labels());
+    fill(this.#marks, [marks, flipped], () =>
+      Object.entries(marks).flatMap(([kind, squares]) =>
+        squares.map((square) => this.#put(element("div", { className: `mark ${kind}` }), square)),
+      ),
+    );
+    fill(this.#arrows, [arrows, flipped], () => arrows.map((arrow) => this.#arrow(arrow)));
+  }
+
+  #movePieces(placement) {
+    const leaving = [...this.#pieces].filter(([square, node]) => placement.get(square) !== node.dataset.piece);
+    for (const [square] of leaving) this.#pieces.delete(square);
+    for (const [square, letter] of placement) {
+      if (!this.#pieces.has(square)) {
+        const [nearest] = leaving
+          .filter(([, node]) => node.dataset.piece === letter)
+          .sort(([a], [b]) => distance(a, square) - distance(b, square));
+        if (nearest) leaving.splice(leaving.indexOf(nearest), 1);
+        this.#pieces.set(square, nearest ? nearest[1] : this.#newPiece(letter));
+      }
+      const node = this.#put(this.#pieces.get(square), square);
+      node.alt = `${letter < "a" ? "white" : "black"} ${NAMES[letter.toLowerCase()]} on ${square}`;
+      if (!node.parentNode) this.#men.append(node);
+    }
+    for (const [, node] of leaving) node.remove();
+  }
+
+  #newPiece(letter) {
+    const src = `static/${letter < "a" ? "w" : "b"}${letter.toUpperCase()}.svg`;
+    const node = element("img", { className: "piece", src, draggable: false });
+    node.dataset.piece = letter;
+    return node;
+  }
+
+  #cell(square) {
+    return this.#flipped ? [7 - fileOf(square), rankOf(square)] : [fileOf(square), 7 - rankOf(square)];
+  }
+
+  #put(node, square) {
+    const [x, y] = this.#cell(square);
+    node.style.transform = `translate(${x * 100}%, ${y * 100}%)`;
+    return node;
+  }
+
+  #labels() {
+    const label = (square, kind, text) => {
+      const shade = (fileOf(square) + rankOf(square)) % 2 ? "on-light" : "on-dark";
+      return this.#put(element("span", { className: `coordinate ${kind} ${shade}` }, text), square);
+    };
+    return [...FILES].flatMap((file, index) => [
+      label(file + (this.#flipped ? 8 : 1), "file", file),
+      label((this.#flipped ? "a" : "h") + (index + 1), "rank", String(index + 1)),
+    ]);
+  }
+
+  #arrow({ uci, probability }) {
+    const [[x, y], [toX, toY]] = [uci.slice(0, 2), uci.slice(2, 4)].map((square) => this.#cell(square));
+    const tip = Math.hypot(toX - x, toY - y);
+    const half = 0.035 + 0.09 * probability;
+    const [neck, barb] = [tip - 0.2 - 1.8 * half, 0.09 + 1.7 * half];
+    const angle = (Math.atan2(toY - y, toX - x) * 180) / Math.PI;
+    return svgElement("path", {
+      class: "arrow",
+      d: `M0.3 ${-half}H${neck}V${-barb}L${tip} 0L${neck} ${barb}V${half}H0.3z`,
+      transform: `translate(${x + 0.5} ${y + 0.5}) rotate(${angle})`,
+      opacity: 0.35 + 0.45 * probability,
+    });
+  }
+}
+
+/** The squares to light up for a ply: where it went, and a king that it checks. */
+export function marksOf(ply) {
+  if (!ply?.uci) return {};
+  const king = ply.fen.split(" ")[1] === "w" ? "K" : "k";
+  const kings = [...placementOf(ply.fen)].filter(([, letter]) => letter === king).map(([square]) => square);
+  return { last: [ply.uci.slice(0, 2), ply.uci.slice(2, 4)], check: /[+#]$/.test(ply.san) ? kings : [] };
+}

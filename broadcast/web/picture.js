@@ -1,0 +1,50 @@
+// One image that shows either a stored picture or a camera's latest.
+
+const POLL_MS = 250;
+const TIMEOUT_MS = 10000;
+
+export class Picture {
+  #image;
+  #wanted = null;
+  #live = false;
+  #shown = null;
+  #tag = null;
+  #wake = () => {};
+
+  constructor(image) {
+    this.#image = image;
+    this.#run();
+  }
+
+  /** A live picture is fetched again and again; null shows nothing. */
+  show(url, live) {
+    if (url === this.#wanted && live === this.#live) return;
+    [this.#wanted, this.#live, this.#shown] = [url, live, null];
+    if (!url) [this.#image.hidden, this.#tag] = [true, null];
+    this.#wake();
+  }
+
+  async #run() {
+    for (;;) {
+      const url = this.#wanted;
+      if (url && !document.hidden && (this.#live || url !== this.#shown)) {
+        await this.#load(url).catch(() => {}); // The server is away: try again at the next turn.
+      }
+      if (url !== this.#wanted) continue;
+      await new Promise((resolve) => setTimeout((this.#wake = resolve), POLL_MS));
+    }
+  }
+
+  async #load(url) {
+    const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const jpeg = await response.blob();
+    if (url !== this.#wanted) return;
+    const tag = response.status === 200 ? response.headers.get("ETag") : null;
+    if (response.status === 200 && (!tag || tag !== this.#tag)) {
+      URL.revokeObjectURL(this.#image.src);
+      this.#image.src = URL.createObjectURL(jpeg);
+    }
+    this.#image.hidden = response.status !== 200;
+    [this.#shown, this.#tag] = [url, tag];
+  }
+}

@@ -1,0 +1,57 @@
+// A game record: how the server's events change it, and how its parts are written.
+
+export const START_FEN = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+
+/** The record after an event's message. The server's game/events.py is the same fold. */
+export function apply(record, message) {
+  const { index, start_fen, chess960 } = message;
+  switch (message.type) {
+    case "game": {
+      const fresh = { plies: [], settled: 0, status: "playing", result: "*", reason: "", squares: [], picture: null };
+      return { game: message.game, start_fen, chess960, notices: [], ...fresh };
+    }
+    case "move":
+      return { ...record, plies: [...record.plies.slice(0, index), message.ply] };
+    case "revision": {
+      const plies = [...record.plies.slice(0, index), ...message.plies];
+      return { ...record, plies, start_fen, chess960, settled: Math.min(record.settled, index) };
+    }
+    case "assessment": {
+      const { confidence, doubt } = message;
+      return { ...record, plies: record.plies.map((ply, at) => (at === index ? { ...ply, confidence, doubt } : ply)) };
+    }
+    case "settled":
+      return { ...record, settled: message.count };
+    case "status": {
+      const { status, result, reason, squares, picture } = message;
+      return { ...record, status, result, reason, squares, picture };
+    }
+    case "notice":
+      return { ...record, notices: [...record.notices, message.notice] };
+    default:
+      return record;
+  }
+}
+
+export const fenAfter = (record, count) => (count ? record.plies[count - 1].fen : record.start_fen);
+
+export function turnOf(fen) {
+  const fields = fen.split(" ");
+  return { white: fields[1] === "w", number: Number(fields[5]) };
+}
+
+export function labelOf(record, index) {
+  const { white, number } = turnOf(fenAfter(record, index));
+  return `${number}${white ? "." : "…"} ${record.plies[index].san || "gap"}`;
+}
+
+export const resultText = (result) => result.replaceAll("1/2", "½").replace("-", "–");
+
+/** A few words on how a game stands. */
+export function headline(record) {
+  if (!record) return "Waiting for a game";
+  if (record.status === "finished") return resultText(record.result);
+  if (record.status === "needs_attention") return "Needs attention";
+  if (record.status === "result_needed") return "Result needed";
+  return turnOf(fenAfter(record, record.plies.length)).white ? "White to move" : "Black to move";
+}

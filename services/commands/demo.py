@@ -1,0 +1,45 @@
+"""`boardcast demo`."""
+
+import logging
+import os
+import sys
+import tempfile
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import Host, Port
+
+CLIP = Path(__file__).parents[1] / "demo.mp4"
+BANNER = "Demo: this clip is rendered, not filmed. Its moves are being read from the pictures, as a camera's would be."
+
+log = logging.getLogger(__name__)
+
+
+def demo(
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal on a desktop.")] = True,
+) -> None:
+    """Follow a short rendered game live in a browser. Nothing is kept."""
+    from ..server import Server
+    from ..signals import on_stop_signal
+
+    with tempfile.TemporaryDirectory(prefix="boardcast-demo-") as data:
+        server = Server([CLIP], host=host, port=port, data=data, banner=BANNER)
+        with on_stop_signal(server.stop), server:
+            log.info("Watch at %s (Ctrl-C stops)\n%s", server.url, BANNER)
+            if browser and _at_a_desktop():
+                threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+            server.wait()
+    if server.faults:
+        raise typer.Exit(1)
+
+
+def _at_a_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser over the moves."""
+    has_screen = sys.platform in ("darwin", "win32") or bool(os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY"))
+    return has_screen and sys.stderr.isatty()

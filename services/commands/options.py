@@ -1,0 +1,13 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Fen = Annotated[str | None, typer.Option("--fen", metavar="FEN", help="The starting position, if not the usual one.")]
+Weights = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A folder with your own reader.onnx or finder.onnx, as from `learn`.")
+]
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines watch.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on; 0 takes a free one.")]

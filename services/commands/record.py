@@ -1,0 +1,36 @@
+"""`boardcast record`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import Fen, Weights
+
+
+def record(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE", help="A video file, a folder of stills, an rtsp:// address or a USB camera's number."
+        ),
+    ],
+    fen: Fen = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the PGN here instead, after every move.")
+    ] = None,
+    pictures: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each ply's picture here.")] = None,
+    weights: Weights = None,
+) -> None:
+    """Write the games in a video, in stills or before a camera as PGN. Ctrl-C keeps the game so far."""
+    from ...stream.camera import Camera
+    from ..recording import Recording
+    from ..scribe import Scribe
+    from ..signals import on_stop_signal
+
+    recording = Recording(source, fen=fen, weights=weights)
+    scribe = Scribe(recording, out=None if out == Path("-") else out, pictures=pictures)
+    with on_stop_signal(recording.source.stop) as signals:
+        scribe.run()
+    if signals and not isinstance(recording.source, Camera):  # A camera has no other end.
+        raise typer.Exit(128 + signals[0])
