@@ -1,4 +1,4 @@
-"""Boards in a picture: outlined by the finder, then fitted and confirmed by the reader."""
+"""Boards in a picture: outlined by the finder, fitted by the reader, and confirmed by their chequer."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,14 +8,23 @@ import cv2
 import numpy as np
 
 from ...game.reading import Floats
+from .chequer import LEAST_AGREEMENT, Chequer
+from .closeup import close_up
 from .finder import Finder
-from .geometry import Image, corrected, drift, edge_lengths, rectify
-from .reader import Reader, Squares, far_left_light
+from .geometry import BOARD, CENTRES, Image, corrected, drift, edge_lengths, homography, project, rectify
+from .lattice import SHORTEST_EDGE, covered, lattices, plausible
+from .reader import Reader, Squares
 
-MOST_OUTLINES = 8
+MOST_MISSES = 2
+"""So many of the finder's outlines may prove false before its smaller ones are ignored."""
 MOST_FITS = 5
-SETTLED = 0.08
-LEAST_CHEQUER = 0.4
+SETTLED = 0.06
+"""A grid fits when the reader would move no corner by more than this many squares."""
+MOST_UNEVEN = 0.025
+"""On true boards, wavy ones too, the reader's offsets stray under half of this from a flat grid."""
+SURE_LEAD = 4.0
+"""A grid that leads those a whole square away by fewer lines is put to the finder."""
+INERTIA = 1.5
 LEAST_WIDTH = 128
 
 
@@ -27,8 +36,14 @@ class Found:
     squares: Squares
 
     @property
+    def width(self) -> float:
+        """In pixels, across the line of sight and half-way back."""
+        return float(edge_lengths(self.corners)[::2].mean())
+
+    @property
     def too_small(self) -> bool:
-        return float(edge_lengths(self.corners).mean()) < LEAST_WIDTH
+        """Whether the board has too few pixels for its pieces to be told apart."""
+        return self.width < LEAST_WIDTH
 
 
 class Locator:
@@ -37,42 +52,95 @@ class Locator:
         self._finder = Finder(weights)
 
     def find(self, image: Image) -> Found | None:
-        """The largest board that the reader confirms."""
+        """The largest board in the picture, if it shows any."""
         return next(self._boards(image), None)
 
     def find_all(self, image: Image) -> list[Found]:
-        return list(self._boards(image))
+        """Every board in the picture, the largest first."""
+        return sorted(self._boards(image), key=lambda found: -cv2.contourArea(found.corners))
 
     def _boards(self, image: Image) -> Iterator[Found]:
-        for quad in self._finder.outlines(image)[:MOST_OUTLINES]:
-            if found := self._fit(image, _camera_side_down(self._closer(image, quad))):
+        if min(image.shape[:2]) < SHORTEST_EDGE:
+            return
+        grids = lattices(image)
+        outlines = self._finder.outlines(image)
+        guesses = [(grid, True) for grid in grids] + [(one, False) for one in outlines if not covered(one, grids)]
+        guesses.sort(key=lambda guess: -cv2.contourArea(guess[0]))
+        guesses += [(outline, False) for outline in outlines if covered(outline, grids)]  # should its grid fail
+        boards: list[Floats] = []
+        misses = 0
+        for guess, is_grid in guesses:
+            if covered(guess, boards) or (not is_grid and misses >= MOST_MISSES):
+                continue
+            found = self._from_grid(image, guess) if is_grid else self._from_outline(image, guess)
+            if found and not covered(found.corners, boards):
+                boards.append(found.corners)
                 yield found
+            elif not is_grid:
+                misses += 1
 
-    def _closer(self, image: Image, quad: Floats) -> Floats:
-        margin = np.ptp(quad, axis=0).max() * 0.18
-        (left, top), (right, bottom) = np.maximum([quad.min(0) - margin, quad.max(0) + margin], 0).astype(int)
-        crop = image[top:bottom, left:right]
-        closer = self._finder.outlines(crop) if crop.size else []
-        return closer[0] + np.array([left, top], np.float32) if closer else quad
+    def _from_grid(self, image: Image, grid: Floats) -> Found | None:
+        if Chequer(image, grid).lead < SURE_LEAD and (outline := self._outline_near(image, grid)) is not None:
+            # The lines are sure but not where they end, and that is what the finder sees.
+            middle = project(homography(BOARD, outline), np.array([[4, 4]]))
+            steps = np.clip(project(homography(grid, BOARD), middle).round() - 4, -2, 2)
+            grid = project(homography(BOARD, grid), BOARD + steps)
+            return self._fit(image, grid) or self._fit(image, outline)
+        return self._fit(image, grid)
 
-    def _fit(self, image: Image, corners: Floats) -> Found | None:
-        for attempt in range(MOST_FITS):
-            if not (np.isfinite(corners).all() and cv2.isContourConvex(corners) and cv2.contourArea(corners) > 400):
-                return None
-            view = rectify(image, corners)
+    def _from_outline(self, image: Image, outline: Floats) -> Found | None:
+        closer = self._outline_near(image, outline)
+        if closer is None or Chequer(image, closer).agreement < LEAST_AGREEMENT / 4:
+            return None
+        return self._fit(image, closer)
+
+    def _outline_near(self, image: Image, guess: Floats) -> Floats | None:
+        near = close_up(image, guess, margin=0.18)
+        return next(filter(plausible, map(near.outward, self._finder.outlines(near.image))), None)
+
+    def _fit(self, image: Image, guess: Floats) -> Found | None:
+        """Move the grid as the reader asks, and by whole squares as the chequer does, until it rests."""
+        if not plausible(guess):
+            return None
+        near = close_up(image, guess, margin=0.5)
+        corners = _far_side_first(near.inward(guess))
+        for attempt in range(1, MOST_FITS + 1):
+            view = rectify(near.image, corners)
             squares = self._reader.read(view)
             better = corrected(corners, squares.offsets)
-            if drift(corners, better) < SETTLED or attempt == MOST_FITS - 1:
-                return Found(corners, view, squares) if abs(far_left_light(view)) >= LEAST_CHEQUER else None
-            corners = better
+            if not plausible(better):
+                return None
+            chequer = Chequer(near.image, better)
+            better = chequer.slid(INERTIA)
+            if chequer.agreement < LEAST_AGREEMENT * min(1, attempt / 3) or not plausible(better):
+                return None
+            # On a wavy board the reader never quite rests, so each attempt asks less.
+            if drift(corners, better) < SETTLED * attempt:
+                confirmed = chequer.is_chessboard and _unevenness(squares) < MOST_UNEVEN
+                return Found(near.outward(corners), view, squares) if confirmed else None
+            corners = _far_side_first(better) if attempt == 1 else better
         return None
 
 
-def _camera_side_down(corners: Floats) -> Floats:
-    """Of the four ways to name the corners, the one whose near edge is lowest in the picture."""
+def _unevenness(squares: Squares) -> float:
+    """How far the reader's offsets are from any one flat grid, in squares. On no board they scatter."""
+    flat = project(homography(BOARD, corrected(BOARD, squares.offsets)), CENTRES)
+    return float(np.abs(flat - CENTRES - squares.offsets).mean())
 
-    def upright(named: Floats) -> float:
-        across, down = named[1] + named[2] - named[0] - named[3], named[2] + named[3] - named[0] - named[1]
-        return float(across[0] / (np.linalg.norm(across) + 1e-6) + down[1] / (np.linalg.norm(down) + 1e-6))
 
-    return max((np.roll(corners, turns, 0) for turns in range(4)), key=upright)
+def _far_side_first(corners: Floats) -> Floats:
+    """Of the four ways to name the corners, the one whose near edge is nearest the camera.
+
+    Seen from straight above no edge is nearer, and the one lowest in the picture is taken.
+    """
+
+    def merit(named: Floats) -> float:
+        depth = np.c_[BOARD, np.ones(4)] @ homography(BOARD, named)[2]
+        axes = np.array([named[1] + named[2] - named[0] - named[3], named[2] + named[3] - named[0] - named[1]])
+        upright = np.trace(axes / np.linalg.norm(axes, axis=1, keepdims=True))
+        longest, shortest = np.linalg.svd(axes, compute_uv=False)
+        return float(
+            np.log(depth[:2].sum() / depth[2:].sum()) + upright * (0.05 if shortest > 0.85 * longest else 0.01)
+        )
+
+    return max((np.roll(corners, turns, 0) for turns in range(4)), key=merit)
