@@ -383,8 +383,12 @@ extern "C" void retrace(const Scene* scene, const float* shapes, const V* textur
       if (stale[y * width + x]) layers[y * width + x] = trace_pixel(w, x, y, samples);
 }
 
+// Shadows from above are soft, so one found for a pixel serves the next few on the same surface.
+#define SHADOW_RUN 3
+struct Shadow { float shares[LIGHTS], depth; int x; };
+
 // A traced pixel under the scene's objects and their shadows. An outline is sampled finely, but shaded once.
-FN V overlay_pixel(const World& w, Layers behind, int x, int y, int samples) {
+FN V overlay_pixel(const World& w, const Layers& behind, int x, int y, int samples, Shadow& shadow) {
   const Scene& s = w.scene;
   V centre = ray_through(s, x + .5f, y + .5f), p = s.eye + centre * behind.depth;
   Objects objects = candidates(w.bins[EYE], p);
@@ -396,9 +400,14 @@ FN V overlay_pixel(const World& w, Layers behind, int x, int y, int samples) {
     int object = nearest(w, objects, s.eye, d, t);
     if (object >= 0 && !covered++) add_shading(w, object, s.eye + d * t, d, nullptr, 1, front);
   }
-  for (int i = 0; i < LIGHTS && covered < samples; i++)
-    if (behind.direct[i].y > 0) behind.direct[i] = behind.direct[i] * light_reaching(w, i, p, nullptr);
-  return mix(total(behind), total(front), (float)covered / samples);
+  if (covered == samples) return total(front);
+  if (x - shadow.x >= SHADOW_RUN || fabsf(behind.depth - shadow.depth) > .1f) {
+    shadow = {{}, behind.depth, x};
+    for (int i = 0; i < LIGHTS; i++) shadow.shares[i] = s.lights[i].colour.y > 0 ? light_reaching(w, i, p, nullptr) : 0;
+  }
+  V colour = behind.ambient;
+  for (int i = 0; i < LIGHTS; i++) colour = colour + behind.direct[i] * shadow.shares[i];
+  return mix(colour, total(front), (float)covered / samples);
 }
 
 // Lays a scene of moving things over traced layers, as 8-bit BGR with a gamma of 2.
@@ -408,11 +417,13 @@ extern "C" void overlay(const Scene* scene, const float* shapes, const V* textur
   World w = {*scene, culled.bins, shapes, textures};
   bool empty = scene->piece_count + scene->capsule_count == 0;
 #pragma omp parallel for schedule(dynamic)
-  for (int y = 0; y < height; y++)
+  for (int y = 0; y < height; y++) {
+    Shadow shadow = {{}, 0, -SHADOW_RUN};
     for (int x = 0, at = y * width; x < width; x++, at++) {
-      V colour = (empty ? total(layers[at]) : overlay_pixel(w, layers[at], x, y, samples)) * *gain;
+      V colour = (empty ? total(layers[at]) : overlay_pixel(w, layers[at], x, y, samples, shadow)) * *gain;
       float channels[3] = {colour.z, colour.y, colour.x};
       for (int i = 0; i < 3; i++) image[at * 3 + i] = (unsigned char)(sqrtf(clip(channels[i], 0, 1)) * 255 + .5f);
     }
+  }
 }
 #endif

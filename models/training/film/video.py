@@ -1,0 +1,31 @@
+"""Writing frames as H.264."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+
+import av
+
+from ...vision.geometry import Image
+
+
+def write_video(
+    path: Path, frames: Iterable[tuple[Image, float]], rate: int, options: dict[str, str], title: str = ""
+) -> None:
+    """An MP4 file in which each frame keeps its time, so that an outage stays one. `options` are x264's."""
+    partial = path.with_name(f"{path.name}.part")
+    try:
+        with av.open(str(partial), "w", format="mp4", options={"movflags": "faststart"}) as container:
+            container.metadata["title"] = title
+            stream = container.add_stream("libx264", rate, {"bf": "0", **options})
+            stream.pix_fmt = "yuv420p"
+            for index, (image, time) in enumerate(frames):
+                if index == 0:
+                    stream.height, stream.width = image.shape[:2]
+                frame = av.VideoFrame.from_ndarray(image, format="bgr24")
+                frame.pts, frame.time_base = round(time * rate), Fraction(1, rate)
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode(None))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
