@@ -7,11 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
+Mask = NDArray[np.bool_]
 Cells = NDArray[np.integer]
 """One index into CLASSES for each of 64 squares, row by row: a8 first, or far left first in a picture."""
 
 CLASSES = ".PNBRQKpnbrqk"
 EMPTY = 0
+SIDES = np.array([0] + [1] * 6 + [2] * 6)
+"""For each class: 0 empty, 1 White, 2 Black."""
+SQUARES = np.arange(64)
 
 ORIENTATIONS: NDArray[np.intp] = np.array(
     [
@@ -36,7 +40,9 @@ class Reading:
     far_left_light: float = 0.0
     """From 1 (the far left square is surely a light one) to -1 (surely dark); 0 if unknown."""
     features: Floats | None = None
-    """64 x N: how each square looks to the reader, for learning the set."""
+    """64 x N: what the reader makes of each square, for telling whether it has changed and for learning the set."""
+    local_features: Floats | None = None
+    """64 x N: the same before the reader compares squares, which keeps more of how the square itself looks."""
     patches: Floats | None = None
     """64 x N: each square's coarse pixels, for telling whether it has changed."""
     viewpoint: int = 0

@@ -1,8 +1,10 @@
 """One board from frames to events: gate, read, track."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
+import chess
 import numpy as np
 
 from ..game.commands import Command
@@ -12,11 +14,20 @@ from ..game.fen import parse_fen
 from ..game.reading import Reading
 from ..game.record import Record
 from ..game.tracker import Tracker
+from ..models.moves.human import HumanModel
 from ..models.vision.locate import Locator
 from ..models.vision.reader import Reader
 from ..models.vision.watcher import Watcher
 from ..stream.frame import Frame
 from ..stream.gate import Gate
+
+CLUB_RATING = 1600
+_human_model = cache(HumanModel)
+
+
+def club_player(board: chess.Board) -> dict[chess.Move, float]:
+    """The tracker's prior over moves. The model is loaded when an order of moves is first in doubt."""
+    return _human_model().probabilities(board, CLUB_RATING)
 
 
 class Lookout:
@@ -45,7 +56,7 @@ class Follower:
     """Follows the games on one board. Its calls block while the networks run."""
 
     def __init__(self, *, fen: str | None = None, weights: Path | None = None, resume: Record | None = None) -> None:
-        self._tracker = Tracker(None if fen is None else parse_fen(fen), resume=resume)
+        self._tracker = Tracker(None if fen is None else parse_fen(fen), resume=resume, prior=club_player)
         self._lookout = Lookout(weights)
         self._unread: Frame | None = None
         self.crop: bytes | None = None

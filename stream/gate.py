@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..game.appearance import difference
 from ..game.reading import Floats
 
-CHANGE = 0.1
+CHANGE = 0.06
 """The smallest difference that counts, as a share of the board's mean brightness."""
 NOISE_FACTOR = 3.0
 """A difference must also be this many times the median square's, which is noise or a shaking camera."""
@@ -35,7 +35,7 @@ class Gate:
         moving = _outstanding(difference(patches, previous[1]))
         waited, since_read = time - self._read[0], difference(patches, self._read[1])
         changed = _outstanding(since_read)
-        if np.median(since_read) > CHANGE:
+        if np.median(since_read) > 2 * CHANGE:
             due = BUSY_INTERVAL
         elif (changed & ~moving).any():
             due = BUSY_INTERVAL if moving.any() else 0.0

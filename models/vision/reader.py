@@ -21,6 +21,7 @@ class Squares:
     offsets: Floats
     """How far each square's true centre lies from the grid's, in squares."""
     features: Floats
+    local_features: Floats
 
 
 def network_input(image: Image) -> Floats:
@@ -32,11 +33,11 @@ class Reader:
         self._network = open_network(weights or WEIGHTS / "reader.onnx")
 
     def read(self, view: Image) -> Squares:
-        outputs = self._network.run(["squares", "features"], {"view": network_input(view)})
-        squares, features = (np.asarray(output)[0] for output in outputs)
+        outputs = self._network.run(["squares", "features", "local"], {"view": network_input(view)})
+        squares, features, local = (np.asarray(output)[0] for output in outputs)
         odds = np.exp(squares[:, :13] - squares[:, :13].max(1, keepdims=True))
         hidden = (1 + np.tanh(squares[:, 13] / 2)) / 2
-        return Squares(odds / odds.sum(1, keepdims=True), hidden, squares[:, 14:], features)
+        return Squares(odds / odds.sum(1, keepdims=True), hidden, squares[:, 14:], features, local)
 
 
 def far_left_light(view: Image) -> float:

@@ -59,6 +59,7 @@ class Watcher:
             squares.hidden,
             self._chequer,
             squares.features,
+            squares.local_features,
             self._patches,
             self._viewpoint,
             geometry.crop(image, corners),

@@ -1,0 +1,227 @@
+"""What a confirmed history means for the record: a move, a takeback, analysis, the end, or the next game."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import chess
+
+from . import rules
+from .beam import Hypothesis
+from .detours import CENTRE, DEEPEST_TAKEBACK
+from .doubts import Rival
+from .history import Moment, Step, shared_depth
+from .reading import Cells
+from .record import Result
+from .scribe import Scribe
+
+SETTLING_SECONDS = 5.0
+TAKEBACK_PLIES = 8
+"""A takeback may yet prove to be the start of analysis until so many plies have followed it."""
+TIDYING_SECONDS = 8.0
+"""A move made this shortly before the pieces were set up elsewhere may have been the first of that."""
+QUICK_SIGNAL_SECONDS, SLOW_SIGNAL_SECONDS = 8.0, 20.0
+LONGEST_QUOTE = 200
+"""Plies quoted in one notice."""
+
+
+@dataclass
+class Takeback:
+    tip: Step
+    """Where the game stood before it."""
+    fork: int
+    began: float
+    firm: bool
+    """It undid more than a piece put down for a moment."""
+
+
+class Chronicle:
+    def __init__(self, scribe: Scribe) -> None:
+        self._scribe = scribe
+        self._game = 0
+        self._awaiting_game = scribe.record is None
+        self._takeback: Takeback | None = None
+        self._afterwards: Step | None = None
+        """The last history confirmed while the game was closed."""
+        self.cleared = False
+
+    @property
+    def is_open(self) -> bool:
+        record = self._scribe.record
+        return not self._awaiting_game and record is not None and record.status in ("playing", "needs_attention")
+
+    def follow(self, line: Hypothesis, rivals: Mapping[int, Rival], now: Moment, disorder: float) -> None:
+        """Take a confirmed hypothesis. `disorder` is when the board last stopped fitting the record."""
+        scribe, tip = self._scribe, line.tip
+        set_up_again = tip.depth == 0 and tip.kind == "start" and not self.is_open
+        if line.game != self._game or set_up_again:
+            self._make_way(tip.root, now, disorder)
+            self._game = line.game
+        if self._awaiting_game:
+            if scribe.record and (tip.depth == 0 or tip.kind == "signal"):
+                return  # a later game begins with its first move, so that a tidied board is no game
+            scribe.open(tip.root)
+            self._awaiting_game = False
+        if tip.kind == "signal":
+            return self._take_signal(tip, now)
+        if not self.is_open:
+            return self._watch_closed(tip, now, rivals)
+        if any(step.kind == "rearranged" for step in tip.since(max(shared_depth(tip, scribe.steps[-1]), 0))):
+            self.close("the pieces were rearranged", now, disorder)
+            self._afterwards = tip
+        elif self._is_analysis(line, now, disorder):
+            reset = tip.depth == 0 and tip.kind == "start"
+            self.close("the pieces were set up again" if reset else "the game was rewound", now, disorder, tip.cells)
+            self._afterwards, self._awaiting_game = tip, reset
+        else:
+            self._write(tip, now, rivals)
+
+    def tick(self, now: Moment, *, final: bool = False) -> None:
+        """Settle what has stood long enough, and end the game if the rules do."""
+        scribe = self._scribe
+        if not self.is_open:
+            return self._note_afterwards() if final else None
+        tip = scribe.steps[-1]
+        if final and (takeback := self._takeback) and takeback.firm:
+            if tip.depth == takeback.fork < takeback.tip.depth - 1:
+                return self.close("moves were taken back and no more were played", now, takeback.began)
+            self._note_takeback(doubt=tip.depth - takeback.fork < 2)
+        stood = final or now.time - tip.moment.time >= SETTLING_SECONDS
+        scribe.settle(tip.depth if stood else tip.depth - 1)
+        if stood and (end := rules.ending(tip)):
+            self.conclude(*end)
+
+    def close(self, reason: str, now: Moment, disorder: float, target: Cells | None = None) -> None:
+        """Freeze the game as it stood before the players began to analyse or tidy up, towards `target` if known."""
+        scribe, takeback = self._scribe, self._takeback
+        tip = scribe.steps[-1]
+        if takeback and takeback.firm:
+            self._takeback, analysis = None, tip.since(takeback.fork)
+            tip, disorder = takeback.tip, min(disorder, takeback.began)
+            scribe.write(tip, now, {})
+            if analysis and tip.depth - takeback.fork <= DEEPEST_TAKEBACK:
+                scribe.notice(f"taken for analysis, but it may have been play: {_quoted(analysis)}", doubt=True)
+        if (last := _before_tidying(tip, target, disorder)) is not tip:
+            scribe.write(last, now, {})
+            scribe.notice(f"taken for tidying, but it may have been play: {_quoted(tip.since(last.depth))}", doubt=True)
+        self._takeback = None
+        scribe.settle(last.depth)
+        if end := rules.ending(last):
+            return self.conclude(*end)
+        scribe.set_status("result_needed", reason, picture=now.picture)
+
+    def conclude(self, result: Result, reason: str) -> None:
+        self._note_takeback(doubt=True)
+        self._scribe.settle(len(self._scribe.steps) - 1)
+        self._scribe.set_status("finished", reason, result=result)
+
+    def reopen(self, line: Hypothesis | None, now: Moment) -> None:
+        """The arbiter says that the game goes on from the board as it is."""
+        self._awaiting_game = self.cleared = False
+        self._takeback = self._afterwards = None
+        self._scribe.set_status("playing")
+        if line and line.game == self._game:
+            tip = line.tip.parent if line.tip.kind == "signal" and line.tip.parent else line.tip
+            old = self._scribe.steps[-1]
+            if undone := old.since(max(shared_depth(tip, old), 0)):
+                self._scribe.notice(f"taken back: {_quoted(undone)}", ply=undone[0].depth - 1)
+            self._scribe.write(tip, now, {})
+
+    def _write(self, tip: Step, now: Moment, rivals: Mapping[int, Rival]) -> None:
+        since = min(max(shared_depth(tip, self._scribe.steps[-1]), 0), max(tip.depth - 1, 0))
+        last = next((step for step in tip.since(max(since - 1, 0)) if rules.ending(step)), tip)
+        self._scribe.write(last, now, rivals)
+        if last is not tip:
+            self.tick(now, final=True)
+        elif takeback := self._takeback:
+            if shared_depth(tip, takeback.tip) == takeback.tip.depth:
+                self._takeback = None  # the same moves were played again
+            elif tip.depth >= takeback.fork + (TAKEBACK_PLIES if takeback.firm else 2):
+                self._note_takeback(doubt=False)
+
+    def _is_analysis(self, line: Hypothesis, now: Moment, disorder: float) -> bool:
+        """Keep track of plies that the players have taken back, and say whether they are too many."""
+        record, old = self._scribe.record, self._scribe.steps[-1]
+        fork = shared_depth(line.tip, old)
+        if record is None or not 0 <= fork < old.depth or line.undone < self._scribe.steps[fork + 1].moment.tick:
+            return False
+        takeback = self._takeback
+        if takeback is None or (not takeback.firm and old.depth > takeback.fork):
+            takeback = self._takeback = Takeback(old, fork, disorder, firm=False)
+        takeback.fork = min(takeback.fork, fork)
+        takeback.firm |= takeback.fork < record.settled or takeback.tip.depth - takeback.fork > 1
+        return _before_tidying(takeback.tip, line.tip.cells, takeback.began).depth - takeback.fork > DEEPEST_TAKEBACK
+
+    def _note_takeback(self, *, doubt: bool) -> None:
+        takeback, self._takeback = self._takeback, None
+        if takeback and takeback.firm:
+            undone = takeback.tip.since(takeback.fork)
+            self._scribe.notice(f"taken back: {_quoted(undone)}", doubt=doubt, ply=takeback.fork)
+
+    def _take_signal(self, signal: Step, now: Moment) -> None:
+        scribe, last = self._scribe, signal.parent
+        if scribe.record is None or scribe.record.status == "finished" or last is None:
+            return
+        if self.is_open:
+            while last.kind == "illegal" and last.parent:
+                last = last.parent
+            written = scribe.steps[-1]
+            last = written if shared_depth(last, written) == last.depth else last
+            move, waited = last.move, signal.moment.time - last.moment.time
+            if move and last.parent and move.to_square in CENTRE and _stayed(last, signal, move.to_square):
+                sure = last.moment.timed and waited < QUICK_SIGNAL_SECONDS
+                text = f"{rules.label(last)} may have been a move, or the first king of the result signal"
+                last = last.parent if waited < SLOW_SIGNAL_SECONDS else last
+                if not sure:
+                    scribe.notice(text, doubt=True, ply=last.depth)
+            scribe.write(last, now, {})
+        self.conclude(rules.signalled(signal.board), "the kings were placed in the centre")
+
+    def _make_way(self, root: Step, now: Moment, disorder: float) -> None:
+        """A history of another game has been confirmed."""
+        scribe = self._scribe
+        if self.is_open and len(scribe.steps) == 1:
+            if scribe.steps[0].kind == "given" and scribe.steps[0].key != root.key:
+                scribe.notice(f"the board did not show the position given, {scribe.steps[0].board.fen()}", doubt=True)
+            return  # nothing was played, so the record only changes its start
+        if self.is_open:
+            self.close("the pieces were set up again", now, disorder, root.cells)
+        self._note_afterwards()
+        self._awaiting_game, self.cleared = True, False
+
+    def _watch_closed(self, tip: Step, now: Moment, rivals: Mapping[int, Rival]) -> None:
+        scribe = self._scribe
+        last = scribe.steps[-1]
+        unfinished = scribe.record is not None and scribe.record.status == "result_needed"
+        if unfinished and self.cleared and tip.depth > last.depth == shared_depth(tip, last):
+            if all(step.kind == "move" for step in tip.since(last.depth)):
+                self.cleared = False
+                scribe.set_status("playing")
+                scribe.notice("the board was cleared and the position set up again", doubt=True)
+                return self._write(tip, now, rivals)
+        self._afterwards = tip
+
+    def _note_afterwards(self) -> None:
+        """Keep what was seen after a game froze, in case it was the game going on."""
+        tip, self._afterwards, record = self._afterwards, None, self._scribe.record
+        if tip and record and record.status == "result_needed":
+            if steps := tip.since(max(shared_depth(tip, self._scribe.steps[-1]), 0)):
+                self._scribe.notice(f"seen afterwards and taken for analysis: {_quoted(steps)}")
+
+
+def _stayed(last: Step, signal: Step, square: chess.Square) -> bool:
+    return last.board.piece_type_at(square) == chess.KING == signal.board.piece_type_at(square)
+
+
+def _before_tidying(tip: Step, target: Cells | None, disorder: float) -> Step:
+    """The history without those last steps that only brought pieces to where they were being set up."""
+    while tip.parent and tip.moment.timed and disorder - tip.moment.time < TIDYING_SECONDS:
+        homeward = tip.move is not None and target is not None and (tip.cells == target)[tip.touched].all()
+        if not homeward and tip.kind != "illegal":
+            break
+        tip, disorder = tip.parent, min(disorder, tip.moment.time)
+    return tip
+
+
+def _quoted(steps: Sequence[Step]) -> str:
+    words = [rules.label(step) if step.move else f"(the position {step.board.fen()})" for step in steps]
+    return " ".join(words[:LONGEST_QUOTE]) + " ..." * (len(words) > LONGEST_QUOTE)

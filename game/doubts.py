@@ -1,0 +1,65 @@
+"""How sure each ply is, and why a person should check it if it is not."""
+
+import math
+from collections.abc import Sequence
+
+import chess
+
+from . import rules
+from .beam import Hypothesis, differences
+from .history import Step, shared_depth
+
+DOUBT_MARGIN = 3.5
+"""A ply is doubted if a history without it explains the pictures within this many nats."""
+WATCHED_MARGIN = 8.0
+LONG_LEAP = 4
+"""So many plies between two sights of the board may have gone in ways that the search never tried."""
+
+Rival = tuple[float, Step | None]
+
+
+def live_rivals(best: Hypothesis, ranked: Sequence[Hypothesis]) -> dict[int, Rival]:
+    """By depth, the nearest hypothesis still followed that lacks the best one's step there."""
+    rivals: dict[int, Rival] = {}
+    for other in ranked:
+        margin = best.score - other.score
+        if other is not best and other.game == best.game and margin < WATCHED_MARGIN:
+            for step, instead in differences(best.tip, other.tip, shared_depth(best.tip, other.tip)):
+                rivals.setdefault(step.depth, (max(margin, 0.0), instead))
+    return rivals
+
+
+def assess(steps: Sequence[Step], index: int, live: Rival | None) -> tuple[float, str | None]:
+    """The confidence of the step at that index of a history, and the doubt about it, if any."""
+    step = steps[index]
+    if step.kind == "illegal":
+        return 0.5, f"illegal move {rules.notation(step)}: {rules.fault(step)}"
+    if step.move is None:
+        return 0.5, "moves were missed here; the game goes on from the position seen next"
+    rivals = [rival for rival in (step.rival, live) if rival]
+    margin, instead = min(rivals, key=lambda rival: rival[0], default=(WATCHED_MARGIN, None))
+    confidence = round(min(1 / (1 + math.exp(-margin)), 0.999), 3)
+    if margin < DOUBT_MARGIN:
+        if instead is None or instead.move is None:
+            return confidence, "this move may not have been played"
+        return confidence, f"{rules.label(instead)} fits the pictures about as well"
+    if (unseen := leap_length(steps, index)) >= LONG_LEAP:
+        return min(confidence, 0.8), f"one of {unseen} plies worked out from a single later picture"
+    if not step.landed and not _is_borne_out(steps, index):
+        return min(confidence, 0.8), f"the piece was not seen to arrive on {chess.square_name(step.move.to_square)}"
+    if step.move.promotion == chess.ROOK:
+        return min(confidence, 0.9), "the rook may be an upturned one, standing for a queen"
+    return confidence, None
+
+
+def leap_length(steps: Sequence[Step], index: int) -> int:
+    """How many plies were claimed at the same reading as this one."""
+    near = steps[max(0, index - 6) : index + 7]
+    return sum(step.moment.tick == steps[index].moment.tick and step.move is not None for step in near)
+
+
+def _is_borne_out(steps: Sequence[Step], index: int) -> bool:
+    """Whether a later move was seen to leave the square that this one went to, or to capture there."""
+    move = steps[index].move
+    assert move
+    return any(later.landed and later.touched[move.to_square ^ 56] for later in steps[index + 1 : index + 41])

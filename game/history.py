@@ -1,0 +1,152 @@
+"""Histories of a game, shared between hypotheses by parent pointer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
+
+import chess
+import numpy as np
+
+from .reading import EMPTY, Cells, Floats, Mask, cells_of
+
+Kind = Literal["start", "given", "joined", "move", "illegal", "gap", "rearranged", "signal"]
+"""A history begins with a `start` array, a `given` FEN, or a position read from the picture and `joined`.
+
+A `gap` leads to a position read from the picture; `rearranged`, to one that play could not have reached.
+A `signal` is the kings put in the centre.
+"""
+READ_FROM_PICTURE = ("joined", "gap", "rearranged")
+UNDER_PROMOTION_COSTS = {chess.KNIGHT: 2.5, chess.BISHOP: 3.0, chess.ROOK: 4.2}
+"""A rook costs most, since an upturned one often stands for a queen."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One reading, as a history remembers it."""
+
+    tick: int
+    time: float
+    timed: bool = True
+    picture: bytes | None = None
+
+
+class Options(NamedTuple):
+    """A position's legal moves, and for each the four (square, class) pairs, flattened, that it ends and begins."""
+
+    moves: list[chess.Move]
+    before: Cells
+    after: Cells
+    costs: Floats
+
+
+class Step:
+    """A position, and how it was reached."""
+
+    def __init__(
+        self,
+        parent: "Step | None",
+        kind: Kind,
+        board: chess.Board,
+        moment: Moment,
+        move: chess.Move | None = None,
+        cells: Cells | None = None,
+    ) -> None:
+        self.parent, self.board, self.moment, self.move = parent, board, moment, move
+        self.kind: Kind = kind
+        self.cells = cells_of(board) if cells is None else cells
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.root: Step = parent.root if parent else self
+        self.key = (self.cells.tobytes(), board.turn, board.castling_rights, _en_passant(board))
+        self.kinds_known: bool = (
+            kind not in READ_FROM_PICTURE and not (move and move.promotion) and (not parent or parent.kinds_known)
+        )
+        self.landed = False
+        """The squares that it changes were seen to agree with it."""
+        self.witnessed = False
+        """The board was seen in this very position."""
+        self.twins: list[tuple[float, Step]] = []
+        """Other ways to this position, and how much worse each explained the pictures."""
+        self.rival: tuple[float, Step | None] | None = None
+        """The nearest history that lacked this step and is no longer followed: its margin, and its step here."""
+
+    def play(self, move: chess.Move, moment: Moment, kind: Kind = "move") -> "Step":
+        """The step after a move. An illegal one may be out of turn."""
+        board = self.board.copy(stack=False)
+        board.turn = bool(board.color_at(move.from_square))
+        plain = kind == "move" and not (board.is_castling(move) or board.is_en_passant(move))
+        board.push(move)
+        board.clear_stack()
+        if kind == "illegal":
+            board.ep_square = None
+        cells = None
+        if plain:
+            cells, source = self.cells.copy(), move.from_square ^ 56
+            cells[move.to_square ^ 56] = cells[source] + (move.promotion or chess.PAWN) - chess.PAWN
+            cells[source] = EMPTY
+        return Step(self, kind, board, moment, move, cells)
+
+    def like(self, other: "Step") -> Self:
+        """Take over what was seen of the step that this one replaces."""
+        self.landed, self.witnessed, self.rival = other.landed, other.witnessed, other.rival
+        return self
+
+    def note_rival(self, margin: float, other: "Step | None") -> None:
+        if self.rival is None or margin < self.rival[0]:
+            self.rival = margin, other
+
+    def same_as(self, other: "Step") -> bool:
+        """Whether a record would show the two alike, given alike parents."""
+        return self.kind == other.kind and self.move == other.move and self.key == other.key
+
+    def back(self) -> Iterator["Step"]:
+        """This step, its parent, and so on to the root."""
+        step: Step | None = self
+        while step:
+            yield step
+            step = step.parent
+
+    def since(self, depth: int) -> list["Step"]:
+        """The steps that lead here from that depth, in order."""
+        walk = self.back()
+        return [next(walk) for _ in range(self.depth - depth)][::-1]
+
+    @property
+    def touched(self) -> Mask:
+        return self.cells != (self.parent or self).cells
+
+    @cached_property
+    def options(self) -> Options:
+        board, cells = self.board, self.cells.tolist()
+        # After an ignored check the king could be taken, which nobody does.
+        moves = [] if self.kind == "signal" else list(board.generate_legal_moves(to_mask=chess.BB_ALL & ~board.kings))
+        before: list[list[int]] = []
+        after: list[list[int]] = []
+        for move in moves:
+            source, target = move.from_square ^ 56, move.to_square ^ 56
+            changes = [(source, EMPTY), (target, cells[source] + (move.promotion or chess.PAWN) - chess.PAWN)]
+            if move.to_square == board.ep_square or (cells[source] % 6 == 0 and board.is_castling(move)):
+                played = board.copy(stack=False)
+                played.push(move)
+                changes = [(i, new) for i, new in enumerate(cells_of(played).tolist()) if new != cells[i]]
+            padding = [0] * (4 - len(changes))
+            before.append([square * 13 + cells[square] for square, _ in changes] + padding)
+            after.append([square * 13 + new for square, new in changes] + padding)
+        costs = np.array([UNDER_PROMOTION_COSTS.get(move.promotion or 0, 0.0) for move in moves])
+        return Options(moves, np.array(before, int).reshape(-1, 4), np.array(after, int).reshape(-1, 4), costs)
+
+
+def _en_passant(board: chess.Board) -> chess.Square | None:
+    return board.ep_square if board.ep_square is not None and board.has_legal_en_passant() else None
+
+
+def shared_depth(one: Step, other: Step) -> int:
+    """How many plies two histories have in common; -1 if even their starts differ."""
+    depth = shared = min(one.depth, other.depth)
+    walks = (step for step in one.back() if step.depth <= depth), (step for step in other.back() if step.depth <= depth)
+    for a, b in zip(*walks, strict=True):
+        if a is b:
+            break
+        if not a.same_as(b):
+            shared = a.depth - 1
+    return shared

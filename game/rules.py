@@ -1,0 +1,66 @@
+"""What the laws of chess say about a history: how it ends, and what is wrong with an illegal move."""
+
+from itertools import islice
+
+import chess
+
+from .history import Step
+from .record import Result
+
+
+def ending(step: Step) -> tuple[Result, str] | None:
+    """The result, if the game is over here with no claim needed."""
+    board = step.board
+    if step.kind != "move" or board.was_into_check():
+        return None
+    if not step.options.moves:
+        if board.is_check():
+            return ("0-1" if board.turn == chess.WHITE else "1-0"), "checkmate"
+        return "1/2-1/2", "stalemate"
+    if board.is_insufficient_material():
+        return "1/2-1/2", "insufficient material"
+    if board.halfmove_clock >= 150:
+        return "1/2-1/2", "seventy-five moves with no capture or pawn move"
+    if sum(earlier.key == step.key for earlier in islice(step.back(), board.halfmove_clock + 1)) >= 5:
+        return "1/2-1/2", "fivefold repetition"
+    return None
+
+
+def signalled(board: chess.Board) -> Result:
+    """Kings on the light centre squares mean that White won, on the dark ones Black, and one on each a draw."""
+    on_light = chess.popcount(board.kings & chess.BB_LIGHT_SQUARES)
+    return ("0-1", "1/2-1/2", "1-0")[on_light]
+
+
+def notation(step: Step) -> str:
+    """SAN; for an illegal move long algebraic, since SAN cannot name it; empty for a step that is no move."""
+    if step.parent is None or step.move is None:
+        return ""
+    board, move = step.parent.board, step.move
+    if step.kind == "move":
+        return board.san(move) if not board.was_into_check() else board.san(move).rstrip("+#")
+    if step.touched.sum() == 4:
+        return "O-O" if move.to_square > move.from_square else "O-O-O"
+    letter = chess.piece_symbol(board.piece_type_at(move.from_square) or chess.PAWN).upper().replace("P", "")
+    joint = "x" if board.piece_at(move.to_square) else "-"
+    return f"{letter}{chess.square_name(move.from_square)}{joint}{chess.square_name(move.to_square)}"
+
+
+def fault(step: Step) -> str:
+    """Why an illegal step is illegal."""
+    assert step.parent and step.move
+    board, move = step.parent.board, step.move
+    if board.color_at(move.from_square) != board.turn:
+        return "played out of turn"
+    if step.touched.sum() == 4:
+        return "castling is not allowed here"
+    if board.is_pseudo_legal(move):
+        return "it leaves the king in check"
+    return f"a {chess.piece_name(board.piece_type_at(move.from_square) or chess.PAWN)} cannot move so"
+
+
+def label(step: Step) -> str:
+    """A step as people write it: `12. Nf3` or `12... Nf6`."""
+    board = (step.parent or step).board
+    white = board.color_at(step.move.from_square) if step.move else board.turn
+    return f"{board.fullmove_number}{'.' if white else '...'} {notation(step) or '(gap)'}"

@@ -1,0 +1,129 @@
+"""What to try at each reading: legal moves first, and the rarer explanations only while the picture needs them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+
+import chess
+import numpy as np
+
+from . import detours, starts
+from .beam import FAMILY_SPAN, SPAN, Beam, Hypothesis
+from .evidence import Evidence
+from .history import Moment, Step
+from .reading import ORIENTATIONS
+
+LEADERS = 3
+"""How many of the best hypotheses may take a detour."""
+LEAST_JUMP = 4
+"""A position is read afresh from the picture only if so many squares disagree with every history."""
+MOST_HIDDEN_FOR_JUMP = 6
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    far_left_light: float
+    new_camera: bool
+    interrupted: bool
+    """The board has been out of sight since the record last fitted it."""
+    over: bool
+    """No game is in progress."""
+    fresh_start: bool
+    """Whatever stands on the board now need not come from the last game."""
+
+
+class Search:
+    def __init__(self, evidence: Evidence, first: Step | None) -> None:
+        self.beam = Beam(evidence)
+        self.anchor: Hypothesis | None = None
+        """The hypothesis last confirmed. It is never dropped, so the game is found again after any upset."""
+        self._evidence, self._first = evidence, first
+        self._begun = False
+
+    def update(self, moment: Moment, circumstances: Circumstances) -> None:
+        beam = self.beam
+        if not self._begun or (self.anchor is None and self._is_adrift()):
+            self._begin(moment, circumstances)
+        else:
+            beam.rescore(moment)
+            if not self._evidence.is_news:
+                return beam.prune(self.anchor)
+        beam.extend(beam.ranked())
+        self._offer(chain.from_iterable(detours.takebacks(beam, each) for each in self._leaders()))
+        self._offer(detours.amendments(beam, beam.best, stuck=False))
+        if self._suspects() or circumstances.new_camera or beam.best.tip.kind == "illegal":
+            self._explain(circumstances)
+        if self.anchor:
+            self.anchor = beam.current(self.anchor)
+        beam.prune(self.anchor)
+
+    def _begin(self, moment: Moment, circumstances: Circumstances) -> None:
+        beam, light = self.beam, circumstances.far_left_light
+        beam.moment, self._begun = moment, True
+        root = self._first or Step(None, "start", chess.Board(), moment)
+        laid = [Hypothesis(0.0, root, each, np.zeros(64, np.int8)) for each in range(len(ORIENTATIONS))]
+        for hypothesis in laid:
+            hypothesis.seen = hypothesis.in_picture(root.cells)
+        self._evidence.drop_changes()
+        if self._first is None:
+            return beam.reset(detours.new_games(beam, laid[0], 0, light, cost=0))
+        for hypothesis in laid:
+            hypothesis.score = beam.fit(hypothesis) - starts.orientation_cost(hypothesis.orientation, light)
+        beam.reset(laid)
+        self.anchor = beam.best
+
+    def _is_adrift(self) -> bool:
+        """Before any game is confirmed, a history that the board has left far behind is worth nothing."""
+        return bool(self._evidence.changed.any()) and self._suspects() > 10
+
+    def _explain(self, circumstances: Circumstances) -> None:
+        beam, evidence, light = self.beam, self._evidence, circumstances.far_left_light
+        base = self.anchor or beam.best
+        next_game = base.game + 1 if self.anchor else base.game
+        self._offer(chain.from_iterable(detours.signals(beam, each) for each in self._leaders()))
+        if self._suspects() >= 2 or circumstances.new_camera:
+            self._offer(detours.turns(beam, base, light, new_camera=circumstances.new_camera))
+        if self._suspects() >= 2:
+            self._offer(chain.from_iterable(detours.rewinds(beam, each) for each in self._leaders()))
+            self._offer(detours.new_games(beam, base, next_game, light, detours.NEW_GAME_COST))
+        if not self._strays() and self._suspects() < 3:
+            return  # a piece or two in the air
+        self._offer(detours.amendments(beam, beam.best, stuck=True))
+        if self._suspects() and evidence.changed.any():
+            beam.extend([each for each in self._leaders() if each.family == beam.best.family], wide=True)
+        if self._suspects():
+            self._offer(chain.from_iterable(detours.illegal_moves(beam, each) for each in self._leaders()))
+        hidden = 64 - evidence.visible.sum()
+        if self._suspects(base) >= LEAST_JUMP and self._suspects() >= 2 and hidden <= MOST_HIDDEN_FOR_JUMP:
+            if evidence.strays(beam.seen(base)).sum() >= 2:
+                joining = self.anchor is None
+                self._offer(
+                    detours.jumps(
+                        beam,
+                        base,
+                        light,
+                        prompted=joining or circumstances.interrupted,
+                        new_game=next_game if joining or circumstances.fresh_start else None,
+                        over=joining or circumstances.over,
+                    )
+                )
+
+    def _offer(self, hypotheses: Iterable[Hypothesis]) -> None:
+        """Admit the detours that come near enough, and try legal moves after each."""
+        offered, least = list(hypotheses), self.beam.best.score - FAMILY_SPAN - SPAN
+        if admitted := self.beam.admit(each for each in offered if each.score > least):
+            self.beam.extend(admitted)
+
+    def _leaders(self) -> list[Hypothesis]:
+        """The best few, and the best that claim nothing new at this reading, and the anchor."""
+        ranked = self.beam.ranked()
+        standing = [each for each in ranked if each.tip.moment is not self.beam.moment]
+        anchor = [self.beam.current(self.anchor)] if self.anchor else []
+        return list(dict.fromkeys(ranked[: LEADERS - 1] + standing[: LEADERS - 1] + anchor))
+
+    def _suspects(self, hypothesis: Hypothesis | None = None) -> int:
+        seen = self.beam.seen(hypothesis or self.beam.best)
+        return int((self._evidence.suspects(seen) & self._evidence.visible).sum())
+
+    def _strays(self) -> int:
+        return int((self._evidence.strays(self.beam.seen(self.beam.best)) & self._evidence.visible).sum())

@@ -1,0 +1,92 @@
+"""Whether the board has been seen to bear the best hypothesis out. The record follows only what has."""
+
+import chess
+import numpy as np
+
+from .beam import Hypothesis
+from .evidence import Evidence
+from .history import READ_FROM_PICTURE, Moment, Step, shared_depth
+from .reading import EMPTY, Mask
+
+MOST_SUSPECTS = 2
+MOST_SUSPECTS_IN_PLAY = 10
+"""Allowed once play is plainly going on: the set is then being misread, and the learner will catch up."""
+PLAINLY_IN_PLAY = 3
+"""Plies in a row, each seen to land."""
+PLAY_GOES_ON = 2
+"""Plies that must follow an illegal move or a leap before it counts as part of the game."""
+NEAR_HAND_SECONDS = 0.9
+HOLD_SECONDS = 2.0
+"""How long a position that no move led to must stand."""
+
+
+def square_names(squares: Mask) -> tuple[str, ...]:
+    """The names of a mask's squares, given a8 first."""
+    return tuple(sorted(chess.square_name(int(index) ^ 56) for index in np.flatnonzero(squares)))
+
+
+class Witness:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+
+    def suspects(self, hypothesis: Hypothesis) -> Mask:
+        return hypothesis.on_board(self._evidence.suspects(hypothesis.seen))
+
+    def observe(self, best: Hypothesis, now: Moment) -> None:
+        """Mark the steps of the best hypothesis that this reading shows."""
+        evidence, tip = self._evidence, best.tip
+        agreed = best.on_board(~evidence.disagreeing(best.seen)) & (best.on_board(best.seen) == tip.cells)
+        clear = best.on_board(~evidence.crowded)
+        overwritten = np.zeros(64, bool)
+        for step in tip.since(max(0, tip.depth - 8))[::-1]:
+            own = step.touched & ~overwritten
+            # Near a hand, a piece that seems to stand on a square may be hovering over it.
+            calm = clear[own & (step.cells != EMPTY)].all() or now.time - step.moment.time >= NEAR_HAND_SECONDS
+            step.landed |= bool(own.any() and agreed[own].all() and calm)
+            overwritten |= step.touched
+        tip.witnessed |= tip.landed and self.suspects(best).sum() <= MOST_SUSPECTS
+
+    def confirms(
+        self, best: Hypothesis, anchor: Hypothesis | None, now: Moment, *, interrupted: bool, final: bool
+    ) -> bool:
+        """`final` is for the last reading of all, when nothing more is worth waiting for."""
+        tip, suspects = best.tip, int(self.suspects(best).sum())
+        same_game = anchor is not None and anchor.game == best.game
+        shared = shared_depth(tip, anchor.tip) if anchor and same_game else -1
+        new = [tip.root] * (shared < 0) + tip.since(max(shared, 0))
+        moves = _trailing_moves(new)
+        if len(moves) >= PLAINLY_IN_PLAY and all(step.landed for step in moves[-PLAINLY_IN_PLAY:]):
+            if suspects <= MOST_SUSPECTS_IN_PLAY and moves[-1].moment is not moves[-PLAINLY_IN_PLAY].moment:
+                return True
+        unseen = (best.on_board(best.seen) != tip.cells).any() and len(moves) < 2 * PLAY_GOES_ON
+        if suspects > MOST_SUSPECTS or (unseen and not final):
+            return False
+        held = final or now.time - tip.moment.time >= HOLD_SECONDS
+        leap = new[-len(moves) - 1] if len(moves) < len(new) else None
+        if leap is None or leap.kind in ("start", "given"):
+            if not moves:  # the start, a takeback, or a turn of the board
+                return suspects <= (MOST_SUSPECTS if anchor is None or leap else 1) and self._is_in_sight(best, anchor)
+            return tip.landed or (final and suspects <= 1)
+        if leap.kind == "signal":
+            return held and tip.landed
+        if leap.kind in READ_FROM_PICTURE and not moves:
+            expected = leap.kind == "gap" and (interrupted or final)
+            return held and suspects == 0 and (expected or (final and anchor is None))
+        return tip.landed and sum(step.landed for step in moves) >= (1 if final or interrupted else PLAY_GOES_ON)
+
+    def _is_in_sight(self, best: Hypothesis, anchor: Hypothesis | None) -> bool:
+        if anchor is None or anchor.game != best.game:
+            return self._evidence.visible.sum() >= 48
+        differing = best.tip.cells != anchor.tip.cells
+        return not (best.on_board(self._evidence.disagreeing(best.seen)) & differing).any()
+
+
+def _trailing_moves(steps: list[Step]) -> list[Step]:
+    """The moves at the end, counting those that are illegal only because a check is still being ignored."""
+    moves: list[Step] = []
+    for step in reversed(steps):
+        earlier = step.parent and step.parent.parent
+        if step.kind != "move" and not (step.kind == "illegal" and earlier and earlier.board.was_into_check()):
+            break
+        moves.append(step)
+    return moves[::-1]
