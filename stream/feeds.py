@@ -59,9 +59,7 @@ def _explain(error: av.error.FFmpegError) -> str:
             return "the user name or password was refused"
         case av.error.HTTPNotFoundError():
             return "it has no stream at that path"
-        case av.error.ExitError() | TimeoutError():
-            return "it does not answer"
-        case av.error.InvalidDataError():
+        case av.error.ExitError() | av.error.InvalidDataError() | TimeoutError():
             return "it gives no RTSP answer"
         case _:
             return str(error.strerror).lower()

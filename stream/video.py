@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -18,6 +19,8 @@ from .source import Footage, Sampler
 
 END_TOLERANCE = 0.5
 """Seconds by which a whole file may fall short of the length that it declares."""
+SEEK_MARGIN = 20.0
+"""Seconds. In a file with no index, decoding begins only at the key frame after the place sought."""
 FINGERPRINT_BYTES = 1 << 20
 ASSUMED_RATE = 25
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text file as a terminal's screen.
@@ -60,8 +63,9 @@ class VideoFile(Footage):
             stream = self._video_of(container)
             stream.thread_type = "AUTO"
             clock, sampler = _Clock(stream), Sampler()
-            if start and stream.time_base and stream.start_time is not None:
-                container.seek(stream.start_time + int(start / stream.time_base), stream=stream)
+            if start > SEEK_MARGIN and stream.time_base and stream.start_time is not None:
+                with suppress(av.error.FFmpegError):  # Then it is decoded from the beginning.
+                    container.seek(stream.start_time + int((start - SEEK_MARGIN) / stream.time_base), stream=stream)
             for frame in self._decode(container, stream, clock):
                 if sampler.admits(time := clock.time_of(frame)) and time >= start:
                     yield Frame(upright_image(frame), time)
@@ -90,7 +94,7 @@ class VideoFile(Footage):
         if clock.latest is None:
             raise BoardcastError(f"{self.name}: the video is truncated or damaged: no frame could be read")
         length = self.duration
-        if torn or (length and reached < length - max(END_TOLERANCE, 2 * _frame_interval(stream))):
+        if torn or (length and 0 < reached < length - max(END_TOLERANCE, 2 * _frame_interval(stream))):
             declared = f" of {minutes(length)}" if length and length > clock.latest + 1 else ""
             raise BoardcastError(f"{self.name}: the video is truncated: it ends at {minutes(clock.latest)}{declared}")
         if damaged_at is not None:

@@ -1,0 +1,126 @@
+"""The bus, and the keeper and the advisor on it."""
+
+import asyncio
+import threading
+from contextlib import closing
+
+import chess
+import pytest
+from boardcast.broadcast.archive import DatedRecord
+from boardcast.game.events import Update, fold
+from boardcast.models.moves.human import HumanModel
+from boardcast.services import keeper
+from boardcast.services.advisor import Advisor, suggest
+from boardcast.services.bus import MemoryBus, Topic
+from boardcast.services.keeper import Keeper
+from boardcast.services.store import CannotWrite, Store
+from boardcast.services.topics import NEWS, OBSERVED, STORED, Observed, Stored
+
+from tests.support.games import events_of
+
+LOG = events_of("e4 e5 Nf3")
+
+
+def run(scenario):
+    return asyncio.run(asyncio.wait_for(scenario, 60))
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    monkeypatch.setattr(keeper, "RETRY_DELAY", 0.01)
+    with closing(Store(tmp_path)) as store:
+        yield store
+
+
+def test_a_full_queue_holds_the_publisher_back_and_drops_nothing():
+    async def scenario():
+        bus, topic, sent = MemoryBus(), Topic("numbers", limit=2), []
+        inbox = bus.subscribe(topic)
+
+        async def count():
+            for number in range(9):
+                await bus.publish(topic, number)
+                sent.append(number)
+            await bus.close(topic)
+
+        counting = asyncio.create_task(count())
+        await asyncio.sleep(0.01)
+        assert sent == [0, 1]
+        assert [number async for number in inbox] == list(range(9))
+        await counting
+
+    run(scenario())
+
+
+def test_an_event_is_stored_before_it_is_sent_and_a_repeat_is_not_sent_again(store):
+    async def scenario():
+        bus = MemoryBus()
+        outbox, keeping = bus.subscribe(STORED), asyncio.create_task(Keeper(store, bus, lambda: False).run())
+        for first, events in ((1, LOG[:3]), (2, LOG[1:])):
+            await bus.publish(OBSERVED, Observed(1, first, Update(events)))
+        await bus.close(OBSERVED)
+        sent = [(stored, store.last_seq(1) >= stored.seq) async for stored in outbox]
+        await keeping
+        assert [(stored.seq, stored.event, kept) for stored, kept in sent] == [
+            (seq, event, True) for seq, event in enumerate(LOG, 1)
+        ]
+        assert [sent[-1][0].game.record] == fold(LOG)
+
+    run(scenario())
+
+
+@pytest.mark.parametrize("outcome", ["room is made", "the server stops"])
+def test_moves_wait_out_a_full_disk(store, outcome):
+    async def scenario():
+        bus, stopping = MemoryBus(), threading.Event()
+        news, outbox = bus.subscribe(NEWS), bus.subscribe(STORED)
+        keeping = asyncio.create_task(Keeper(store, bus, stopping.is_set).run())
+        store._writer.execute("PRAGMA max_page_count = 1")
+        await bus.publish(OBSERVED, Observed(1, 1, Update(LOG, {"large": bytes(100_000)})))
+        await bus.close(OBSERVED)
+        assert not (await anext(news)).storing
+        if outcome == "the server stops":
+            stopping.set()
+            with pytest.raises(CannotWrite, match="the disk is full; the latest moves were not stored"):
+                await keeping
+        else:
+            with store._write_turn:
+                store._writer.execute("PRAGMA max_page_count = 1000")
+            assert [stored.event async for stored in outbox] == LOG
+            assert (await anext(news)).storing
+
+    run(scenario())
+
+
+def test_slow_advice_holds_no_move_back_and_skips_positions_left_behind():
+    async def scenario():
+        bus, busy, released = MemoryBus(), threading.Event(), threading.Event()
+        positions = [fold(LOG[:count])[0] for count in range(1, len(LOG) + 1)]
+
+        def advise(_):
+            busy.set()
+            released.wait(60)
+            return ()
+
+        news, advising = bus.subscribe(NEWS), asyncio.create_task(Advisor(advise, bus, {1: positions[0]}).run())
+        await asyncio.to_thread(busy.wait)
+        for record in positions[1:] * STORED.limit:
+            await bus.publish(STORED, Stored(1, 0, LOG[0], DatedRecord(record, 0)))
+        await asyncio.sleep(0.01)
+        released.set()
+        assert [(await anext(news)).fen for _ in range(2)] == [positions[0].fen, positions[-1].fen]
+        advising.cancel()
+
+    run(scenario())
+
+
+def test_suggestions_are_legal_and_ranked_and_there_are_none_after_mate():
+    model = HumanModel()
+    suggestions = suggest(model, record := fold(LOG)[0])
+    assert [suggestion.rating for suggestion in suggestions] == [1200, 1600, 2000]
+    for suggestion in suggestions:
+        assert [chess.Board(record.fen).parse_san(m.san).uci() for m in suggestion.moves] == [
+            move.uci for move in sorted(suggestion.moves, key=lambda move: -move.probability)
+        ]
+        assert suggestion.moves[0].san == "Nc6"
+    assert suggest(model, fold(events_of("f3 e5 g4 Qh4#"))[0]) == ()

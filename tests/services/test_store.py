@@ -1,0 +1,124 @@
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from boardcast.game.errors import BoardcastError
+from boardcast.game.events import Update, fold
+from boardcast.services.store import FILE_NAME, Bookmark, CannotWrite, Store
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.games import cut, events_of
+
+LOG = events_of("e4 e5 Nf3 Nc6") + events_of("d4 d5", game=2)
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(Store(tmp_path)) as store:
+        yield store
+
+
+def execute(folder, sql):
+    with closing(sqlite3.connect(folder / FILE_NAME)) as db, db:
+        return db.execute(sql).fetchall()
+
+
+def test_games_pictures_and_bookmarks_outlive_the_store(store, tmp_path):
+    store.append(3, 1, Update(LOG, {"'; DROP": b"jpeg"}), Bookmark("clip", 7.5))
+    store.close()
+    with closing(Store(tmp_path)) as again:
+        assert (again.boards(), again.last_seq(3), again.last_game(3)) == ([3], len(LOG), 2)
+        assert [again.game(3, game).record for game in (1, 2)] == fold(LOG)
+        assert (again.picture(3, "'; DROP"), again.picture(1, "'; DROP"), again.game(1, 1)) == (b"jpeg", None, None)
+        assert (again.bookmark(3, "clip").time, again.bookmark(3, "other").time) == (7.5, 0)
+    assert execute(tmp_path, "PRAGMA journal_mode") == [("wal",)]
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(st.integers(0, 8), st.integers(0, 4)), max_size=8))
+def test_however_events_are_repeated_each_is_stored_once(batches):
+    with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder))) as store:
+        fresh = []
+        for back, count in [*batches, (0, len(LOG))]:
+            start = max(0, len(fresh) - back)
+            events = LOG[start : start + count]
+            fresh += events[store.append(1, start + 1, Update(events)) :]
+        assert fresh == LOG
+        assert store.last_seq(1) == len(LOG)
+
+
+@pytest.mark.parametrize(("first", "message"), [(2, "already has a different event 2"), (4, "came before event 3")])
+def test_history_cannot_be_rewritten_or_skipped(store, first, message):
+    store.append(1, 1, Update(LOG[:2]))
+    with pytest.raises(BoardcastError, match=message):
+        store.append(1, first, Update(LOG[3:]))
+    assert store.last_seq(1) == 2
+
+
+def test_a_full_disk_stores_nothing_of_an_update_and_the_same_can_be_tried_again(store):
+    update = Update(LOG, {"large": bytes(100_000)})
+    store._writer.execute("PRAGMA max_page_count = 1")
+    with pytest.raises(CannotWrite, match="the disk is full"):
+        store.append(1, 1, update, Bookmark("clip", 3))
+    assert (store.last_seq(1), store.bookmark(1, "clip").time) == (0, 0)
+    store._writer.execute("PRAGMA max_page_count = 1000")
+    assert store.append(1, 1, update) == 0
+
+
+def test_a_folder_has_one_owner(store, tmp_path):
+    with pytest.raises(BoardcastError, match="in use by another server"):
+        Store(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda folder: execute(folder, "PRAGMA user_version = 2"), r"newer Boardcast \(schema 2\)"),
+        (lambda folder: execute(folder, "PRAGMA application_id = 7"), "another program's database"),
+        (lambda folder: (folder / FILE_NAME).write_text("not a database " * 99), "damaged"),
+        (lambda folder: cut(folder / FILE_NAME, 0.4), "damaged"),
+    ],
+)
+def test_a_database_that_cannot_be_used_is_named_and_left_alone(store, tmp_path, spoil, message):
+    store.append(1, 1, Update(LOG))
+    store.close()
+    spoil(tmp_path)
+    content = (tmp_path / FILE_NAME).read_bytes()
+    for _ in range(2):  # The first refusal must not keep the folder locked.
+        with pytest.raises(BoardcastError, match=message):
+            Store(tmp_path)
+    assert (tmp_path / FILE_NAME).read_bytes() == content
+
+
+def test_a_damaged_event_is_named(store, tmp_path):
+    execute(tmp_path, "INSERT INTO events VALUES (1, 1, 1, 0, '{')")
+    with pytest.raises(BoardcastError, match="game 1 of board 1 is damaged"):
+        store.game(1, 1)
+
+
+def test_a_file_is_no_data_folder(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(BoardcastError, match="it is not a folder"):
+        Store(tmp_path / "file")
+
+
+def test_events_as_the_first_release_stored_them_stay_readable(store, tmp_path):
+    fen = "4k3/8/8/8/8/8/8/R3K3 w - - 0 1"
+    ply = '{"kind":"move","uci":"a1a2","san":"Ra2","fen":"4k3/8/8/8/8/8/R7/4K3 b - - 1 1","time":1.5,"picture":"k"}'
+    bodies = [
+        f'"game","start_fen":"{fen}","chess960":false',
+        f'"move","index":0,"ply":{ply}',
+        f'"revision","index":0,"plies":[{ply}],"start_fen":"{fen}","chess960":false',
+        '"assessment","index":0,"confidence":0.5,"doubt":"hidden"',
+        '"settled","count":1',
+        '"notice","notice":{"ply":1,"text":"mirrored","doubt":false}',
+        '"status","status":"finished","result":"1-0","reason":"","squares":[],"picture":null',
+    ]
+    for seq, body in enumerate(bodies, 1):
+        execute(tmp_path, f"""INSERT INTO events VALUES (1, {seq}, 1, 0, '{{"game":1,"type":{body}}}')""")
+    record = store.game(1, 1).record
+    assert (record.plies[0].doubt, record.settled, record.notices[0].text) == ("hidden", 1, "mirrored")
+    assert (record.label(0), record.result) == ("1. Ra2", "1-0")

@@ -1,0 +1,46 @@
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from boardcast.stream.address import escape_login, redact
+from hypothesis import given
+from hypothesis import strategies as st
+
+AWKWARD = "@/:#?& []\\+é1a"
+
+
+@pytest.mark.parametrize(
+    ("address", "shown"),
+    [
+        ("rtsp://cam.local/stream", "rtsp://cam.local/stream"),
+        ("rtsp://admin:pw@cam.local:554/stream", "rtsp://***@cam.local:554/stream"),
+        ("rtsp://admin:p@ss/w0rd@[::1]:554/a", "rtsp://***@[::1]:554/a"),
+        ("rtsp://admin:123/4@cam.local/a", "rtsp://***@cam.local/a"),
+        ("rtsp://cam.local/a?user=me&password=pw", "rtsp://cam.local/a?***"),
+        ("rtsp://cam.local/a?password=p@ss", "rtsp://***"),
+        ("rtsp://cam.local/user=admin_password=pw_channel=1", "rtsp://cam.local/user=***"),
+        ("rtsp://admin:pw", "rtsp://***"),
+        ("admin:pw@cam.local/stream", "***@cam.local/stream"),
+        ("rtsp:/admin:pw@cam.local/stream", "rtsp:/***@cam.local/stream"),
+        ("games/me@club?.mp4", "games/me@club?.mp4"),
+        (r"C:\games\me@club.mp4", r"C:\games\me@club.mp4"),
+    ],
+)
+def test_an_address_is_shown_without_its_secrets(address, shown):
+    assert redact(address) == shown
+
+
+@given(st.lists(st.text(AWKWARD + "=", max_size=3), min_size=2, max_size=5))
+def test_no_part_of_a_password_is_shown(parts):
+    password = "ZZ".join(parts)
+    for address in (f"rtsp://me:{password}@cam.local/a", f"rtsp://me:x@cam.local/a?pwd={password}"):
+        assert "Z" not in redact(address)
+
+
+@given(st.text(AWKWARD, max_size=12))
+def test_any_password_reaches_the_right_host_intact(password):
+    url = urlsplit(escape_login(f"rtsp://me:{password}@cam.local:554/a?b=c@d"))
+    assert (url.hostname, url.port, url.query, unquote(url.password)) == ("cam.local", 554, "b=c@d", password)
+
+
+def test_a_password_that_is_escaped_already_stays_as_it_is():
+    assert escape_login("RTSP://me:p%40ss@cam.local/A") == "rtsp://me:p%40ss@cam.local/A"

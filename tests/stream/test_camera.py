@@ -1,0 +1,122 @@
+import itertools
+import socket
+import sys
+import time
+import traceback
+
+import av.logging
+import cv2
+import numpy as np
+import pytest
+from boardcast.game.errors import BoardcastError
+from boardcast.stream import camera, feeds
+from boardcast.stream.camera import Camera
+from boardcast.stream.sources import open_source
+
+from benchmarks.rig import PASSWORD, Publisher, free_port, mediamtx, wait_for
+from tests.support.games import write_video
+from tests.support.live import require
+
+
+@pytest.fixture(scope="module")
+def address():
+    require("mediamtx")
+    with mediamtx() as address:
+        yield address
+
+
+@pytest.fixture
+def clip(tmp_path):
+    return write_video(tmp_path / "clip.mp4", seconds=1)
+
+
+def refusal(source):
+    with pytest.raises(BoardcastError) as error:
+        next(iter(open_source(source)))
+    assert "w0rd" not in "".join(traceback.format_exception(error.value))
+    return str(error.value)
+
+
+def test_a_slow_taker_gets_the_newest_frame():
+    made = []
+
+    def feed():
+        for number in itertools.count():
+            time.sleep(0.01)
+            yield lambda number=number: made.append(number) or np.full(1, number)
+
+    source = Camera("counter", feed)
+    frames = iter(source)
+    next(frames)
+    wait_for(lambda: len(made) >= 6, "more frames")
+    assert next(frames).image[0] >= made[4]
+    source.stop()
+    assert list(frames) == []
+
+
+def test_a_camera_is_retried_whatever_goes_wrong_and_its_loss_is_said_once(monkeypatch, caplog):
+    monkeypatch.setattr(camera, "RETRY_DELAYS", (0.001,))
+    attempts = itertools.count()
+
+    def feed():
+        if (attempt := next(attempts)) in (0, 30):
+            yield lambda: np.full(1, attempt)
+        while attempt == 30 and not source.stopped:
+            time.sleep(0.01)
+        raise BoardcastError("unplugged") if attempt % 2 == 0 else OSError("a driver's fault")
+
+    source = Camera("flaky", feed)
+    assert any(frame.image[0] == 30 for frame in source)
+    source.stop()
+    assert caplog.messages == ["lost camera flaky: unplugged; trying again until it is back", "camera flaky is back"]
+
+
+def test_a_real_stream_is_followed_through_an_outage(address, clip, caplog):
+    source = open_source(address)
+    frames = iter(source)
+    with Publisher(clip, address):
+        before = next(frames)
+    wait_for(lambda: source.outage, "the loss to be noticed")
+    lost = time.time()
+    with Publisher(clip, address):
+        after = next(frame for frame in frames if frame.time > lost)
+        assert source.outage is None
+        source.stop()
+    assert before.image.shape == after.image.shape == (64, 96, 3)
+    assert "lost camera rtsp://***@127.0.0.1" in caplog.text
+    assert "w0rd" not in caplog.text
+
+
+def test_a_wrong_password_is_named_but_not_shown(address, caplog):
+    av.logging.set_level(av.logging.DEBUG)
+    caplog.set_level(1, "libav")
+    assert refusal(address.replace(PASSWORD, "wrong-w0rd")).endswith("/board: the user name or password was refused")
+    assert "w0rd" not in caplog.text
+
+
+def test_a_wrong_path_is_named(address):
+    assert refusal(f"{address}2?password=w0rd").endswith("/board2?***: it has no stream at that path")
+
+
+def test_a_closed_port_is_named():
+    assert refusal(f"rtsp://me:{PASSWORD}@127.0.0.1:{free_port()}/a").endswith("/a: connection refused")
+
+
+def test_a_camera_that_accepts_but_never_answers_is_given_up(monkeypatch):
+    monkeypatch.setattr(feeds, "NETWORK_TIMEOUT", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        assert refusal(f"rtsp://127.0.0.1:{silent.getsockname()[1]}/a").endswith("it gives no RTSP answer")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names a Linux device")
+def test_a_missing_usb_camera_is_named():
+    assert refusal("97") == "cannot reach camera 97: there is no /dev/video97"
+
+
+def test_a_usb_feed_gives_pictures_until_the_device_stops(clip, monkeypatch):
+    """A file stands in for the device."""
+    monkeypatch.setattr(feeds, "_open_usb", lambda _: cv2.VideoCapture(str(clip)))
+    shapes = []
+    with pytest.raises(BoardcastError, match="unplugged"):
+        shapes.extend(convert().shape for convert in feeds.usb_feed(0))
+    assert shapes == [(64, 96, 3)] * 25

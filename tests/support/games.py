@@ -1,0 +1,53 @@
+"""Events and footage made to order."""
+
+from fractions import Fraction
+
+import av
+import chess
+import cv2
+import numpy as np
+from boardcast.game.events import GameStarted, MovePlayed
+from boardcast.game.record import Ply
+
+
+def jpeg(shade, width=64):
+    return cv2.imencode(".jpg", np.full((48, width, 3), shade, np.uint8))[1].tobytes()
+
+
+def plies_of(moves, fen=chess.STARTING_FEN):
+    board, plies = chess.Board(fen), []
+    for san in moves.split():
+        plies.append(Ply(uci=board.push_san(san).uci(), san=san, fen=board.fen(), elapsed=4.0, picture=f"after-{san}"))
+    return plies
+
+
+def events_of(moves, game=1):
+    played = [MovePlayed(game=game, index=index, ply=ply) for index, ply in enumerate(plies_of(moves))]
+    return [GameStarted(game=game, start_fen=chess.STARTING_FEN), *played]
+
+
+def write_video(path, seconds=4, rate=25, codec="libx264", options=None, rotation=0, audio_seconds=0):
+    """Dark noise, 96 wide and 64 high, with a white patch at the top left."""
+    random = np.random.default_rng(0)
+    with av.open(f"file:{path}", "w", options=options) as output:
+        stream = output.add_stream(codec, Fraction(rate), {"g": "12"})
+        stream.width, stream.height = 96, 64
+        if rotation:
+            stream.set_display_rotation(rotation)
+        sound = audio_seconds and output.add_stream("aac", 8000, layout="mono")
+        for _ in range(round(seconds * rate)):
+            image = random.integers(0, 90, (64, 96, 3), np.uint8)
+            image[:16, :16] = 255
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
+        output.mux(stream.encode())
+        if sound:
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * audio_seconds), np.float32), "fltp", "mono")
+            silence.sample_rate, silence.pts = 8000, 0
+            output.mux(sound.encode(silence) + sound.encode())
+    return path
+
+
+def cut(path, share, to=None):
+    content = path.read_bytes()
+    (to or path).write_bytes(content[: int(len(content) * share)])
+    return to or path
