@@ -141,12 +141,13 @@ class Beam:
 
     def _children(self, layer: list[Hypothesis], least: float, wide: bool) -> list[Hypothesis]:
         """The best hypotheses one ply on that reach `least`, or that further plies could still take there."""
-        offers: list[tuple[float, Hypothesis, int]] = []
+        offers: list[tuple[float, Hypothesis, int, int]] = []
         for parent in layer:
             table = self.table(parent)
             # What is left unexplained bounds what any continuation can gain.
             room = float(table.reshape(64, 13).max(1).sum()) - self.fit(parent)
-            cost = MOVE_COST + LEAP_COST * (parent.tip.moment is self.moment and parent.tip.move is not None)
+            leaping = parent.tip.moment is self.moment and parent.tip.move is not None
+            cost = MOVE_COST + LEAP_COST * (leaping or parent.undone == self.moment.tick)
             if room < 1 or parent.score + room - cost < least:
                 continue
             options = parent.tip.options
@@ -156,12 +157,20 @@ class Beam:
             worthwhile = (scores > least) | hopeful
             if not wide:
                 worthwhile &= gains.max(1, initial=0) > 0.5
-            offers += [(float(scores[i]), parent, int(i)) for i in np.flatnonzero(worthwhile)]
+            # A move on squares that have not changed only catches up with an earlier picture.
+            late = ~parent.on_board(self.evidence.changed)[options.before // 13].any(1)
+            leaps = 1 + parent.tip.leap * (
+                leaping | (late & (parent.tip.move is not None and not parent.tip.witnessed))
+            )
+            worthwhile &= leaps <= MOST_PLIES
+            offers += [(float(scores[i]), parent, int(i), int(leaps[i])) for i in np.flatnonzero(worthwhile)]
         offers.sort(key=lambda offer: -offer[0])
-        return [
-            replace(parent, score=score, tip=parent.tip.play(parent.tip.options.moves[i], self.moment))
-            for score, parent, i in offers[: WIDE if wide else WIDTH]
-        ]
+        children: list[Hypothesis] = []
+        for score, parent, index, leap in offers[: WIDE if wide else WIDTH]:
+            tip = parent.tip.play(parent.tip.options.moves[index], self.moment)
+            tip.leap = leap
+            children.append(replace(parent, score=score, tip=tip))
+        return children
 
     def _admit(self, new: Hypothesis) -> bool:
         old = self._pool.get(new.key)

@@ -192,20 +192,21 @@ class Chronicle:
         scribe = self._scribe
         last = scribe.steps[-1]
         unfinished = scribe.record is not None and scribe.record.status == "result_needed"
-        if unfinished and self.cleared and tip.depth > last.depth == shared_depth(tip, last):
-            if all(step.kind == "move" for step in tip.since(last.depth)):
-                self.cleared = False
-                scribe.set_status("playing")
-                scribe.notice("the board was cleared and the position set up again", doubt=True)
-                return self._write(tip, now, rivals)
-        self._afterwards = tip
+        goes_on = tip.depth > last.depth == shared_depth(tip, last)
+        if unfinished and self.cleared and goes_on and all(step.kind == "move" for step in tip.since(last.depth)):
+            self.cleared = False
+            scribe.set_status("playing")
+            scribe.notice("the board was cleared and the position set up again", doubt=True)
+            self._write(tip, now, rivals)
+        else:
+            self._afterwards = tip
 
     def _note_afterwards(self) -> None:
         """Keep what was seen after a game froze, in case it was the game going on."""
         tip, self._afterwards, record = self._afterwards, None, self._scribe.record
-        if tip and record and record.status == "result_needed":
-            if steps := tip.since(max(shared_depth(tip, self._scribe.steps[-1]), 0)):
-                self._scribe.notice(f"seen afterwards and taken for analysis: {_quoted(steps)}")
+        steps = tip.since(max(shared_depth(tip, self._scribe.steps[-1]), 0)) if tip else []
+        if steps and record and record.status == "result_needed":
+            self._scribe.notice(f"seen afterwards and taken for analysis: {_quoted(steps)}")
 
 
 def _stayed(last: Step, signal: Step, square: chess.Square) -> bool:

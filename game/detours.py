@@ -13,11 +13,11 @@ from .history import Step
 from .placement import naturalness
 from .reading import EMPTY, ORIENTATIONS, SIDES, SQUARES
 
-TAKEBACK_COST, FURTHER_TAKEBACK_COST = 7.0, 1.5
+TAKEBACK_COST, FURTHER_TAKEBACK_COST = 9.0, 1.5
 """Two plies back cost a little more than two forward, so a repetition seen in one leap is kept, and doubted."""
 DEEPEST_TAKEBACK = 3
-REWIND_COST = 12.0
-CORRECTION_COST = 6.0
+REWIND_COST = 13.0
+CORRECTION_COST = 8.0
 """For a piece that only paused on a square, or a king or rook that turned out to be castling."""
 IGNORED_CHECK_COST, STILL_IGNORED_COST, ILLEGAL_COST, OUT_OF_TURN_COST = 11.0, 5.0, 15.0, 17.0
 SIGNAL_COST = 8.0

@@ -12,6 +12,8 @@ from .history import Step, shared_depth
 DOUBT_MARGIN = 3.5
 """A ply is doubted if a history without it explains the pictures within this many nats."""
 WATCHED_MARGIN = 8.0
+QUEEN_MARGIN = 1.5
+"""The search makes under-promotions cheaper than their rarity warrants, so that one which is seen wins."""
 LONG_LEAP = 4
 """So many plies between two sights of the board may have gone in ways that the search never tried."""
 
@@ -33,10 +35,17 @@ def assess(steps: Sequence[Step], index: int, live: Rival | None) -> tuple[float
     """The confidence of the step at that index of a history, and the doubt about it, if any."""
     step = steps[index]
     if step.kind == "illegal":
-        return 0.5, f"illegal move {rules.notation(step)}: {rules.fault(step)}"
+        return 0.5, f"illegal move: {rules.fault(step)}"
     if step.move is None:
         return 0.5, "moves were missed here; the game goes on from the position seen next"
-    rivals = [rival for rival in (step.rival, live) if rival]
+    rivals = [
+        (
+            margin
+            + QUEEN_MARGIN * bool(step.move.promotion == chess.QUEEN and other and other.move and other.move.promotion),
+            other,
+        )
+        for margin, other in filter(None, (step.rival, live))
+    ]
     margin, instead = min(rivals, key=lambda rival: rival[0], default=(WATCHED_MARGIN, None))
     confidence = round(min(1 / (1 + math.exp(-margin)), 0.999), 3)
     if margin < DOUBT_MARGIN:
@@ -53,9 +62,10 @@ def assess(steps: Sequence[Step], index: int, live: Rival | None) -> tuple[float
 
 
 def leap_length(steps: Sequence[Step], index: int) -> int:
-    """How many plies were claimed at the same reading as this one."""
-    near = steps[max(0, index - 6) : index + 7]
-    return sum(step.moment.tick == steps[index].moment.tick and step.move is not None for step in near)
+    """How many plies were worked out together with this one."""
+    while index + 1 < len(steps) and steps[index + 1].leap > steps[index].leap:
+        index += 1
+    return steps[index].leap
 
 
 def _is_borne_out(steps: Sequence[Step], index: int) -> bool:

@@ -61,6 +61,8 @@ class Step:
         self.kinds_known: bool = (
             kind not in READ_FROM_PICTURE and not (move and move.promotion) and (not parent or parent.kinds_known)
         )
+        self.leap = 1
+        """Its place in a run of plies that were all worked out from one change in the picture."""
         self.landed = False
         """The squares that it changes were seen to agree with it."""
         self.witnessed = False
@@ -88,7 +90,7 @@ class Step:
 
     def like(self, other: "Step") -> Self:
         """Take over what was seen of the step that this one replaces."""
-        self.landed, self.witnessed, self.rival = other.landed, other.witnessed, other.rival
+        self.leap, self.landed, self.witnessed, self.rival = other.leap, other.landed, other.witnessed, other.rival
         return self
 
     def note_rival(self, margin: float, other: "Step | None") -> None:
@@ -111,7 +113,7 @@ class Step:
         walk = self.back()
         return [next(walk) for _ in range(self.depth - depth)][::-1]
 
-    @property
+    @cached_property
     def touched(self) -> Mask:
         return self.cells != (self.parent or self).cells
 
@@ -129,7 +131,7 @@ class Step:
                 played = board.copy(stack=False)
                 played.push(move)
                 changes = [(i, new) for i, new in enumerate(cells_of(played).tolist()) if new != cells[i]]
-            padding = [0] * (4 - len(changes))
+            padding = [source * 13] * (4 - len(changes))
             before.append([square * 13 + cells[square] for square, _ in changes] + padding)
             after.append([square * 13 + new for square, new in changes] + padding)
         costs = np.array([UNDER_PROMOTION_COSTS.get(move.promotion or 0, 0.0) for move in moves])

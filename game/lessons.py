@@ -48,7 +48,7 @@ class Lessons:
         ripe = [each for each in waiting if tip.depth - recent[each.step.key] >= (2 if each.step.depth else 1)]
         for each in ripe:
             self._learner.learn(each.reading, each.cells, each.squares, kinds=each.step.kinds_known)
-        self._pending = [each for each in waiting if each not in ripe][-2:] + [lesson]
+        self._pending = [*[each for each in waiting if each not in ripe][-2:], lesson]
         if tip.depth == 0 and tip.kind == "start":
             self._learner.reopen()
             occupied = (reading.probabilities[:, EMPTY] < 0.5) == (cells != EMPTY)

@@ -95,7 +95,8 @@ class Record(Frozen):
         first: int | None = 0
         for index, ply in enumerate(self.plies):
             if first is not None and ply.kind != "move":
-                found.append(Segment(self.fen_before(first), first, self.plies[first:index]))
+                if first < index or not found:
+                    found.append(Segment(self.fen_before(first), first, self.plies[first:index]))
                 first = None
             if first is None and not self.board_before(index + 1).was_into_check():
                 first = index + 1

@@ -97,7 +97,7 @@ class Scribe:
     def _ply(self, depth: int, now: Moment, rival: doubts.Rival | None) -> Ply:
         step = self.steps[depth]
         confidence, doubt = doubts.assess(self.steps, depth, rival)
-        leap = doubts.leap_length(self.steps, depth)
+        leap = sum(each.moment.tick == step.moment.tick for each in self.steps[max(1, depth - 8) : depth + 9])
         before = next((each for each in step.back() if each.moment.tick != step.moment.tick), step.root).moment
         timed = step.moment.timed and before.timed and before.time <= step.moment.time
         is_last = depth == len(self.steps) - 1

@@ -88,25 +88,18 @@ class Search:
             self._offer(detours.new_games(beam, base, next_game, light, detours.NEW_GAME_COST))
         if not self._strays() and self._suspects() < 3:
             return  # a piece or two in the air
-        self._offer(detours.amendments(beam, beam.best, stuck=True))
+        self._offer(chain.from_iterable(detours.amendments(beam, each, stuck=True) for each in self._leaders()))
         if self._suspects() and evidence.changed.any():
             beam.extend([each for each in self._leaders() if each.family == beam.best.family], wide=True)
         if self._suspects():
             self._offer(chain.from_iterable(detours.illegal_moves(beam, each) for each in self._leaders()))
         hidden = 64 - evidence.visible.sum()
-        if self._suspects(base) >= LEAST_JUMP and self._suspects() >= 2 and hidden <= MOST_HIDDEN_FOR_JUMP:
-            if evidence.strays(beam.seen(base)).sum() >= 2:
-                joining = self.anchor is None
-                self._offer(
-                    detours.jumps(
-                        beam,
-                        base,
-                        light,
-                        prompted=joining or circumstances.interrupted,
-                        new_game=next_game if joining or circumstances.fresh_start else None,
-                        over=joining or circumstances.over,
-                    )
-                )
+        far_off = self._suspects(base) >= LEAST_JUMP and evidence.strays(beam.seen(base)).sum() >= 2
+        if far_off and self._suspects() >= 2 and hidden <= MOST_HIDDEN_FOR_JUMP:
+            joining = self.anchor is None
+            new_game = next_game if joining or circumstances.fresh_start else None
+            prompted, over = joining or circumstances.interrupted, joining or circumstances.over
+            self._offer(detours.jumps(beam, base, light, prompted=prompted, new_game=new_game, over=over))
 
     def _offer(self, hypotheses: Iterable[Hypothesis]) -> None:
         """Admit the detours that come near enough, and try legal moves after each."""

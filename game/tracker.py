@@ -25,6 +25,8 @@ OUTAGE_SECONDS = 20.0
 PATIENCE_SECONDS, PATIENCE_FOR_ONE_SQUARE = 8.0, 60.0
 """How long the board may disagree with the record before a person is called."""
 CLEARED_SECONDS = 4.0
+OBSERVED = 5
+"""How many of the best hypotheses have their moves checked against each picture."""
 
 
 class Tracker:
@@ -102,7 +104,8 @@ class Tracker:
     def _review(self, search: Search, reading: Reading, *, final: bool) -> None:
         now, best, chronicle = self._now, search.beam.best, self._chronicle
         best.tip = likeliest_order(best.tip, self._prior)
-        self._witness.observe(best, now)
+        for hypothesis in search.beam.ranked()[:OBSERVED]:
+            self._witness.observe(hypothesis, now)
         anchor = search.anchor
         if self._witness.confirms(best, anchor, now, interrupted=self._interrupted, final=final):
             moved = anchor is None or best.key != anchor.key or best.tip is not anchor.tip

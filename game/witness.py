@@ -33,18 +33,18 @@ class Witness:
         return hypothesis.on_board(self._evidence.suspects(hypothesis.seen))
 
     def observe(self, best: Hypothesis, now: Moment) -> None:
-        """Mark the steps of the best hypothesis that this reading shows."""
+        """Mark the steps of a hypothesis that this reading shows."""
         evidence, tip = self._evidence, best.tip
         agreed = best.on_board(~evidence.disagreeing(best.seen)) & (best.on_board(best.seen) == tip.cells)
         clear = best.on_board(~evidence.crowded)
         overwritten = np.zeros(64, bool)
         for step in tip.since(max(0, tip.depth - 8))[::-1]:
-            own = step.touched & ~overwritten
-            # Near a hand, a piece that seems to stand on a square may be hovering over it.
-            calm = clear[own & (step.cells != EMPTY)].all() or now.time - step.moment.time >= NEAR_HAND_SECONDS
-            step.landed |= bool(own.any() and agreed[own].all() and calm)
+            if not step.landed and (own := step.touched & ~overwritten).any():
+                # Near a hand, a piece that seems to stand on a square may be hovering over it.
+                calm = clear[own & (step.cells != EMPTY)].all() or now.time - step.moment.time >= NEAR_HAND_SECONDS
+                step.landed = bool(calm and agreed[own].all())
             overwritten |= step.touched
-        tip.witnessed |= tip.landed and self.suspects(best).sum() <= MOST_SUSPECTS
+        tip.witnessed |= tip.landed and bool(self.suspects(best).sum() <= 1)
 
     def confirms(
         self, best: Hypothesis, anchor: Hypothesis | None, now: Moment, *, interrupted: bool, final: bool
@@ -55,9 +55,9 @@ class Witness:
         shared = shared_depth(tip, anchor.tip) if anchor and same_game else -1
         new = [tip.root] * (shared < 0) + tip.since(max(shared, 0))
         moves = _trailing_moves(new)
-        if len(moves) >= PLAINLY_IN_PLAY and all(step.landed for step in moves[-PLAINLY_IN_PLAY:]):
-            if suspects <= MOST_SUSPECTS_IN_PLAY and moves[-1].moment is not moves[-PLAINLY_IN_PLAY].moment:
-                return True
+        landings = {step.moment.tick for step in moves[-PLAINLY_IN_PLAY:] if step.landed}
+        if len(landings) == PLAINLY_IN_PLAY and suspects <= MOST_SUSPECTS_IN_PLAY:
+            return True
         unseen = (best.on_board(best.seen) != tip.cells).any() and len(moves) < 2 * PLAY_GOES_ON
         if suspects > MOST_SUSPECTS or (unseen and not final):
             return False
