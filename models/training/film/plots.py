@@ -38,9 +38,10 @@ class _Director:
         start = self._start()
         light = Light(level=self._rng.uniform(0.04, 0.1)) if self._happens("dim room", 0.08) else Light()
         props, shot, pace = self._props(seed), self._mounted(self._shot()), self._rng.uniform(0.7, 1.1)
-        self._stage = Stage(start, props=props, shot=shot, light=light, pace=pace, seed=seed)
-        if start == chess.Board() and self._happens("setting up", 0.1):
-            self._stage.camera_off().clear().camera_on().set_up()
+        empty = start == chess.Board() and self._happens("setting up", 0.1)
+        self._stage = Stage(start, props=props, shot=shot, light=light, pace=pace, seed=seed, empty=empty)
+        if empty:
+            self._stage.set_up()
 
     def direct(self) -> Plot:
         rng, player, mishaps = self._rng, self._player, self._mishaps()
@@ -171,7 +172,7 @@ class _Director:
             "resting hand": (8, lambda: stage.rest_hand(rng.choice(["a1", "h1", "a8", "h8"]))),
             "head over the board": (8, lambda: stage.lean_over(rng.choice("cdef") + rng.choice("1278"))),
             "blitz": (10, lambda: run(rng.randint(3, 10), stage.blitz)),
-            "missed plies": (5, lambda: run(rng.choice([1, 2, 2, 2, 3, 3, 4, 5, 6]), stage.unseen)),
+            "missed plies": (3, lambda: run(rng.choice([1, 1, 2, 2, 2, 2, 3, 4, 5, 6]), stage.unseen)),
             "takeback": (7, take_back),
             "illegal move": (2, lambda: illegal(True)),
             "illegal move put back": (2, lambda: illegal(False)),

@@ -24,7 +24,7 @@ class Room:
         x, y = self.table.centre(chess.parse_square(square))
         index, now = 2 + (y > 4), self.table.now
         self.table.timeline.hands[index].jump(now, HOMES[index])
-        self.table.timeline.hands[index].glide(now, now + REACH, Hand(x, y + (0.6 if y > 4 else -0.6), 1.1, pinch=0))
+        self.table.timeline.hands[index].glide(now, now + REACH, Hand(x, y, 1.1, pinch=0))
         return self.wait(REACH)
 
     def lean_over(self, square: str) -> Self:

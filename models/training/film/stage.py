@@ -32,7 +32,10 @@ class Film:
 
 
 class Stage(Room):
-    """Moves are in SAN, with spaces between. `think` is the time between moves; `pace` scales hands' times."""
+    """Moves are in SAN, with spaces between. `think` is the time between moves; `pace` scales hands' times.
+
+    An `empty` stage has no pieces on its board until `set_up`.
+    """
 
     def __init__(
         self,
@@ -44,12 +47,14 @@ class Stage(Room):
         think: float = 1.5,
         pace: float = 1.0,
         seed: int = 0,
+        empty: bool = False,
     ) -> None:
         super().__init__(Table(random.Random(seed), shot, light, pace))
         self.props, self.think = props or club_props(), think
         self._past: list[TrueGame] = []
         self._begin(chess.Board() if start is None else start)
-        self.table.lay_out(self.board)
+        if not empty:
+            self.table.lay_out(self.board)
 
     def film(self, linger: float = 3.0) -> Film:
         """Stop filming after a last look."""

@@ -1,0 +1,79 @@
+"""The whole pipeline on rendered games: python benchmarks/rendered.py FOLDER [--games N] [--seed S]
+
+Each game is filmed into FOLDER once, as a video and its truth; later runs only follow the videos.
+"""
+
+import argparse
+import random
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from boardcast.game.events import fold
+from boardcast.game.record import Frozen
+from boardcast.models.training.film.frames import frames
+from boardcast.models.training.film.plots import random_plot
+from boardcast.models.training.film.truth import TrueGame
+from boardcast.models.training.film.video import write_video
+from boardcast.services.follower import Follower
+from boardcast.stream.video import VideoFile
+from scoring import MOVES, Score, load_games, report, score
+
+LENGTHS, FEWEST_PLIES = range(60, 91), 60
+SIZE, RATE = (640, 480), 5
+THINK = (0.8, 3.0)
+GAMES_A_SEED = 1_000_000
+
+
+class Meta(Frozen):
+    events: tuple[str, ...]
+    games: tuple[TrueGame, ...]
+
+
+def render(folder: Path, seed: int, games: list[list[str]]) -> None:
+    began, choices = time.process_time(), random.Random(f"moves {seed}")
+    for _ in range(100):  # an outage or a late start may leave too few plies on film
+        plot = random_plot(seed, choices.choice(games), THINK)
+        if len(plot.film.games[0].plies) >= FEWEST_PLIES:
+            break
+    else:
+        sys.exit(f"no game is long enough to leave {FEWEST_PLIES} plies in {folder.name}")
+    folder.mkdir(parents=True, exist_ok=True)
+    write_video(folder / "video.mp4", frames(plot.film, SIZE, RATE), RATE, {"crf": "24", "preset": "superfast"})
+    (folder / "meta.json").write_text(Meta(events=plot.events, games=plot.film.games).model_dump_json())
+    print(f"{folder.name}: rendered in {time.process_time() - began:.0f} s of CPU", file=sys.stderr)
+
+
+def follow(folder: Path, weights: Path | None) -> Score:
+    meta, follower = Meta.model_validate_json((folder / "meta.json").read_text()), Follower(weights=weights)
+    events = [event for frame in VideoFile(folder / "video.mp4").frames() for event in follower.see(frame).events]
+    found = score(folder.name, meta.events, meta.games, fold(events + follower.finish().events))
+    print(f"{folder.name}: {found.fault or 'exact'} ({follower.readings} readings)", file=sys.stderr)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--games", type=int, default=30)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--game", type=int, nargs="+", help="only these games")
+    parser.add_argument("--moves", type=Path, default=MOVES, help="a game of SAN moves on each line")
+    parser.add_argument("--weights", type=Path, help="a folder with another reader.onnx or finder.onnx")
+    parser.add_argument("--render-only", action="store_true")
+    parser.add_argument("--jobs", type=int, default=1, help="how many processes follow the videos")
+    arguments = parser.parse_args()
+    folders = []
+    for number in arguments.game or range(arguments.games):
+        folders.append(arguments.folder / f"seed{arguments.seed}-game{number:02}")
+        if not (folders[-1] / "meta.json").is_file():
+            render(folders[-1], arguments.seed * GAMES_A_SEED + number, load_games(arguments.moves, LENGTHS))
+    if not arguments.render_only:
+        with ProcessPoolExecutor(arguments.jobs) as pool:
+            print(report(list(pool.map(partial(follow, weights=arguments.weights), folders))))
+
+
+if __name__ == "__main__":
+    main()
