@@ -1,0 +1,1 @@
+"""Fitting the reader to a club's own boards, from its recorded games."""
