@@ -72,7 +72,7 @@ class Stage(Room):
         self.wait(self.think)
         for index, san in enumerate(moves.split()):
             if index:
-                self.table.now -= (LEAVE + REACH / 2) * self.table.pace
+                self.table.now -= (LEAVE + REACH * 0.8) * self.table.pace
             self._move(san, PLAIN)
         return self
 

@@ -9,7 +9,7 @@ from ....game.reading import Floats
 from .camera import CENTRES
 from .looks import hsv
 
-NO_CAPSULES = np.zeros((0, 10))
+NO_CAPSULES: Floats = np.zeros((0, 10))
 
 # A right hand's joints as (towards the elbow, sideways, up) from its grip: the root, middle and tip of the thumb and
 # of each finger.

@@ -123,7 +123,7 @@ def _pieces(rng: Generator, cells: Cells, look: Look, set_index: int) -> Packed:
 
 
 def _people(rng: Generator) -> Floats:
-    u, parts = rng.uniform, [bodies.NO_CAPSULES]
+    u, parts = rng.uniform, list[Floats]([bodies.NO_CAPSULES])
     for _ in range(rng.choice(3, p=[0.62, 0.33, 0.05])):
         person = replace(bodies.random_person(rng), size=u(0.8, 1.5))
         grip = np.array([u(-0.5, 8.5), u(-0.5, 8.5), u(0.5, 2.4)])

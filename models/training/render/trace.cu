@@ -191,6 +191,7 @@ FN float light_past(V a, V b, float radius, V o, V d, float spread) {
 // Pieces' shadows are sampled, unless `noise` is null: then each piece shades as a post does.
 FN float light_reaching(const World& w, int index, V p, unsigned* noise) {
   const Light& light = w.scene.lights[index];
+  unsigned state = noise ? ++*noise : 0;  // drawn whatever is in the way, so that no far piece changes a pixel
   Objects objects = candidates(w.bins[FIRST_LIGHT + index], p);
   if (!(objects.pieces | objects.capsules)) return 1;
   V d = unit(light.at - p);
@@ -199,7 +200,7 @@ FN float light_reaching(const World& w, int index, V p, unsigned* noise) {
     const Capsule& c = w.scene.capsules[i];
     share = fminf(share, light_past(c.a, c.b, c.radius, p, d, spread));
   }
-  V jittered = noise ? unit(light.at + V{uniform(*noise) - .5f, uniform(*noise) - .5f, uniform(*noise) - .5f} * light.size - p) : d;
+  V jittered = noise ? unit(light.at + V{uniform(state) - .5f, uniform(state) - .5f, uniform(state) - .5f} * light.size - p) : d;
   EACH_BIT(i, objects.pieces) {
     const Piece& q = w.scene.pieces[i];
     if (!noise) share = fminf(share, light_past(q.at, q.at + V{0, 0, q.top * q.height}, q.width * .08f, p, d, spread));

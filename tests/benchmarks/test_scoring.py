@@ -1,0 +1,40 @@
+import runpy
+from pathlib import Path
+
+import pytest
+from boardcast.game.record import Notice, Ply, Record
+from boardcast.models.training.film.stage import Stage
+
+scoring = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "scoring.py"))
+TRUTH = Stage().play("e4 e5 Nf3").film().games
+
+
+def record(moves, doubted=(), **fields):
+    played = Stage().play(moves).film().games[0].plies
+    plies = [Ply(san=ply.san, fen=ply.fen, doubt="why" if ply.san in doubted else None) for ply in played]
+    return Record(game=1, plies=plies, **fields)
+
+
+@pytest.mark.parametrize(
+    ("records", "exact", "warned", "right", "doubted"),
+    [
+        ([record("e4 e5 Nf3"), Record(game=2)], True, True, 3, 0),
+        ([record("e4 e5 Nf3", ["e5"])], True, True, 3, 1),
+        ([record("e4 e5 Nc3")], False, False, 2, 0),
+        ([record("e4 e5 Nc3", ["Nc3"])], False, True, 2, 0),
+        ([record("e4 e5", status="needs_attention")], False, True, 2, 0),
+        ([record("e4 e5", notices=[Notice(ply=0, text="mirrored")])], False, False, 2, 0),
+        ([record("e4 e5 Nf3", result="1-0")], False, False, 3, 0),
+        ([record("e4 e5 Nf3", ["e4"]), record("d4")], False, False, 3, 1),
+        ([], False, False, 0, 0),
+    ],
+)
+def test_a_film_is_scored_by_its_final_records(records, exact, warned, right, doubted):
+    score = scoring["score"]("film", ["blitz"], TRUTH, records)
+    assert (score.fault is None, score.warned, score.right_plies, score.right_but_doubted) == (
+        exact,
+        warned,
+        right,
+        doubted,
+    )
+    assert ("SILENT" in scoring["report"]([score])) is not warned

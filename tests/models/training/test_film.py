@@ -1,0 +1,140 @@
+import random
+
+import av
+import chess
+import numpy as np
+import pytest
+from boardcast.game.reading import ORIENTATIONS, cells_of
+from boardcast.models.training.film.frames import Painter, frames
+from boardcast.models.training.film.player import Player
+from boardcast.models.training.film.plots import random_plot
+from boardcast.models.training.film.props import club_props, dark_square_on_the_right, random_props
+from boardcast.models.training.film.readings import readings
+from boardcast.models.training.film.stage import Stage
+from boardcast.models.training.film.timeline import Shot
+from boardcast.models.training.film.truth import only_way
+from boardcast.models.training.film.video import write_video
+from boardcast.models.training.render.bodies import clearance
+from boardcast.models.training.render.camera import CORNERS
+from boardcast.models.vision.geometry import patches, rectify
+from boardcast.models.vision.reader import Reader, far_left_light
+
+SIZE = (320, 240)
+
+
+def invented_game(seed, plies=70):
+    player = Player(random.Random(seed), [])
+    return player.sideline(chess.Board(), plies).split()
+
+
+def standing(men):
+    cells = np.zeros(64, int)
+    for man in men:
+        if 0 < man.x < 8 and 0 < man.y < 8:
+            square = int(8 - man.y) * 8 + int(man.x)
+            assert not cells[square], "two pieces on one square"
+            cells[square] = man.cell
+    return cells
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_pieces_stand_as_the_truth_says_once_each_hand_is_clear(seed):
+    plot = random_plot(seed, invented_game(seed))
+    assert len(plot.film.games[0].plies) > 20
+    for ply in plot.film.games[0].plies:
+        true, moment = cells_of(chess.Board(ply.fen)), plot.film.timeline.at(ply.clear_at)
+        lifted = sum(bool(hand and hand.holding) for hand in moment.hands)  # in blitz the reply may have begun
+        stand_ins = 2 * ("stand-in for a queen" in plot.events)
+        assert ((standing(moment.men) > 0) != (true > 0)).sum() <= lifted
+        assert (standing(moment.men) != true).sum() <= lifted + stand_ins
+
+
+@pytest.mark.parametrize(
+    ("fen", "chess960", "moves"),
+    [
+        ("r3k2r/1P6/8/8/3p4/8/4P3/R3K2R w KQkq - 0 1", False, "e4 dxe3 O-O-O O-O bxa8=N"),
+        ("rk5r/8/8/8/8/8/8/5KR1 w Ga - 0 1", True, "O-O O-O-O"),
+    ],
+)
+def test_a_takeback_restores_every_piece(fen, chess960, moves):
+    start = chess.Board(fen, chess960=chess960)
+    stage = Stage(start).play(moves)
+    assert np.array_equal(standing(stage.table.timeline.men.last), cells_of(stage.board))
+    assert stage.take_back(len(moves.split())).film().games == ()
+    assert np.array_equal(standing(stage.table.timeline.men.last), cells_of(start))
+
+
+def test_blitz_leaves_no_clear_view():
+    film = Stage().blitz("e4 e5 Nf3 Nc6 Bc4 Bc5").film()
+    eye, plies = Shot().pinhole(SIZE).eye, film.games[0].plies
+    for time in np.arange(plies[0].clear_at - 0.4, plies[-1].clear_at - 0.4, 0.02):
+        assert clearance(eye, film.props.people(film.timeline.at(time))).min() < 0
+
+
+@pytest.mark.parametrize(
+    ("moves", "known"),
+    [
+        ("e4 e5", True),
+        ("e4 d5 exd5 Qxd5", True),
+        ("e4 e5 Nf3", False),
+        ("Nf3 Nf6 Ng1 Ng8", False),
+        ("e3 a5 Ba6", True),
+    ],
+)
+def test_unseen_plies_are_knowable_only_if_nothing_else_fits(moves, known):
+    board = chess.Board()
+    assert only_way(chess.Board(), [board.push_san(san) for san in moves.split()]) is known
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tracing_only_what_changed_gives_the_same_picture(seed):
+    props = random_props(seed).looking(reflection=0.2 * (seed % 2))
+    film = Stage(props=props, shot=Shot(25 + 20 * seed, 70 * seed)).play("e4 d5 exd5 Qxd5").film()
+    painter, last = Painter(props, SIZE, 2), film.timeline.at(film.timeline.end)
+    first = painter.paint(film.timeline.at(0))
+    for ply in film.games[0].plies:
+        painter.paint(film.timeline.at(ply.clear_at))
+    assert not np.array_equal(first, painter.paint(last))
+    assert np.array_equal(painter.paint(last), Painter(props, SIZE, 2).paint(last))
+
+
+@pytest.mark.parametrize(
+    ("shot", "props"),
+    [
+        (Shot(70, 0), club_props()),
+        (Shot(70, 90), club_props()),
+        (Shot(70, -80, mirrored=True), club_props()),
+        (Shot(70, 0, board_turn=90), dark_square_on_the_right(club_props())),
+    ],
+)
+def test_simulated_readings_show_what_the_reader_sees_in_the_frames(shot, props):
+    film, size = Stage(props=props, shot=shot).play("e4 c5 Nf3").film(), (480, 360)
+    image, reading = Painter(props, size).paint(film.timeline.at(film.timeline.end)), [*readings(film, 0, 0)][-1]
+    corners = shot.pinhole(size).project(CORNERS)
+    if shot.mirrored:
+        corners = (corners * [-1, 1] + [size[0], 0])[::-1]
+    corners = np.roll(corners, -corners.sum(1).argmin(), 0)
+    view, simulated = rectify(image, corners), reading.probabilities.argmax(1)
+    assert any(
+        np.array_equal(simulated[order], cells_of(chess.Board(film.games[0].plies[-1].fen))) for order in ORIENTATIONS
+    )
+    assert np.array_equal((Reader().read(view).probabilities.argmax(1) + 5) // 6, (simulated + 5) // 6)
+    assert far_left_light(view) * reading.far_left_light > 0.5
+    assert np.corrcoef(patches(image, corners).ravel(), reading.patches.ravel())[0, 1] > 0.8
+
+
+def test_errors_last_while_the_board_is_still():
+    seen = list(readings(Stage(shot=Shot(azimuth=0)).film(linger=60), difficulty=1.2))
+    wrong = np.array([reading.probabilities.argmax(1) != cells_of(chess.Board()) for reading in seen])
+    assert 10 < len(seen) < 16
+    assert wrong.all(0).sum() >= 0.6 * wrong.any(0).sum() > 0
+    assert wrong.mean() < 0.3
+
+
+def test_a_video_keeps_the_time_of_an_outage(tmp_path):
+    film = Stage(think=0.4).outage("e4 e5").film(linger=0.4)
+    shot = list(frames(film, (160, 120)))
+    write_video(tmp_path / "film.mp4", shot, 5, {"preset": "ultrafast"})
+    with av.open(str(tmp_path / "film.mp4")) as container:
+        times = [frame.time for frame in container.decode(video=0)]
+    assert times == pytest.approx([time for _, time in shot]) and np.diff(times).max() > 599
