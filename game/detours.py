@@ -7,14 +7,17 @@ import chess
 import numpy as np
 
 from . import starts
+from .advance import MOST_PLIES
 from .amend import amended
-from .beam import MOST_PLIES, Beam, Hypothesis
+from .beam import Beam, Hypothesis
 from .history import Step
 from .placement import naturalness
-from .reading import EMPTY, ORIENTATIONS, SIDES, SQUARES
+from .reading import EMPTY, ORIENTATIONS, SIDES, SQUARES, Mask
 
 TAKEBACK_COST, FURTHER_TAKEBACK_COST = 9.0, 1.5
 """Two plies back cost a little more than two forward, so a repetition seen in one leap is kept, and doubted."""
+CONTINUED_TAKEBACK_COST = 3.0
+"""Once players are going back, they are likely to go further."""
 DEEPEST_TAKEBACK = 3
 REWIND_COST = 13.0
 CORRECTION_COST = 8.0
@@ -33,8 +36,9 @@ def takebacks(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     tip = source.tip
     if not source.on_board(beam.evidence.visible)[tip.touched].any():
         return
+    first_cost = CONTINUED_TAKEBACK_COST if source.undone > tip.moment.tick else TAKEBACK_COST
     for count, earlier in enumerate(islice(tip.back(), 1, DEEPEST_TAKEBACK + 1)):
-        yield _undone(beam, source, earlier, TAKEBACK_COST + FURTHER_TAKEBACK_COST * count)
+        yield _undone(beam, source, earlier, first_cost + FURTHER_TAKEBACK_COST * count)
     if tip.parent is None or tip.move is None:
         return
     options, table = tip.parent.options, beam.table(source)
@@ -42,7 +46,9 @@ def takebacks(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     gains = np.where(same_piece.any(1), (table[options.after] - table[options.before]).sum(1), -np.inf)
     for index in np.argsort(-gains)[:2]:
         if gains[index] > 0 and (move := options.moves[index]) != tip.move:
-            yield beam.branch(source, tip.parent.play(move, beam.moment), CORRECTION_COST + options.costs[index])
+            corrected = beam.branch(source, tip.parent.play(move, beam.moment), CORRECTION_COST + options.costs[index])
+            corrected.undone = beam.moment.tick
+            yield corrected
 
 
 def rewinds(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
@@ -63,14 +69,15 @@ def _undone(beam: Beam, source: Hypothesis, earlier: Step, cost: float) -> Hypot
 def illegal_moves(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     """A piece that has plainly gone from one square to another, though the rules forbid it."""
     tip, board = source.tip, source.tip.board
-    if not tip.options.moves:
+    leaping = tip.moment is beam.moment and tip.move is not None
+    if not tip.options.moves or (leaping and (tip.leap > 1 or tip.kind == "illegal")):
         return
     table = beam.table(source).reshape(64, 13)
     gains = table - table[SQUARES, tip.cells, None]
     found = castlings = _forbidden_castlings(board)
     for origin in _top(np.where(tip.cells != EMPTY, gains[:, EMPTY], 0), 4):
         piece = tip.cells[origin]
-        open_squares = (SIDES[tip.cells] != SIDES[piece]) & ((tip.cells % 6 != 0) | (tip.cells == EMPTY))
+        open_squares = (SIDES[tip.cells] != SIDES[piece]) & ~_kings(tip)
         for target in _top(np.where(open_squares, gains[:, piece], 0), 2):
             promotes = piece % 6 == chess.PAWN and target // 8 in (0, 7)
             found = [*found, chess.Move(origin ^ 56, target ^ 56, chess.QUEEN if promotes else None)]
@@ -85,7 +92,10 @@ def illegal_moves(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
             cost = ILLEGAL_COST
         leaps = board.piece_type_at(move.from_square) == chess.KING and move.from_square in (chess.E1, chess.E8)
         if move in castlings or not (leaps and abs(move.to_square - move.from_square) in (2, 3, 4)):  # half castled
-            yield beam.branch(source, tip.play(move, beam.moment, "illegal"), cost)
+            step = tip.play(move, beam.moment, "illegal")
+            step.leap += leaping
+            if step.board.kings & ~chess.BB_CENTER:  # both kings in the centre are a signal
+                yield beam.branch(source, step, cost)
 
 
 def _forbidden_castlings(board: chess.Board) -> list[chess.Move]:
@@ -98,6 +108,10 @@ def _forbidden_castlings(board: chess.Board) -> list[chess.Move]:
     return [chess.Move(home, to) for rook, to in ready if not chess.between(home, rook) & board.occupied]
 
 
+def _kings(step: Step) -> Mask:
+    return (step.cells % 6 == 0) & (step.cells != EMPTY)
+
+
 def _top(gains: np.ndarray, count: int) -> list[int]:
     return [int(index) for index in np.argsort(-gains)[:count] if gains[index] > 1]
 
@@ -108,8 +122,9 @@ def signals(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     if tip.kind == "signal":
         return
     shown = source.on_board(beam.evidence.latest).argmax(1)
+    sides = np.where(_kings(tip), SIDES[tip.cells], SIDES[shown])
     for white, black in permutations(CENTRE, 2):
-        if (SIDES[shown[white ^ 56]], SIDES[shown[black ^ 56]]) == (1, 2):
+        if (sides[white ^ 56], sides[black ^ 56]) == (1, 2):
             board = tip.board.copy()
             for king in chess.SquareSet(board.kings):
                 board.remove_piece_at(king)
@@ -118,7 +133,7 @@ def signals(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
                     board.remove_piece_at(square)
             board.set_piece_at(white, chess.Piece(chess.KING, chess.WHITE))
             board.set_piece_at(black, chess.Piece(chess.KING, chess.BLACK))
-            vacated = (tip.cells % 6 == 0) & (tip.cells != EMPTY) & ~np.isin(SQUARES ^ 56, CENTRE)
+            vacated = _kings(tip) & ~np.isin(SQUARES ^ 56, CENTRE)
             if (shown[vacated] == EMPTY).all():
                 yield beam.branch(source, Step(tip, "signal", board, beam.moment), SIGNAL_COST)
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import chess
 
 from . import rules
-from .beam import Hypothesis, differences
+from .beam import Hypothesis
 from .history import Step, shared_depth
+from .rivals import differences
 
 DOUBT_MARGIN = 3.5
 """A ply is doubted if a history without it explains the pictures within this many nats."""
@@ -63,7 +64,7 @@ def assess(steps: Sequence[Step], index: int, live: Rival | None) -> tuple[float
 
 def leap_length(steps: Sequence[Step], index: int) -> int:
     """How many plies were worked out together with this one."""
-    while index + 1 < len(steps) and steps[index + 1].leap > steps[index].leap:
+    while index + 1 < len(steps) and not steps[index].witnessed and steps[index + 1].leap > steps[index].leap:
         index += 1
     return steps[index].leap
 

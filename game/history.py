@@ -62,7 +62,7 @@ class Step:
             kind not in READ_FROM_PICTURE and not (move and move.promotion) and (not parent or parent.kinds_known)
         )
         self.leap = 1
-        """Its place in a run of plies that were all worked out from one change in the picture."""
+        """One more than the plies, since the board was last witnessed, that were not seen as they were played."""
         self.landed = False
         """The squares that it changes were seen to agree with it."""
         self.witnessed = False

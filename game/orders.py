@@ -6,8 +6,8 @@ from itertools import islice
 
 import chess
 
-from .beam import RIVAL_SPAN, differences
 from .history import Step, shared_depth
+from .rivals import RIVAL_SPAN, differences
 
 Prior = Callable[[chess.Board], Mapping[chess.Move, float]]
 """How likely a player is to choose each legal move."""

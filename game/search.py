@@ -8,6 +8,7 @@ import chess
 import numpy as np
 
 from . import detours, starts
+from .advance import advance
 from .beam import FAMILY_SPAN, SPAN, Beam, Hypothesis
 from .evidence import Evidence
 from .history import Moment, Step
@@ -48,7 +49,7 @@ class Search:
             beam.rescore(moment)
             if not self._evidence.is_news:
                 return beam.prune(self.anchor)
-        beam.extend(beam.ranked())
+        advance(beam, beam.ranked())
         self._offer(chain.from_iterable(detours.takebacks(beam, each) for each in self._leaders()))
         self._offer(detours.amendments(beam, beam.best, stuck=False))
         if self._suspects() or circumstances.new_camera or beam.best.tip.kind == "illegal":
@@ -90,9 +91,7 @@ class Search:
             return  # a piece or two in the air
         self._offer(chain.from_iterable(detours.amendments(beam, each, stuck=True) for each in self._leaders()))
         if self._suspects() and evidence.changed.any():
-            beam.extend([each for each in self._leaders() if each.family == beam.best.family], wide=True)
-        if self._suspects():
-            self._offer(chain.from_iterable(detours.illegal_moves(beam, each) for each in self._leaders()))
+            advance(beam, [each for each in self._leaders() if each.family == beam.best.family], wide=True)
         hidden = 64 - evidence.visible.sum()
         far_off = self._suspects(base) >= LEAST_JUMP and evidence.strays(beam.seen(base)).sum() >= 2
         if far_off and self._suspects() >= 2 and hidden <= MOST_HIDDEN_FOR_JUMP:
@@ -100,12 +99,14 @@ class Search:
             new_game = next_game if joining or circumstances.fresh_start else None
             prompted, over = joining or circumstances.interrupted, joining or circumstances.over
             self._offer(detours.jumps(beam, base, light, prompted=prompted, new_game=new_game, over=over))
+        if self._suspects():
+            self._offer(chain.from_iterable(detours.illegal_moves(beam, each) for each in self._leaders()))
 
     def _offer(self, hypotheses: Iterable[Hypothesis]) -> None:
         """Admit the detours that come near enough, and try legal moves after each."""
         offered, least = list(hypotheses), self.beam.best.score - FAMILY_SPAN - SPAN
         if admitted := self.beam.admit(each for each in offered if each.score > least):
-            self.beam.extend(admitted)
+            advance(self.beam, admitted)
 
     def _leaders(self) -> list[Hypothesis]:
         """The best few, and the best that claim nothing new at this reading, and the anchor."""

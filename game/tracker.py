@@ -25,6 +25,8 @@ OUTAGE_SECONDS = 20.0
 PATIENCE_SECONDS, PATIENCE_FOR_ONE_SQUARE = 8.0, 60.0
 """How long the board may disagree with the record before a person is called."""
 CLEARED_SECONDS = 4.0
+LEGIBLE = 0.4
+"""A reading whose likeliest classes average less than this is a guess, and counts for nothing."""
 OBSERVED = 5
 """How many of the best hypotheses have their moves checked against each picture."""
 
@@ -59,7 +61,8 @@ class Tracker:
         return self._scribe.record
 
     def see(self, reading: Reading) -> Update:
-        if (reading.hidden < 0.5).sum() < 16:
+        visible = reading.hidden < 0.5
+        if visible.sum() < 16 or reading.probabilities[visible].max(1).mean() < LEGIBLE:
             return Update()
         self._now = now = Moment(self._now.tick + 1, reading.time, reading.timed, reading.picture)
         new_camera = self._last is not None and reading.viewpoint != self._last.viewpoint
