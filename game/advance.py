@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .beam import FAMILY_SPAN, SPAN, WIDTH, Beam, Hypothesis
+from .beam import FAMILY_SPAN, WIDTH, Beam, Hypothesis
 from .history import Step
 from .reading import Floats
 
@@ -20,7 +20,9 @@ THERE_AND_BACK_COST = 6.0
 """Added when a piece returns from a square where it was never seen: such a pair of moves would explain anything."""
 MOST_PLIES = 6
 """Worked out between two sights of the board."""
-WIDE = 160
+REACH = 9.0
+"""A move is tried if it may come this near the best of its family."""
+WIDE = 120
 
 
 class Offer(NamedTuple):
@@ -39,7 +41,7 @@ def advance(beam: Beam, seeds: Iterable[Hypothesis], *, wide: bool = False) -> N
     for family, layer in families.items():
         lead = beam.lead(family)
         for _ in range(MOST_PLIES):
-            least = max(lead - SPAN, overall - FAMILY_SPAN)
+            least = max(lead - REACH, overall - FAMILY_SPAN)
             offers = [offer for parent in layer for offer in _offers(beam, parent, least, wide)]
             offers.sort(key=lambda offer: -offer.score)
             layer = beam.admit(_child(beam, offer) for offer in offers[: WIDE if wide else WIDTH])
@@ -54,13 +56,13 @@ def _offers(beam: Beam, parent: Hypothesis, least: float, wide: bool) -> Iterato
     leaping = tip.moment is beam.moment and tip.move is not None
     cost = MOVE_COST + LEAP_COST * leaping + AFTER_TAKEBACK_COST * (parent.undone == beam.moment.tick)
     # What is left unexplained bounds what any continuation can gain.
-    room = float(table.reshape(64, 13).max(1).sum()) - beam.fit(parent)
-    if room < 1 or parent.score + room - cost < least:
+    room = beam.room(parent)
+    if not room or parent.score + room - cost < least:
         return
     options = tip.options
     gains = table[options.after] - table[options.before]
     scores = parent.score + gains.sum(1) - cost - _costs(tip)
-    worthwhile = (scores > least) | (parent.score + room - 2 * cost - LEAP_COST > least + SPAN / 2)
+    worthwhile = (scores > least) | (parent.score + room - 2 * cost - LEAP_COST > least + REACH / 3)
     if not wide:
         worthwhile &= gains.max(1, initial=0) > 0.5
     # A move on squares that have not changed only catches up with an earlier picture.

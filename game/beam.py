@@ -121,6 +121,12 @@ class Beam:
     def fit(self, hypothesis: Hypothesis) -> float:
         return float(self.table(hypothesis)[SQUARES * 13 + hypothesis.tip.cells].sum())
 
+    def room(self, hypothesis: Hypothesis) -> float:
+        """How much better any position could fit this reading, leaving out the crumbs of doubtful kinds."""
+        table = self.table(hypothesis)
+        gains = table.reshape(64, 13).max(1) - table[SQUARES * 13 + hypothesis.tip.cells]
+        return float(gains[gains > 1].sum())
+
     def _admit(self, new: Hypothesis) -> bool:
         old = self._pool.get(new.key)
         if old is None:

@@ -34,7 +34,7 @@ CENTRE = (chess.D4, chess.E4, chess.D5, chess.E5)
 def takebacks(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     """The last few plies taken back; or the last one finished on another square."""
     tip = source.tip
-    if not source.on_board(beam.evidence.visible)[tip.touched].any():
+    if not beam.room(source) or not source.on_board(beam.evidence.visible)[tip.touched].any():
         return
     first_cost = CONTINUED_TAKEBACK_COST if source.undone > tip.moment.tick else TAKEBACK_COST
     for count, earlier in enumerate(islice(tip.back(), 1, DEEPEST_TAKEBACK + 1)):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import chess
-import numpy as np
 
-from .reading import EMPTY, Cells, Floats, Mask, cells_of
+from .options import NO_OPTIONS, Options, options_of
+from .reading import EMPTY, Cells, Mask, cells_of
 
 Kind = Literal["start", "given", "joined", "move", "illegal", "gap", "rearranged", "signal"]
 """A history begins with a `start` array, a `given` FEN, or a position read from the picture and `joined`.
@@ -17,8 +17,6 @@ A `gap` leads to a position read from the picture; `rearranged`, to one that pla
 A `signal` is the kings put in the centre.
 """
 READ_FROM_PICTURE = ("joined", "gap", "rearranged")
-UNDER_PROMOTION_COSTS = {chess.KNIGHT: 2.5, chess.BISHOP: 3.0, chess.ROOK: 4.2}
-"""A rook costs most, since an upturned one often stands for a queen."""
 
 
 @dataclass(frozen=True)
@@ -29,15 +27,6 @@ class Moment:
     time: float
     timed: bool = True
     picture: bytes | None = None
-
-
-class Options(NamedTuple):
-    """A position's legal moves, and for each the four (square, class) pairs, flattened, that it ends and begins."""
-
-    moves: list[chess.Move]
-    before: Cells
-    after: Cells
-    costs: Floats
 
 
 class Step:
@@ -57,7 +46,7 @@ class Step:
         self.cells = cells_of(board) if cells is None else cells
         self.depth: int = parent.depth + 1 if parent else 0
         self.root: Step = parent.root if parent else self
-        self.key = (self.cells.tobytes(), board.turn, board.castling_rights, _en_passant(board))
+        self.key = (self.cells.tobytes(), board.turn, board.castling_rights, board.chess960, _en_passant(board))
         self.kinds_known: bool = (
             kind not in READ_FROM_PICTURE and not (move and move.promotion) and (not parent or parent.kinds_known)
         )
@@ -117,25 +106,9 @@ class Step:
     def touched(self) -> Mask:
         return self.cells != (self.parent or self).cells
 
-    @cached_property
+    @property
     def options(self) -> Options:
-        board, cells = self.board, self.cells.tolist()
-        # After an ignored check the king could be taken, which nobody does.
-        moves = [] if self.kind == "signal" else list(board.generate_legal_moves(to_mask=chess.BB_ALL & ~board.kings))
-        before: list[list[int]] = []
-        after: list[list[int]] = []
-        for move in moves:
-            source, target = move.from_square ^ 56, move.to_square ^ 56
-            changes = [(source, EMPTY), (target, cells[source] + (move.promotion or chess.PAWN) - chess.PAWN)]
-            if move.to_square == board.ep_square or (cells[source] % 6 == 0 and board.is_castling(move)):
-                played = board.copy(stack=False)
-                played.push(move)
-                changes = [(i, new) for i, new in enumerate(cells_of(played).tolist()) if new != cells[i]]
-            padding = [source * 13] * (4 - len(changes))
-            before.append([square * 13 + cells[square] for square, _ in changes] + padding)
-            after.append([square * 13 + new for square, new in changes] + padding)
-        costs = np.array([UNDER_PROMOTION_COSTS.get(move.promotion or 0, 0.0) for move in moves])
-        return Options(moves, np.array(before, int).reshape(-1, 4), np.array(after, int).reshape(-1, 4), costs)
+        return NO_OPTIONS if self.kind == "signal" else options_of(self.key, self.board, self.cells)
 
 
 def _en_passant(board: chess.Board) -> chess.Square | None:

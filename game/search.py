@@ -47,7 +47,7 @@ class Search:
             self._begin(moment, circumstances)
         else:
             beam.rescore(moment)
-            if not self._evidence.is_news:
+            if not (self._evidence.changed.any() or (self._evidence.is_news and beam.room(beam.best))):
                 return beam.prune(self.anchor)
         advance(beam, beam.ranked())
         self._offer(chain.from_iterable(detours.takebacks(beam, each) for each in self._leaders()))
