@@ -27,7 +27,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 T = TypeVar("T")
 
-PATIENCE = 90.0
+PATIENCE = 60.0
 """Seconds to wait for anything. Only a failure takes this long."""
 PASSWORD = "s3cr@t/w0rd#zq"
 BOARDCAST = [sys.executable, "-c", "from boardcast.services.cli import main; main()"]

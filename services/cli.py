@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -56,7 +57,8 @@ class _ToStandardError(logging.Handler):
     """Looks the stream up for each line, since a progress bar puts its own in place."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr, flush=True)
+        with suppress(OSError):  # A closed terminal must not cost the game.
+            print(self.format(record), file=sys.stderr, flush=True)
 
 
 def main() -> None:

@@ -98,9 +98,8 @@ class Scribe:
 def _print_utf8(text: str) -> None:
     """Whatever the console's code page."""
     try:
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise
+        with open(sys.stdout.fileno(), "wb", closefd=False) as out:  # Leaves nothing behind to fail again at exit.
+            out.write(text.encode())
     except OSError as error:
+        log.error("%s", text)  # Ctrl-C also ends the rest of a pipeline, and this may be the only copy.
         raise BoardcastError(f"cannot write to standard output: {error.strerror}") from error

@@ -23,7 +23,6 @@ from ..stream.camera import Camera
 from ..stream.sources import open_source
 from .advisor import Advisor, suggest
 from .bus import MemoryBus
-from .follower import Follower
 from .keeper import Keeper
 from .listener import arbiter_token, listen, url_of
 from .store import Store
@@ -66,27 +65,28 @@ class Server:
         self.data = platformdirs.user_data_path("boardcast", appauthor=False) if data is None else Path(data)
         self._sources = [open_source(camera) for camera in cameras]
         self._host, self._port = host, port
-        self._make_follower = partial(Follower, fen=fen, weights=None if weights is None else Path(weights))
+        self._make_worker = partial(Worker, fen=fen, weights=None if weights is None else Path(weights))
         self._hub, self._bus = Hub(banner), MemoryBus()
         self._workers: dict[int, Worker] = {}
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
+            stack.callback(self.stop)
             self._listener = stack.enter_context(listen(self._host, self._port))
             self._store = stack.enter_context(closing(Store(self.data)))
             self.url, self.token = url_of(self._listener), arbiter_token(self.data)
+            self._reach_cameras()
             sources = dict(enumerate(self._sources, 1))
             for board in sorted({*sources, *self._store.boards()}):
-                worker = Worker(board, sources.get(board), self._store, self._bus, self._make_follower)
+                worker = self._make_worker(board, sources.get(board), self._store, self._bus)
                 self._workers[board] = stack.enter_context(closing(worker))
                 last_game = self._store.game(board, self._store.last_game(board))
                 self._hub.add_board(board, self._store.last_seq(board), last_game, worker.camera_state())
             self._advise = partial(suggest, HumanModel())
-            threads = stack.enter_context(ThreadPoolExecutor(MAX_CAMERAS, "server"))
-            stack.callback(self.stop)  # Before the threads are waited for.
-            list(threads.map(Camera.reach, [source for source in self._sources if isinstance(source, Camera)]))
-            self._running = threads.submit(asyncio.run, self._run())
+            thread = stack.enter_context(ThreadPoolExecutor(1, "server"))
+            stack.callback(self.stop)  # Before the thread is waited for.
+            self._running = thread.submit(asyncio.run, self._run())
             self._resources = stack.pop_all()
         return self
 
@@ -110,6 +110,13 @@ class Server:
     def faults(self) -> dict[int, str]:
         """The boards whose source ended badly, and why."""
         return {board: worker.fault for board, worker in self._workers.items() if worker.fault}
+
+    def _reach_cameras(self) -> None:
+        cameras = [source for source in self._sources if isinstance(source, Camera)]
+        for camera in cameras:
+            camera.connect()
+        for camera in cameras:
+            camera.reach()
 
     async def _run(self) -> None:
         bus, workers = self._bus, self._workers.values()

@@ -119,13 +119,17 @@ class Store:
             raise BoardcastError(f"{self._path}: game {game} of board {board} is damaged") from error
         return DatedRecord(record, started=rows[0][0])
 
+    def start_positions(self, board: int) -> set[str]:
+        query = "SELECT json_extract(body, '$.start_fen') FROM events WHERE board = ? AND body LIKE '%start_fen%'"
+        return {fen for (fen,) in self._select(query, board)}
+
     def picture(self, board: int, key: str) -> bytes | None:
         rows = self._select("SELECT jpeg FROM pictures WHERE board = ? AND key = ?", board, key)
         return rows[0][0] if rows else None
 
-    def bookmark(self, board: int, footage: str) -> Bookmark:
+    def bookmark(self, board: int, footage: str) -> Bookmark | None:
         rows = self._select("SELECT time, ended FROM bookmarks WHERE board = ? AND footage = ?", board, footage)
-        return Bookmark(footage, rows[0][0], bool(rows[0][1])) if rows else Bookmark(footage)
+        return Bookmark(footage, rows[0][0], bool(rows[0][1])) if rows else None
 
     def _prepare(self) -> None:
         application, version, tables = self._writer.execute(

@@ -5,6 +5,8 @@ import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from ..broadcast.messages import CameraMessage, CameraState
@@ -17,7 +19,8 @@ from ..stream.source import Footage
 from .bus import Bus
 from .follower import Follower
 from .recording import nothing_seen
-from .store import Store
+from .resuming import game_to_resume
+from .store import Bookmark, Store
 from .topics import NEWS, OBSERVED, Glimpse, Observed
 
 REPORT_INTERVAL = 0.1
@@ -27,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    """Goes on from the board's last stored game. With no source, it only takes commands."""
+    """Goes on from what is stored of the board. With no source, it only takes commands."""
 
     def __init__(
         self,
@@ -35,19 +38,25 @@ class Worker:
         source: Footage | Camera | None,
         store: Store,
         bus: Bus,
-        make_follower: Callable[..., Follower],
+        *,
+        fen: str | None = None,
+        weights: Path | None = None,
     ) -> None:
         self.board = board
         self.source = source
         self.fault: str | None = None
         """Why the source ended badly."""
         self._bus = bus
+        self._bookmark: Bookmark | None = None
+        if isinstance(source, Footage):
+            self._bookmark = store.bookmark(board, footage := source.fingerprint()) or Bookmark(footage)
+        self._ended = bool(self._bookmark and self._bookmark.ended)
         self._seq, self._game = store.last_seq(board), store.last_game(board)
-        last = store.game(board, self._game)
-        self._make_follower = lambda: make_follower(resume=last and last.record)
+        resume = game_to_resume(store, board, source, fen, weights)
+        self._games_before = 0 if resume else self._game
+        """The stored games that the follower knows nothing of: it counts its own from 1."""
+        self._make_follower = partial(Follower, fen=fen, weights=weights, resume=resume)
         self._follower = source and self._make_follower()
-        self._bookmark = store.bookmark(board, source.fingerprint()) if isinstance(source, Footage) else None
-        self._ended = False
         self._turn = asyncio.Lock()
         # One thread waits for frames while the other reads them, or takes a command.
         self._threads = ThreadPoolExecutor(2, f"board {board}")
@@ -57,7 +66,7 @@ class Worker:
         if not (self.source and self._follower):
             return
         try:
-            if self._bookmark and self._bookmark.ended:
+            if self._ended:
                 log.info(
                     "board %d: %s was played before; another --data would play it anew", self.board, self.source.name
                 )
@@ -77,13 +86,13 @@ class Worker:
         async with self._turn:
             if not 1 <= game <= self._game:
                 raise BoardcastError(f"board {self.board} has no game {game}")
-            if game == self._game:
+            if game == self._game > self._games_before:
                 self._follower = self._follower or await self._in_thread(self._make_follower)
-                update = await self._in_thread(self._follower.command, command)
+                update = await self._ask(self._follower.command, command)
             elif isinstance(command, SetResult):  # Players often set up the next game before the arbiter comes by.
                 update = Update([StatusChanged(game=game, status="finished", result=command.result)])
             else:
-                raise BoardcastError(f"game {game} cannot go on: a later one has begun")
+                raise BoardcastError(f"game {game} cannot go on: the board has moved on to another")
             await self._publish(update)
 
     async def report(self) -> None:
@@ -115,29 +124,36 @@ class Worker:
         try:
             while frame := await self._in_thread(lambda: next(frames, None)):
                 async with self._turn:
-                    update = await self._in_thread(follower.see, frame)
+                    update = await self._ask(follower.see, frame)
                     self._bookmark = self._bookmark and replace(self._bookmark, time=frame.time)
                     if update.events:
                         await self._publish(update)
         except BoardcastError as error:
             fault = error
         async with self._turn:
-            if source.stopped:  # The game is not over, so nothing is settled: a restart goes on from here.
-                await self._publish(Update())
-            else:
-                update = await self._in_thread(follower.finish)
-                # Footage that showed nothing may be tried again, with other weights for instance.
-                self._bookmark = replace(self._bookmark, ended=True) if self._bookmark and follower.readings else None
+            # When the server stops the game is not over, so nothing is settled: a restart goes on from here.
+            update = Update() if source.stopped else await self._ask(follower.finish)
+            self._bookmark = self._bookmark and replace(self._bookmark, ended=not source.stopped)
+            if update.events or self._saw_a_game(follower):  # Else the file counts as unplayed, and may be tried again.
                 await self._publish(update)
-                if not (follower.readings and self._game):
-                    fault = fault or nothing_seen(source.name, follower)
+            elif not source.stopped:
+                fault = fault or nothing_seen(source.name, follower)
         if fault:
             raise fault
+
+    def _saw_a_game(self, follower: Follower) -> bool:
+        return follower.readings > 0 and self._game > self._games_before
 
     async def _publish(self, update: Update) -> None:
         await self._bus.publish(OBSERVED, Observed(self.board, self._seq + 1, update, self._bookmark))
         self._seq += len(update.events)
         self._game = max([self._game, *(event.game for event in update.events)])
+
+    async def _ask(self, method: Callable[..., Update], *arguments: object) -> Update:
+        """Calls the follower, and numbers its games as the store does."""
+        update = await self._in_thread(method, *arguments)
+        events = [event.model_copy(update={"game": event.game + self._games_before}) for event in update.events]
+        return Update(events, update.pictures)
 
     async def _in_thread(self, function: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)

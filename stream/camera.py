@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from ..game.errors import BoardcastError
-from .feeds import Feed
+from .feeds import PICTURE_TIMEOUT, Feed
 from .frame import Frame
 from .source import Sampler, Source
 
-FIRST_PICTURE_TIMEOUT = 20.0
 RETRY_DELAYS = (0.5, 1.0, 2.0)
 """Seconds before each new attempt. The last is repeated for ever."""
 POLL_INTERVAL = 0.1
@@ -22,22 +21,26 @@ log = logging.getLogger(__name__)
 class Camera(Source):
     """Frames are stamped with Unix time. They go on until `stop`, however long the camera is away."""
 
-    def __init__(self, name: str, connect: Callable[[], Feed]) -> None:
+    def __init__(self, name: str, open_feed: Callable[[], Feed]) -> None:
         super().__init__(name)
         self.outage: str | None = None
         """Why no pictures come at present."""
-        self._connect = connect
+        self._open_feed = open_feed
         self._newest: Frame | None = None
         self._reached = False
         self._changed = threading.Condition()
         self._unix_offset = time.time() - time.monotonic()  # So that setting the system's clock moves no frame.
         self._supervisor = threading.Thread(target=self._supervise, name=f"camera {name}", daemon=True)
 
-    def reach(self) -> None:
-        """Connects, and waits for the first picture. Raises BoardcastError if none comes."""
+    def connect(self) -> None:
+        """Does not wait, so that several cameras can connect at once."""
         if self._supervisor.ident is None:
             self._supervisor.start()
-        deadline = time.monotonic() + FIRST_PICTURE_TIMEOUT
+
+    def reach(self) -> None:
+        """Connects, and waits for the first picture. Raises BoardcastError if none comes."""
+        self.connect()
+        deadline = time.monotonic() + PICTURE_TIMEOUT
         with self._changed:
             while not (self._reached or self.stopped):
                 if self.outage or time.monotonic() > deadline:
@@ -71,7 +74,7 @@ class Camera(Source):
 
     def _receive(self) -> None:
         sampler = Sampler()
-        with closing(self._connect()) as feed:
+        with closing(self._open_feed()) as feed:
             for convert in feed:
                 if self.stopped:
                     return

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Generator
 from functools import partial
 
@@ -20,6 +21,8 @@ Feed = Generator[Callable[[], NDArray[np.uint8]], None, None]
 """For each picture, a function that converts it, to be called at once or never. Ends with BoardcastError."""
 
 NETWORK_TIMEOUT = 5.0
+PICTURE_TIMEOUT = 20.0
+"""Seconds. A stream gives no picture until a key frame comes, and some cameras send few."""
 USB_SIZE = (1280, 720)
 
 _RTSP_OPTIONS = {
@@ -36,16 +39,21 @@ _RTSP_OPTIONS = {
 
 def rtsp_feed(address: str) -> Feed:
     av.logging.set_level(None)  # FFmpeg's log quotes the address.
+    timeouts = (2 * NETWORK_TIMEOUT, NETWORK_TIMEOUT)  # For opening, which takes several exchanges, and for reading.
     try:
-        with av.open(escape_login(address), options=_RTSP_OPTIONS, timeout=2 * NETWORK_TIMEOUT) as container:
+        with av.open(escape_login(address), options=_RTSP_OPTIONS, timeout=timeouts) as container:
             if not container.streams.video:
                 raise BoardcastError("it sends no video")
+            last_picture = time.monotonic()
             for packet in container.demux(container.streams.video[0]):
+                if time.monotonic() > last_picture + PICTURE_TIMEOUT:
+                    raise BoardcastError("it sends no picture that can be decoded")
                 try:
                     frames = packet.decode()
                 except av.error.InvalidDataError:
                     continue  # The next key frame mends it.
                 for frame in frames:
+                    last_picture = time.monotonic()
                     yield partial(upright_image, frame)
         cause = "the stream ended"
     except av.error.FFmpegError as error:

@@ -23,6 +23,7 @@ SEEK_MARGIN = 20.0
 """Seconds. In a file with no index, decoding begins only at the key frame after the place sought."""
 FINGERPRINT_BYTES = 1 << 20
 ASSUMED_RATE = 25
+_TS_PACKET_SIZES = (188, 192, 204)
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text file as a terminal's screen.
 
 
@@ -93,6 +94,8 @@ class VideoFile(Footage):
                     damaged_at = clock.latest  # Still None before the first key frame, where errors are normal.
         if clock.latest is None:
             raise BoardcastError(f"{self.name}: the video is truncated or damaged: no frame could be read")
+        if container.format.name == "mpegts":  # It declares no length, but its packets are all of one size.
+            torn |= all(container.size % size for size in _TS_PACKET_SIZES)
         length = self.duration
         if torn or (length and 0 < reached < length - max(END_TOLERANCE, 2 * _frame_interval(stream))):
             declared = f" of {minutes(length)}" if length and length > clock.latest + 1 else ""

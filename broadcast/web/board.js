@@ -12,11 +12,14 @@ const distance = (a, b) => Math.hypot(fileOf(a) - fileOf(b), rankOf(a) - rankOf(
 /** Square names to FEN letters. */
 export function placementOf(fen) {
   const placement = new Map();
-  fen.split(" ")[0].split("/").forEach((row, down) => {
-    [...row.replace(/\d/g, (count) => ".".repeat(count))].forEach((letter, file) => {
-      if (letter !== ".") placement.set(FILES[file] + (8 - down), letter);
+  fen
+    .split(" ")[0]
+    .split("/")
+    .forEach((row, down) => {
+      [...row.replace(/\d/g, (count) => ".".repeat(count))].forEach((letter, file) => {
+        if (letter !== ".") placement.set(FILES[file] + (8 - down), letter);
+      });
     });
-  });
   return placement;
 }
 

@@ -21,7 +21,10 @@ export function showText(node, text) {
   node.hidden = !text;
 }
 
-export const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
+export const classes = (flags) =>
+  Object.keys(flags)
+    .filter((name) => flags[name])
+    .join(" ");
 
 export const sentence = (text) => (text ? text[0].toUpperCase() + text.slice(1) : "");
 

@@ -70,11 +70,11 @@ function draw() {
   const count = Math.min(view.count ?? length, length);
   const following = !view.earlier && view.count === null;
   drawHeading(state, record);
-  drawStatus(record);
+  drawStatus(record, !view.earlier && state.camera.state === "lost");
+  arbiter.show({ board: view.board, record, isLatest: !view.earlier });
   drawMoves(record, count, length);
   drawPosition(state, record, count, !view.earlier && count === length);
   drawPicture(state, record, count, following);
-  arbiter.show({ board: view.board, record, isLatest: !view.earlier });
 }
 
 function drawHeading(state, record) {
@@ -94,11 +94,12 @@ function drawHeading(state, record) {
 
 const pictureUrl = (key) => (key ? `api/boards/${view.board}/pictures/${encodeURIComponent(key)}.jpg` : null);
 
-function drawStatus(record) {
+function drawStatus(record, cameraLost) {
   const [heading, reason, url] = [headline(record), sentence(record?.reason), pictureUrl(record?.picture)];
   byId("status").className = record?.status ?? "";
-  fill(byId("status"), [heading, reason, url], () => [
+  fill(byId("status"), [heading, reason, url, cameraLost], () => [
     element("b", {}, heading),
+    cameraLost && element("span", { className: "pill lost" }, "Camera lost"),
     reason && element("span", {}, reason),
     url && element("a", { href: url, target: "_blank" }, "See the picture"),
   ]);
@@ -115,17 +116,25 @@ function drawMoves(record, count, length) {
   byId("last").classList.toggle("behind", !view.earlier && view.count !== null);
 }
 
+function whyNoSuggestions(record, over, isPresent) {
+  if (!record) return "None until a game begins.";
+  if (over) return "The game has stopped.";
+  return isPresent ? "" : "For the latest position only.";
+}
+
 function drawPosition(state, record, count, isPresent) {
   const over = ["finished", "result_needed"].includes(record?.status);
   const suggestions = isPresent && !over ? state.suggestions : [];
-  const whyNone = !record ? "None until a game begins." : over ? "The game has stopped." : "";
   const choose = (rating) => look({ rating });
-  showSuggestions(byId("suggestions"), suggestions, view.rating, choose, whyNone || (isPresent ? "" : "For the latest position only."));
+  showSuggestions(byId("suggestions"), suggestions, view.rating, choose, whyNoSuggestions(record, over, isPresent));
   byId("board").classList.toggle("waiting", !record);
   board.show({
     fen: record ? fenAfter(record, count) : START_FEN,
     flipped: view.flipped,
-    marks: { ...marksOf(record?.plies[count - 1]), disputed: record && count === record.plies.length ? record.squares : [] },
+    marks: {
+      ...marksOf(record?.plies[count - 1]),
+      disputed: record && count === record.plies.length ? record.squares : [],
+    },
     arrows: suggestions.find(({ rating }) => rating === view.rating)?.moves,
   });
 }
@@ -133,11 +142,20 @@ function drawPosition(state, record, count, isPresent) {
 function drawPicture({ camera }, record, count, following) {
   const stored = pictureUrl(record?.plies[count - 1]?.picture);
   const live = following && camera.state !== "none" && (camera.state !== "ended" || !stored);
-  picture.show(live ? `api/boards/${view.board}/camera.jpg` : stored, live && feed.connected && camera.state === "live");
-  showText(byId("picture-title"), following ? "Camera" : count ? `Picture of ${labelOf(record, count - 1)}` : "The start");
+  picture.show(
+    live ? `api/boards/${view.board}/camera.jpg` : stored,
+    live && feed.connected && camera.state === "live",
+  );
+  showText(
+    byId("picture-title"),
+    following ? "Camera" : count ? `Picture of ${labelOf(record, count - 1)}` : "The start",
+  );
   showText(byId("camera-state"), following && CAMERA_STATES[camera.state]);
   byId("camera-state").className = `pill ${camera.state}`;
-  showText(byId("camera-problem"), following ? sentence(camera.problem) : !stored && "There is no picture of this position.");
+  showText(
+    byId("camera-problem"),
+    following ? sentence(camera.problem) : !stored && "There is no picture of this position.",
+  );
 }
 
 byId("flip").onclick = () => look({ flipped: !view.flipped });

@@ -22,8 +22,13 @@ export class Wall {
       const lost = camera.state === "lost";
       card.board.show({ fen: fen ?? START_FEN, marks: marksOf(record?.plies.at(-1)) });
       card.button.ariaPressed = String(number === chosen);
-      card.state.className = classes({ warning: lost || ["needs_attention", "result_needed"].includes(record?.status) });
-      showText(card.state, lost ? "Camera lost" : playing ? labelOf(record, record.plies.length - 1) : headline(record));
+      card.state.className = classes({
+        warning: lost || ["needs_attention", "result_needed"].includes(record?.status),
+      });
+      showText(
+        card.state,
+        lost ? "Camera lost" : playing ? labelOf(record, record.plies.length - 1) : headline(record),
+      );
     }
   }
 

@@ -89,7 +89,7 @@ def test_trouble_is_shown_as_text_and_alike_for_a_viewer_who_comes_late(page, st
         for kind, text in (("doubted", "e5"), ("illegal", "Ng1-g3"), ("gap", "Moves missed"), ("provisional", "Nf6")):
             expect(page.locator(f".ply.{kind} .san")).to_have_text([text])
         expect(page.locator("#moves .notice")).to_have_text(MARKUP)
-        expect(page.locator("#status")).to_have_text(f"Needs attention{MARKUP}")
+        expect(page.locator("#status")).to_have_text(f"Needs attentionCamera lost{MARKUP}")
         expect(page.locator("#board .disputed")).to_have_count(2)
         page.reload()
 

@@ -1,5 +1,7 @@
 import io
+import os
 import signal
+import subprocess
 
 import chess.pgn
 import cv2
@@ -51,3 +53,15 @@ def test_a_file_stopped_halfway_gives_the_game_so_far_and_says_it_was_stopped(sh
         recorder.expect(r"\n1\. ")
         assert recorder.end(signal.SIGTERM) == 128 + signal.SIGTERM
         assert moves_in(recorder.stdout)
+
+
+def test_a_game_that_standard_output_will_not_take_goes_to_standard_error(truncated):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as broken:
+        done = subprocess.run([*BOARDCAST, "record", truncated], stdout=broken, stderr=subprocess.PIPE, text=True)
+    assert moves_in(done.stderr[done.stderr.index("[Event ") :]) == SCHOLARS_MATE[:4]
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (
+        1,
+        "boardcast: cannot write to standard output: Broken pipe",
+    )

@@ -33,7 +33,7 @@ def test_games_pictures_and_bookmarks_outlive_the_store(store, tmp_path):
         assert (again.boards(), again.last_seq(3), again.last_game(3)) == ([3], len(LOG), 2)
         assert [again.game(3, game).record for game in (1, 2)] == fold(LOG)
         assert (again.picture(3, "'; DROP"), again.picture(1, "'; DROP"), again.game(1, 1)) == (b"jpeg", None, None)
-        assert (again.bookmark(3, "clip").time, again.bookmark(3, "other").time) == (7.5, 0)
+        assert (again.bookmark(3, "clip").time, again.bookmark(3, "other")) == (7.5, None)
     assert execute(tmp_path, "PRAGMA journal_mode") == [("wal",)]
 
 
@@ -63,7 +63,7 @@ def test_a_full_disk_stores_nothing_of_an_update_and_the_same_can_be_tried_again
     store._writer.execute("PRAGMA max_page_count = 1")
     with pytest.raises(CannotWrite, match="the disk is full"):
         store.append(1, 1, update, Bookmark("clip", 3))
-    assert (store.last_seq(1), store.bookmark(1, "clip").time) == (0, 0)
+    assert (store.last_seq(1), store.bookmark(1, "clip")) == (0, None)
     store._writer.execute("PRAGMA max_page_count = 1000")
     assert store.append(1, 1, update) == 0
 

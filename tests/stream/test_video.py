@@ -15,6 +15,7 @@ CONTAINERS = {
     "clip.mkv": {},
     "clip.avi": {"codec": "mpeg4"},
     "clip.flv": {},
+    "clip.ts": {},
 }
 
 
@@ -52,7 +53,7 @@ def test_a_phone_held_any_way_up_gives_upright_frames(tmp_path, rotation, shape,
     assert frame.image[patch].min() > 200
 
 
-@pytest.mark.parametrize("name", [*CONTAINERS, "clip.mp4", "clip.ts", "clip.h264", "12:30 é.mp4"])
+@pytest.mark.parametrize("name", [*CONTAINERS, "clip.mp4", "clip.h264", "12:30 é.mp4"])
 def test_a_whole_file_is_read_to_its_end(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     times = times_of(write_video(name, **CONTAINERS.get(name, {})))
@@ -88,7 +89,7 @@ def test_time_goes_on_where_two_files_were_joined(tmp_path):
     assert times[-1] == pytest.approx(7.9, abs=0.2)
 
 
-@pytest.mark.parametrize("name", [*CONTAINERS, "clip.ts", "clip.h264"])
+@pytest.mark.parametrize("name", [*CONTAINERS, "clip.h264"])
 def test_a_file_can_be_taken_up_where_it_was_left(tmp_path, monkeypatch, name):
     monkeypatch.setattr(video, "SEEK_MARGIN", 1)
     source = open_source(write_video(tmp_path / name, **CONTAINERS.get(name, {})))

@@ -1,0 +1,48 @@
+"""Whether a server that starts should take up a board's stored game, or leave it be and look for another."""
+
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import chess
+
+from ..game.errors import BoardcastError
+from ..game.events import fold
+from ..game.fen import parse_fen
+from ..game.record import Record
+from ..stream.source import Footage, Source
+from .follower import Follower
+from .store import Store
+
+OPENING_SECONDS = 10.0
+"""How far into a file its first position is looked for."""
+
+
+def game_to_resume(
+    store: Store, board: int, source: Source | None, fen: str | None, weights: Path | None
+) -> Record | None:
+    """The board's last game, unless the FEN or the file shows that another is meant."""
+    last = store.game(board, store.last_game(board))
+    if last is None or source is None:
+        return last and last.record
+    if fen is not None and parse_fen(fen).fen() not in store.start_positions(board):
+        return None
+    if isinstance(source, Footage) and store.bookmark(board, source.fingerprint()) is None:
+        # The tracker would take a new file's starting position for a rewind, and its moves for analysis.
+        return last.record if fen is None and _opens_mid_game(source, weights) else None
+    return last.record
+
+
+def _opens_mid_game(footage: Footage, weights: Path | None) -> bool:
+    """As the second part of a recording does."""
+    follower, due = Follower(weights=weights), 0.0
+    with closing(footage.frames()) as frames, suppress(BoardcastError):  # Playing it will report any fault.
+        for frame in frames:
+            if frame.time >= due:
+                events, due = follower.see(replace(frame, still=True)).events, frame.time + 1
+                if follower.readings:
+                    games = fold(events + follower.finish().events)
+                    return bool(games) and chess.Board(games[-1].fen).pawns != chess.BB_RANK_2 | chess.BB_RANK_7
+            if due > OPENING_SECONDS:
+                break
+    return False
