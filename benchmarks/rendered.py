@@ -19,7 +19,7 @@ from boardcast.models.training.film.truth import TrueGame
 from boardcast.models.training.film.video import write_video
 from boardcast.services.follower import Follower
 from boardcast.stream.video import VideoFile
-from scoring import MOVES, Score, load_games, report, score
+from scoring import MOVES, Score, draw_game, load_games, report, score
 
 LENGTHS, FEWEST_PLIES = range(60, 91), 60
 SIZE, RATE = (640, 480), 5
@@ -35,7 +35,7 @@ class Meta(Frozen):
 def render(folder: Path, seed: int, games: list[list[str]]) -> None:
     began, choices = time.process_time(), random.Random(f"moves {seed}")
     for _ in range(100):  # an outage or a late start may leave too few plies on film
-        plot = random_plot(seed, choices.choice(games), THINK)
+        plot = random_plot(seed, draw_game(games, choices), THINK)
         if len(plot.film.games[0].plies) >= FEWEST_PLIES:
             break
     else:

@@ -1,6 +1,7 @@
 """Scoring followed games against a film's truth, for the rendered and the simulated benchmark."""
 
 import lzma
+import random
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from pathlib import Path
 
+import chess
 from boardcast.game.record import Ply, Record
 from boardcast.models.training.film.truth import TrueGame, TruePly
 
@@ -15,16 +17,26 @@ MOVES = Path(__file__).resolve().parents[2] / "shared" / "data" / "human" / "tes
 
 
 def load_games(path: Path, lengths: range) -> list[list[str]]:
-    """Games of those lengths from a text file, xz or plain. Each line's last tab-separated field holds SAN moves."""
+    """Games of those lengths from a UTF-8 file, xz or plain. Each line's last tab-separated field holds SAN moves."""
     try:
         data = lzma.decompress(path.read_bytes()) if path.suffix.lower() == ".xz" else path.read_bytes()
     except (OSError, lzma.LZMAError) as error:
         sys.exit(f"{path}: cannot read the moves ({getattr(error, 'strerror', None) or error})")
-    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
+    text = data.decode("utf-8-sig", errors="replace")
     games = (line.strip().rpartition("\t")[2].split() for line in text.splitlines())
     if not (found := [moves for moves in games if len(moves) in lengths]):
-        sys.exit(f"{path}: no game of {lengths.start} to {lengths.stop - 1} plies")
+        sys.exit(f"{path}: no game of {lengths.start} to {lengths.stop - 1} plies (the file must be UTF-8)")
     return found
+
+
+def draw_game(games: list[list[str]], rng: random.Random) -> list[str]:
+    moves, board = rng.choice(games), chess.Board()
+    try:
+        for san in moves:
+            board.push_san(san)
+    except ValueError as error:
+        sys.exit(f"the game that begins {' '.join(moves[:6])!r} cannot be played: {error}")
+    return moves
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from boardcast.game.events import Event, fold
 from boardcast.game.tracker import Tracker
 from boardcast.models.training.film.plots import random_plot
 from boardcast.models.training.film.readings import readings
-from scoring import MOVES, Score, load_games, report, score
+from scoring import MOVES, Score, draw_game, load_games, report, score
 
 LENGTHS = range(60, 161)
 GAMES_A_SEED = 1_000_000
@@ -44,7 +44,7 @@ def main() -> None:
     arguments = parser.parse_args()
     games, numbers = load_games(arguments.moves, LENGTHS), arguments.game or range(arguments.games)
     seeds = [arguments.seed * GAMES_A_SEED + number for number in numbers]
-    moves = [random.Random(f"moves {seed}").choice(games) for seed in seeds]
+    moves = [draw_game(games, random.Random(f"moves {seed}")) for seed in seeds]
     if arguments.jobs > 1:
         with ProcessPoolExecutor(arguments.jobs) as pool:
             scores = list(pool.map(follow, numbers, seeds, moves))

@@ -70,7 +70,8 @@ FN int bin_at(float slope) { return (int)clip(slope + BINS / 2, 0, BINS - 1); }
 FN Objects candidates(const Bins& bins, V point) {
   V q = point - bins.at;
   float inverse = 1.f / fmaxf(dot(q, bins.ahead), 1e-3f);
-  Objects column = bins.columns[bin_at(dot(q, bins.right) * inverse)], row = bins.rows[bin_at(dot(q, bins.down) * inverse)];
+  Objects column = bins.columns[bin_at(dot(q, bins.right) * inverse)];
+  Objects row = bins.rows[bin_at(dot(q, bins.down) * inverse)];
   return {column.pieces & row.pieces, column.capsules & row.capsules};
 }
 
@@ -84,7 +85,8 @@ FN void list_along(const Bins& bins, V axis, Objects* line, const V* ends, const
     low = fminf(low, (x * z - half) * over);
     high = fmaxf(high, (x * z + half) * over);
   }
-  for (int i = bin_at(low); i <= bin_at(high); i++) line[i] = {line[i].pieces | object.pieces, line[i].capsules | object.capsules};
+  for (int i = bin_at(low); i <= bin_at(high); i++)
+    line[i] = {line[i].pieces | object.pieces, line[i].capsules | object.capsules};
 }
 
 FN void list_object(Bins& bins, V a, V b, float radius, float source_size, Objects object) {
@@ -200,7 +202,8 @@ FN float light_reaching(const World& w, int index, V p, unsigned* noise) {
     const Capsule& c = w.scene.capsules[i];
     share = fminf(share, light_past(c.a, c.b, c.radius, p, d, spread));
   }
-  V jittered = noise ? unit(light.at + V{uniform(state) - .5f, uniform(state) - .5f, uniform(state) - .5f} * light.size - p) : d;
+  V jitter = {uniform(state) - .5f, uniform(state) - .5f, uniform(state) - .5f};
+  V jittered = unit(light.at + jitter * light.size - p);
   EACH_BIT(i, objects.pieces) {
     const Piece& q = w.scene.pieces[i];
     if (!noise) share = fminf(share, light_past(q.at, q.at + V{0, 0, q.top * q.height}, q.width * .08f, p, d, spread));
@@ -255,7 +258,8 @@ FN Surface ground_surface(const World& w, V p, V d) {
   V colour = on_board ? board_colour(w, p, outside) : table_colour(w, p);
   EACH_BIT(i, candidates(w.bins[ZENITH], p).pieces) {
     V from = p - s.pieces[i].at;
-    float foot = .19f * s.pieces[i].width, near = foot * foot / (dot(from, from) + 1e-4f), edge = 1 / (CONTACT_REACH * CONTACT_REACH);
+    float foot = .19f * s.pieces[i].width, near = foot * foot / (dot(from, from) + 1e-4f);
+    float edge = 1 / (CONTACT_REACH * CONTACT_REACH);
     openness *= 1 - s.look.contact_shadow * clip(near * near - edge * edge, 0, 1);
   }
   if (on_board && s.look.reflection > 0) {
@@ -271,9 +275,10 @@ FN Surface piece_surface(const World& w, const Piece& q, V p) {
   const Look& look = w.scene.look;
   const float* grid = grid_of(w, q);
   V l = in_shape(q, p - q.at), dx = {.009f, 0, 0}, dy = {0, .009f, 0}, dz = {0, 0, .009f};
-  V m = unit({distance_at(grid, l + dx) - distance_at(grid, l - dx), distance_at(grid, l + dy) - distance_at(grid, l - dy),
+  V m = unit({distance_at(grid, l + dx) - distance_at(grid, l - dx),
+              distance_at(grid, l + dy) - distance_at(grid, l - dy),
               distance_at(grid, l + dz) - distance_at(grid, l - dz)});
-  V normal = unit({(q.cosine * m.x - q.sine * m.y) / q.width, (q.sine * m.x + q.cosine * m.y) / q.width, m.z / q.height});
+  V normal = unit({q.cosine * m.x - q.sine * m.y, q.sine * m.x + q.cosine * m.y, m.z * q.width / q.height});
   float openness = clip(.35f + 13 * distance_at(grid, l + m * .05f), .3f, 1) * clip(.7f + p.z * .5f, 0, 1);
   int kind = (int)q.shape % 6;  // some sets tip their bishops, queens and kings in the other side's colour
   bool tipped = look.tip > 0 && (kind == 2 || kind > 3) && l.x * l.x + l.y * l.y < .004f && l.z > .5f &&
@@ -309,15 +314,18 @@ FN V total(const Layers& layers) {
 FN void add_shading(const World& w, int object, V p, V d, unsigned* noise, float weight, Layers& layers) {
   const Scene& s = w.scene;
   Surface f = object < 0 ? ground_surface(w, p, d)
-            : object < MOST_PIECES ? piece_surface(w, s.pieces[object], p) : capsule_surface(w, s.capsules[object - MOST_PIECES], p);
+            : object < MOST_PIECES ? piece_surface(w, s.pieces[object], p)
+            : capsule_surface(w, s.capsules[object - MOST_PIECES], p);
   layers.ambient = layers.ambient + f.colour * s.ambient * (weight * f.openness * (.72f + .28f * f.normal.z));
   for (int i = 0; i < LIGHTS; i++) {
     V towards = unit(s.lights[i].at - p);
     float facing = dot(f.normal, towards);
     if (s.lights[i].colour.y <= 0 || facing <= 0) continue;
     float share = light_reaching(w, i, p + f.normal * .035f, noise);
-    float dullness = (1 - dot(f.normal, unit(towards - d))) * s.look.shine, glint = dullness < 6 ? f.gloss * expf(-dullness) : 0;
-    layers.direct[i] = layers.direct[i] + s.lights[i].colour * (f.colour * facing + V{glint, glint, glint}) * (share * weight);
+    float dullness = (1 - dot(f.normal, unit(towards - d))) * s.look.shine;
+    float glint = dullness < 6 ? f.gloss * expf(-dullness) : 0;
+    V reflected = s.lights[i].colour * (f.colour * facing + V{glint, glint, glint});
+    layers.direct[i] = layers.direct[i] + reflected * (share * weight);
   }
 }
 
@@ -348,8 +356,8 @@ extern "C" __global__ void cull(const Scene* scenes, Bins* bins) {
   fill_bins(scenes[blockIdx.x], threadIdx.x, bins[blockIdx.x * VIEWPOINTS + threadIdx.x]);
 }
 
-extern "C" __global__ void render(const Scene* scenes, const Bins* bins, const float* shapes, const V* textures, float* images,
-                                  int width, int height, int samples) {
+extern "C" __global__ void render(const Scene* scenes, const Bins* bins, const float* shapes, const V* textures,
+                                  float* images, int width, int height, int samples) {
   int image = blockIdx.z, x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
   if (x >= width || y >= height) return;
   World w = {scenes[image], bins + image * VIEWPOINTS, shapes, textures};
@@ -365,7 +373,8 @@ extern "C" int scene_bytes() { return sizeof(Scene); }
 extern "C" int bins_bytes() { return sizeof(Bins); }
 
 // One picture in linear light, 3 x height x width.
-extern "C" void render(const Scene* scene, const float* shapes, const V* textures, float* image, int width, int height, int samples) {
+extern "C" void render(const Scene* scene, const float* shapes, const V* textures, float* image,
+                       int width, int height, int samples) {
   Culled culled(*scene);
   World w = {*scene, culled.bins, shapes, textures};
 #pragma omp parallel for schedule(dynamic)
@@ -374,8 +383,8 @@ extern "C" void render(const Scene* scene, const float* shapes, const V* texture
 }
 
 // Traces the pixels marked in `stale` again.
-extern "C" void retrace(const Scene* scene, const float* shapes, const V* textures, Layers* layers, const unsigned char* stale,
-                        int width, int height, int samples) {
+extern "C" void retrace(const Scene* scene, const float* shapes, const V* textures, Layers* layers,
+                        const unsigned char* stale, int width, int height, int samples) {
   Culled culled(*scene);
   World w = {*scene, culled.bins, shapes, textures};
 #pragma omp parallel for schedule(dynamic)
