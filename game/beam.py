@@ -95,6 +95,18 @@ class Beam:
         other.score += self.fit(other) - self.fit(source) - cost
         return other
 
+    def recast(self, source: Hypothesis, tip: Step, cost: float) -> Hypothesis:
+        """The same hypothesis, had it taken some pieces for other ones all along. `cost` must weigh how they looked."""
+        altered = source.in_picture(tip.cells != source.tip.cells)
+        seen = np.where(
+            altered & (source.seen == source.in_picture(source.tip.cells)), source.in_picture(tip.cells), source.seen
+        )
+        return replace(source, score=source.score - cost, tip=tip, seen=seen, table=None)
+
+    def supplant(self, old: Hypothesis, new: Hypothesis) -> None:
+        del self._pool[old.key]
+        self._pool[new.key] = new
+
     def admit(self, hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
         """Add hypotheses, keeping one for each position. Returns those that were kept."""
         return [hypothesis for hypothesis in hypotheses if self._admit(hypothesis)]

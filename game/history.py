@@ -8,7 +8,7 @@ from typing import Literal, Self
 import chess
 
 from .options import NO_OPTIONS, Options, options_of
-from .reading import EMPTY, Cells, Mask, cells_of
+from .reading import EMPTY, Cells, Floats, Mask, cells_of
 
 Kind = Literal["start", "given", "joined", "move", "illegal", "gap", "rearranged", "signal"]
 """A history begins with a `start` array, a `given` FEN, or a position read from the picture and `joined`.
@@ -27,6 +27,14 @@ class Moment:
     time: float
     timed: bool = True
     picture: bytes | None = None
+
+
+@dataclass
+class Looks:
+    """What was read of each square (a8 first) while one position stood: summed scores, and how many."""
+
+    scores: Floats
+    counts: Floats
 
 
 class Step:
@@ -56,6 +64,8 @@ class Step:
         """The squares that it changes were seen to agree with it."""
         self.witnessed = False
         """The board was seen in this very position."""
+        self.looks: Looks | None = None
+        """Kept only where the kinds of the pieces may have to be reconsidered."""
         self.twins: list[tuple[float, Step]] = []
         """Other ways to this position, and how much worse each explained the pictures."""
         self.rival: tuple[float, Step | None] | None = None
@@ -80,6 +90,7 @@ class Step:
     def like(self, other: "Step") -> Self:
         """Take over what was seen of the step that this one replaces."""
         self.leap, self.landed, self.witnessed, self.rival = other.leap, other.landed, other.witnessed, other.rival
+        self.looks = other.looks
         return self
 
     def note_rival(self, margin: float, other: "Step | None") -> None:
@@ -101,6 +112,10 @@ class Step:
         """The steps that lead here from that depth, in order."""
         walk = self.back()
         return [next(walk) for _ in range(self.depth - depth)][::-1]
+
+    @property
+    def kings(self) -> Mask:
+        return (self.cells % 6 == 0) & (self.cells != EMPTY)
 
     @cached_property
     def touched(self) -> Mask:

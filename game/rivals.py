@@ -14,6 +14,7 @@ def remember(winner: Step, loser: Step, margin: float) -> None:
             if kept is dropped:
                 break
             kept.landed, kept.witnessed = kept.landed or dropped.landed, kept.witnessed or dropped.witnessed
+            kept.looks = kept.looks or dropped.looks
             if dropped.rival:
                 kept.note_rival(dropped.rival[0] + margin, dropped.rival[1])
             kept.twins += [(gap + margin, twin) for gap, twin in dropped.twins[:2] if len(kept.twins) < 8]

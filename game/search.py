@@ -1,36 +1,26 @@
 """What to try at each reading: legal moves first, and the rarer explanations only while the picture needs them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import chain
 
 import chess
 import numpy as np
 
-from . import detours, starts
+from . import detours, restarts, starts
 from .advance import advance
 from .beam import FAMILY_SPAN, SPAN, Beam, Hypothesis
 from .evidence import Evidence
+from .hindsight import reconsidered
 from .history import Moment, Step
+from .illegal import illegal_moves
 from .reading import ORIENTATIONS
+from .restarts import Circumstances
 
 LEADERS = 3
 """How many of the best hypotheses may take a detour."""
 LEAST_JUMP = 4
 """A position is read afresh from the picture only if so many squares disagree with every history."""
 MOST_HIDDEN_FOR_JUMP = 6
-
-
-@dataclass(frozen=True)
-class Circumstances:
-    far_left_light: float
-    new_camera: bool
-    interrupted: bool
-    """The board has been out of sight since the record last fitted it."""
-    over: bool
-    """No game is in progress."""
-    fresh_start: bool
-    """Whatever stands on the board now need not come from the last game."""
 
 
 class Search:
@@ -51,12 +41,19 @@ class Search:
                 return beam.prune(self.anchor)
         advance(beam, beam.ranked())
         self._offer(chain.from_iterable(detours.takebacks(beam, each) for each in self._leaders()))
-        self._offer(detours.amendments(beam, beam.best, stuck=False))
         if self._suspects() or circumstances.new_camera or beam.best.tip.kind == "illegal":
             self._explain(circumstances)
         if self.anchor:
             self.anchor = beam.current(self.anchor)
         beam.prune(self.anchor)
+
+    def reconsider(self) -> None:
+        """Let all that has been seen since correct a position that the best hypothesis read from one picture."""
+        best = self.beam.best
+        if best.tip.kind != "illegal" and not best.tip.kinds_known and (found := reconsidered(best.tip)):
+            better = self.beam.recast(best, found[0], 0.0)
+            self.beam.supplant(best, better)
+            self.anchor = better if self.anchor is best else self.anchor
 
     def _begin(self, moment: Moment, circumstances: Circumstances) -> None:
         beam, light = self.beam, circumstances.far_left_light
@@ -67,7 +64,7 @@ class Search:
             hypothesis.seen = hypothesis.in_picture(root.cells)
         self._evidence.drop_changes()
         if self._first is None:
-            return beam.reset(detours.new_games(beam, laid[0], 0, light, cost=0))
+            return beam.reset(restarts.new_games(beam, laid[0], 0, light, cost=0))
         for hypothesis in laid:
             hypothesis.score = beam.fit(hypothesis) - starts.orientation_cost(hypothesis.orientation, light)
         beam.reset(laid)
@@ -86,10 +83,9 @@ class Search:
             self._offer(detours.turns(beam, base, light, new_camera=circumstances.new_camera))
         if self._suspects() >= 2:
             self._offer(chain.from_iterable(detours.rewinds(beam, each) for each in self._leaders()))
-            self._offer(detours.new_games(beam, base, next_game, light, detours.NEW_GAME_COST))
+            self._offer(restarts.new_games(beam, base, next_game, light, restarts.NEW_GAME_COST))
         if not self._strays() and self._suspects() < 3:
             return  # a piece or two in the air
-        self._offer(chain.from_iterable(detours.amendments(beam, each, stuck=True) for each in self._leaders()))
         if self._suspects() and evidence.changed.any():
             advance(beam, [each for each in self._leaders() if each.family == beam.best.family], wide=True)
         hidden = 64 - evidence.visible.sum()
@@ -97,10 +93,9 @@ class Search:
         if far_off and self._suspects() >= 2 and hidden <= MOST_HIDDEN_FOR_JUMP:
             joining = self.anchor is None
             new_game = next_game if joining or circumstances.fresh_start else None
-            prompted, over = joining or circumstances.interrupted, joining or circumstances.over
-            self._offer(detours.jumps(beam, base, light, prompted=prompted, new_game=new_game, over=over))
+            self._offer(restarts.jumps(beam, base, circumstances, new_game=new_game, joining=joining))
         if self._suspects():
-            self._offer(chain.from_iterable(detours.illegal_moves(beam, each) for each in self._leaders()))
+            self._offer(chain.from_iterable(illegal_moves(beam, each) for each in self._leaders()))
 
     def _offer(self, hypotheses: Iterable[Hypothesis]) -> None:
         """Admit the detours that come near enough, and try legal moves after each."""

@@ -1,18 +1,21 @@
 """Where a history may begin, and how the board may lie in the picture."""
 
+from functools import cache
+
 import chess
 import numpy as np
 
 from .fen import grant_castling
-from .placement import likeliest_placement
+from .placement import likeliest_placement, naturalness
 from .reading import ORIENTATIONS, SIDES, SQUARES, Cells, Floats, board_of, cells_of
 
 MIRROR_COST = 7.0
 WRONG_COLOURS_COST = 9.0
 """For a board with a dark square at each player's right hand."""
 CHESS960_COST = 10.0
-LEAST_960_KINDS = 13
-"""Of the sixteen pieces on the back ranks, so many must read as a Chess960 array has them."""
+LEAST_KINDS_READ = 12
+USUAL_ARRAY, MIRRORED_ARRAY = 518, 534
+HABIT_WEIGHT, UNMOVED_BONUS = 0.4, 1.5
 STANDARD = cells_of(chess.Board())
 BACK_RANKS = np.r_[0:8, 56:64]
 ARRAYS = np.array([cells_of(chess.BaseBoard.from_chess960_pos(number))[BACK_RANKS] for number in range(960)])
@@ -32,33 +35,47 @@ def orientation_cost(orientation: int, far_left_light: float) -> float:
     return MIRROR_COST * is_mirrored(orientation) + WRONG_COLOURS_COST * colours_wrong(orientation, far_left_light)
 
 
-def chess960_start(scores: Floats) -> chess.Board | None:
-    """The Chess960 array that the scores (a8 first) plainly show, unless it is the usual one or its mirror image."""
-    number = int(scores[BACK_RANKS, ARRAYS].sum(1).argmax())
-    array, usual = ARRAYS[number], STANDARD[BACK_RANKS].reshape(2, 8)
-    if any((array == each.ravel()).all() for each in (usual, usual[:, ::-1])):
-        return None
-    matches = (scores[BACK_RANKS].argmax(1) == array).sum()
-    return chess.Board.from_chess960_pos(number) if matches >= LEAST_960_KINDS else None
+def likeliest_array(scores: Floats) -> tuple[chess.Board, float]:
+    """The start that best fits the scores (a8 first), the usual one or one of Chess960's, and its lead over the next."""
+    totals = scores[BACK_RANKS, ARRAYS].sum(1)
+    totals[USUAL_ARRAY] += CHESS960_COST
+    totals[MIRRORED_ARRAY] = -np.inf  # that is a mirrored picture, or a board set up wrongly
+    second, best = np.argsort(totals)[-2:].tolist()
+    board = chess.Board() if best == USUAL_ARRAY else chess.Board.from_chess960_pos(best)
+    return board, float(totals[best] - totals[second])
 
 
-def positions_seen(scores: Floats, earlier: chess.Board | None) -> list[chess.Board]:
-    """The position that the scores (a8 first) show, once for each side that may be to move.
+def reads_as(scores: Floats, array: chess.Board) -> bool:
+    """Whether the back ranks plainly show this array. On a set whose kinds cannot be read, some array always fits."""
+    return (scores.argmax(1) == cells_of(array))[BACK_RANKS].sum() >= LEAST_KINDS_READ
 
-    An earlier position of the same game limits the material and the castling, and breaks ties between kinds.
+
+def position_seen(scores: Floats, earlier: chess.Board | None) -> chess.Board:
+    """The position that the scores (a8 first) show, with White to move.
+
+    Where pieces tend to stand breaks ties between kinds. An earlier position of the same game does so too, and
+    limits the material and the castling.
     """
+    scores = scores + HABIT_WEIGHT * habits()
     if earlier is None:
         board = board_of(likeliest_placement(scores))
         grant_castling(board)
-    else:
-        before, scores = cells_of(earlier), scores.copy()
-        scores[SQUARES, before] += 2.0 * (before > 0)
-        board = board_of(likeliest_placement(scores, np.bincount(before, minlength=13)))
-        board.chess960, board.fullmove_number = earlier.chess960, earlier.fullmove_number
-        grant_castling(board, earlier.castling_rights)
-    boards = [board, board.copy()]
-    boards[1].turn = chess.BLACK
-    return [each for each in boards if not each.was_into_check()] or boards[:1]
+        return board
+    before = cells_of(earlier)
+    scores[SQUARES, before] += UNMOVED_BONUS * (before > 0)
+    board = board_of(likeliest_placement(scores, np.bincount(before, minlength=13)))
+    board.chess960, board.fullmove_number = earlier.chess960, earlier.fullmove_number
+    grant_castling(board, earlier.castling_rights)
+    return board
+
+
+@cache
+def habits() -> Floats:
+    """64 x 13: how much likelier than others of its side each kind is on each square."""
+    alone = np.eye(64, dtype=int)
+    odds = np.array([[naturalness(square * kind) for kind in range(13)] for square in alone])
+    odds += np.log([1, *[8, 2, 2, 2, 1, 1] * 2]) / 2
+    return odds - np.stack([odds[:, side == SIDES].max(1) for side in SIDES], 1)
 
 
 def could_follow(earlier: Cells, later: Cells) -> bool:

@@ -16,8 +16,9 @@ from .lessons import Lessons
 from .orders import Prior, likeliest_order
 from .reading import EMPTY, Reading
 from .record import Record
+from .restarts import Circumstances
 from .scribe import Scribe
-from .search import Circumstances, Search
+from .search import Search
 from .witness import HOLD_SECONDS, Witness, square_names
 
 OUTAGE_SECONDS = 20.0
@@ -51,7 +52,7 @@ class Tracker:
         self._last: Reading | None = None
         self._now = Moment(0, 0.0)
         self._last_clear: float | None = None
-        self._interrupted = resume is not None
+        self._interrupted = self._new_camera = resume is not None
         self._disorder: float | None = None
         """Since when the board has not fitted the anchor."""
 
@@ -69,6 +70,7 @@ class Tracker:
         outage = self._last_clear is not None and reading.time - self._last_clear > OUTAGE_SECONDS
         self._last, self._last_clear = reading, reading.time
         self._interrupted |= new_camera or outage
+        self._new_camera |= new_camera
         if new_camera:
             self._evidence.forget()
             self._lessons.new_view()
@@ -76,7 +78,9 @@ class Tracker:
         self._search = search = self._search or self._first_search(now)
         over = not self._chronicle.is_open
         fresh_start = self._interrupted or self._chronicle.cleared
-        search.update(now, Circumstances(reading.far_left_light, new_camera, self._interrupted, over, fresh_start))
+        search.update(
+            now, Circumstances(reading.far_left_light, self._new_camera, self._interrupted, over, fresh_start)
+        )
         self._review(search, reading, final=False)
         return self._scribe.take_update()
 
@@ -109,7 +113,10 @@ class Tracker:
         best.tip = likeliest_order(best.tip, self._prior)
         for hypothesis in search.beam.ranked()[:OBSERVED]:
             self._witness.observe(hypothesis, now)
-        anchor = search.anchor
+        self._witness.note_looks(best)
+        if final or (self._evidence.changed.any() and best.tip.landed):
+            search.reconsider()
+        best, anchor = search.beam.best, search.anchor
         if self._witness.confirms(best, anchor, now, interrupted=self._interrupted, final=final):
             moved = anchor is None or best.key != anchor.key or best.tip is not anchor.tip
             if moved or self._evidence.is_news or final:
@@ -132,7 +139,8 @@ class Tracker:
         suspects = self._witness.suspects(anchor)
         if not suspects.any():
             self._disorder = None
-            self._interrupted &= not self._evidence.visible.sum() >= 56
+            if self._evidence.visible.sum() >= 56:
+                self._interrupted = self._new_camera = False
             if chronicle.is_open:
                 scribe.set_status("playing")
             return

@@ -5,7 +5,7 @@ import numpy as np
 
 from .beam import Hypothesis
 from .evidence import Evidence
-from .history import READ_FROM_PICTURE, Moment, Step, shared_depth
+from .history import READ_FROM_PICTURE, Looks, Moment, Step, shared_depth
 from .reading import EMPTY, Mask
 
 MOST_SUSPECTS = 2
@@ -35,16 +35,28 @@ class Witness:
     def observe(self, best: Hypothesis, now: Moment) -> None:
         """Mark the steps of a hypothesis that this reading shows."""
         evidence, tip = self._evidence, best.tip
-        agreed = best.on_board(~evidence.disagreeing(best.seen)) & (best.on_board(best.seen) == tip.cells)
+        looked_at = best.on_board(best.seen) == tip.cells
+        # A piece must be seen to arrive; that it has left may go unseen, under a resting hand.
+        agreed = np.where(looked_at, best.on_board(~evidence.disagreeing(best.seen)), tip.cells == EMPTY)
         clear = best.on_board(~evidence.crowded)
         overwritten = np.zeros(64, bool)
         for step in tip.since(max(0, tip.depth - 8))[::-1]:
             if not step.landed and (own := step.touched & ~overwritten).any():
                 # Near a hand, a piece that seems to stand on a square may be hovering over it.
                 calm = clear[own & (step.cells != EMPTY)].all() or now.time - step.moment.time >= NEAR_HAND_SECONDS
-                step.landed = bool(calm and agreed[own].all())
+                step.landed = bool(calm and agreed[own].all() and looked_at[own].any())
             overwritten |= step.touched
         tip.witnessed |= tip.landed and bool(self.suspects(best).sum() <= 1)
+
+    def note_looks(self, best: Hypothesis) -> None:
+        """Keep how the pieces look in a position whose kinds may yet be reconsidered."""
+        tip, evidence = best.tip, self._evidence
+        if (tip.kind == "start" or not tip.kinds_known) and evidence.is_news:
+            # While a hand is about, a square that disagrees is a move under way.
+            usable = best.on_board(~evidence.crowded & (evidence.visible.all() | ~evidence.disagreeing(best.seen)))
+            tip.looks = looks = tip.looks or Looks(np.zeros((64, 13), np.float32), np.zeros(64, np.float32))
+            looks.scores += best.on_board(evidence.latest) * usable[:, None]
+            looks.counts += usable
 
     def confirms(
         self, best: Hypothesis, anchor: Hypothesis | None, now: Moment, *, interrupted: bool, final: bool
@@ -58,7 +70,9 @@ class Witness:
         landings = {step.moment.tick for step in moves[-PLAINLY_IN_PLAY:] if step.landed}
         if len(landings) == PLAINLY_IN_PLAY and suspects <= MOST_SUSPECTS_IN_PLAY:
             return True
-        unseen = (best.on_board(best.seen) != tip.cells).any() and len(moves) < 2 * PLAY_GOES_ON
+        unseen = ((best.on_board(best.seen) != tip.cells) & (tip.cells != EMPTY)).any() and len(
+            moves
+        ) < 2 * PLAY_GOES_ON
         if suspects > MOST_SUSPECTS or (unseen and not final):
             return False
         held = final or now.time - tip.moment.time >= HOLD_SECONDS

@@ -1,0 +1,135 @@
+"""Second thoughts about pieces whose kinds came from a picture, given how they have looked and moved since."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import chess
+import numpy as np
+
+from . import starts
+from .history import READ_FROM_PICTURE, Step
+from .reading import EMPTY, SIDES, SQUARES, Floats, Mask
+
+FURTHEST = 160
+"""Plies back to a position read from the picture."""
+FURTHEST_FROM_START = 24
+"""By then a Chess960 array taken for another has shown itself."""
+FORBIDDEN = -200.0
+
+
+def reconsidered(tip: Step) -> tuple[Step, float] | None:
+    """The same moves from the likeliest other first position, and how much worse that looks; None if there is none.
+
+    An illegal last move counts as proof of what its piece is, so the other history is one in which it is legal.
+    """
+    origin = next((each for each in islice(tip.back(), FURTHEST) if each.kind in (*READ_FROM_PICTURE, "start")), None)
+    if origin is None or (origin.kind == "start" and (tip.kind != "illegal" or tip.depth > FURTHEST_FROM_START)):
+        return None
+    steps = tip.since(origin.depth)
+    if any(step.move is None for step in steps):
+        return None
+    scores, allowed = _identities(origin, steps)
+    possible = scores + FORBIDDEN * ~allowed
+    if origin.kind == "start":
+        board = starts.likeliest_array(possible)[0]
+        rarity = starts.CHESS960_COST * (board.chess960 - origin.board.chess960)
+    else:
+        board = starts.position_seen(possible, origin.parent.board if origin.kind == "gap" and origin.parent else None)
+        board.turn, board.fullmove_number, rarity = origin.board.turn, origin.board.fullmove_number, 0.0
+    first = Step(origin.parent, origin.kind, board, origin.moment).like(origin)
+    if (first.cells == origin.cells).all() or board.was_into_check() or not (other := _replayed(first, steps)):
+        return None
+    return other, float((scores[SQUARES, origin.cells] - scores[SQUARES, first.cells]).sum()) + rarity
+
+
+def repromoted(tip: Step) -> Step | None:
+    """The same moves with another promotion, if that makes the illegal last move a legal one."""
+    square = tip.move.to_square if tip.move else None
+    for step in islice(tip.back(), FURTHEST):
+        if step.move is None or step.parent is None:
+            break
+        if step.move.to_square == square and step.move.promotion and step is not tip:
+            for kind in (chess.QUEEN, chess.KNIGHT, chess.ROOK):
+                first = step.parent.play(chess.Move(step.move.from_square, step.move.to_square, kind), step.moment)
+                if other := _replayed(first.like(step), tip.since(step.depth)):
+                    return other
+            break
+        square = step.move.from_square if step.move.to_square == square else square
+    return None
+
+
+def _identities(origin: Step, steps: Sequence[Step]) -> tuple[Floats, Mask]:
+    """For each square of the origin: the evidence about what stood there, and the classes that its moves allow."""
+    whose = SQUARES.copy()  # the origin square of what stands on each square now; -1 once that is no longer its own
+    banked, summed, counts = np.zeros((64, 13)), np.zeros((64, 13)), np.zeros(64)
+    allowed = np.ones((64, 13), bool)
+
+    def bank(pieces: np.ndarray) -> None:
+        # Many looks at a piece that has not moved are worth little more than one.
+        seen = np.maximum(counts[pieces], 1)
+        banked[pieces] += summed[pieces] * (np.minimum(1 + np.log(seen) / 3, 2) / seen)[:, None]
+        summed[pieces] = counts[pieces] = 0
+
+    for step in (origin, *steps):
+        if step is not origin and step.parent and step.move:
+            move, before = step.move, step.parent.cells
+            source, target = move.from_square ^ 56, move.to_square ^ 56
+            for square, classes in _proofs(step, binding=step.kind == "move" or step is steps[-1]):
+                if whose[square] >= 0:
+                    allowed[whose[square]] &= classes
+            involved, mover = step.touched | (source == SQUARES), whose[source]
+            bank(whose[involved & (whose >= 0)])
+            whose[involved] = -1
+            if step.touched.sum() == 2 and step.cells[target] == before[source]:
+                whose[target] = mover
+        if step.looks:
+            own = whose >= 0
+            summed[whose[own]] += step.looks.scores[own]
+            counts[whose[own]] += step.looks.counts[own]
+    bank(SQUARES)
+    banked[SQUARES, origin.cells] += 0.1  # with nothing to go on, keep to it
+    return banked, allowed
+
+
+def _proofs(step: Step, *, binding: bool) -> list[tuple[int, Mask]]:
+    """What a move shows about the pieces on the squares of the position before it."""
+    assert step.parent and step.move
+    move, board, before = step.move, step.parent.board, step.parent.cells
+    source, exactly = move.from_square ^ 56, np.eye(13, dtype=bool)
+    if step.touched.sum() != 2 or move.promotion or before[move.to_square ^ 56] == before[source]:
+        return [(int(square), exactly[before[square]]) for square in np.flatnonzero(step.touched)]
+    proofs = [(int(square), SIDES[before[square]] == SIDES) for square in np.flatnonzero(step.touched)]
+    if binding:
+        capture = before[move.to_square ^ 56] != EMPTY
+        proofs.append((source, _able(move.from_square, move.to_square, capture)))
+        passed = chess.SquareSet.between(move.from_square, move.to_square)
+        proofs += [(square ^ 56, exactly[EMPTY]) for square in passed]
+    if binding and step.kind == "illegal" and board.is_pseudo_legal(move):
+        king = step.board.king(not step.board.turn) or 0
+        proofs += [(each ^ 56, ~_able(each, king, True)) for each in step.board.attackers(step.board.turn, king)]
+    return proofs
+
+
+def _able(source: chess.Square, target: chess.Square, capture: bool) -> Mask:
+    """The classes that could go from one square to the other over an empty board."""
+    (from_rank, from_file), (to_rank, to_file) = divmod(source, 8), divmod(target, 8)
+    across, up = abs(to_file - from_file), to_rank - from_rank
+    straight, diagonal = across * up == 0, across == abs(up)
+    pieces = [across * abs(up) == 2, diagonal, straight, straight or diagonal, max(across, abs(up)) == 1]
+
+    def pawn(forward: int, home: int) -> bool:
+        return across == capture and (up == forward or (not capture and up == 2 * forward and from_rank == home))
+
+    return np.array([False, pawn(1, 1), *pieces, pawn(-1, 6), *pieces])
+
+
+def _replayed(first: Step, steps: Sequence[Step]) -> Step | None:
+    """The steps' moves again from another position. Only those that were illegal, the last apart, may be so now."""
+    for step in steps:
+        if step.move is None or first.board.piece_at(step.move.from_square) is None:
+            return None
+        legal = step.move in first.options.moves
+        if not legal and (step.kind == "move" or step is steps[-1]):
+            return None
+        first = first.play(step.move, step.moment, "move" if legal else "illegal").like(step)
+    return first
