@@ -8,7 +8,7 @@ import numpy as np
 from .evidence import Evidence
 from .history import Moment, Step
 from .reading import ORIENTATIONS, SQUARES, Cells, Floats
-from .rivals import RIVAL_SPAN, remember
+from .rivals import RIVAL_SPAN, Fork, remember
 
 WIDTH = 20
 SPAN = 14.0
@@ -28,6 +28,10 @@ class Hypothesis:
     """Goes up with each new game that it claims."""
     undone: int = -1
     """The tick at which it last had the players take something back."""
+    summit: Step | None = None
+    """Where it had the game stand before that bout of taking back."""
+    forks: tuple[Fork, ...] = ()
+    """Near misses that become doubts if this hypothesis ever leads."""
     table: Floats | None = None
     """This reading's scores, in board order and flat."""
 
@@ -95,6 +99,14 @@ class Beam:
         other.score += self.fit(other) - self.fit(source) - cost
         return other
 
+    def leap_to(self, source: Hypothesis, tip: Step, cost: float, orientation: int) -> Hypothesis:
+        """Like `branch`, for a position that may have stood for a while before anyone thought of it."""
+        other = replace(source, tip=tip, orientation=orientation, table=None, forks=(), summit=None)
+        cells, evidence = other.in_picture(tip.cells), self.evidence
+        other.seen = np.where(evidence.changed | ~evidence.visible, source.seen, cells)
+        other.score += self.fit(other) - self.fit(source) - cost
+        return other
+
     def recast(self, source: Hypothesis, tip: Step, cost: float) -> Hypothesis:
         """The same hypothesis, had it taken some pieces for other ones all along. `cost` must weigh how they looked."""
         altered = source.in_picture(tip.cells != source.tip.cells)
@@ -148,5 +160,5 @@ class Beam:
         self._pool[new.key] = winner
         margin = winner.score - loser.score
         if margin < RIVAL_SPAN and winner.tip is not loser.tip:
-            remember(winner.tip, loser.tip, max(margin, 0.0))
+            winner.forks = (*winner.forks[-3:], *remember(winner.tip, loser.tip, max(margin, 0.0)))
         return winner is new

@@ -142,8 +142,9 @@ class Chronicle:
         """Keep track of plies that the players have taken back, and say whether they are too many."""
         record, old = self._scribe.record, self._scribe.steps[-1]
         fork = shared_depth(line.tip, old)
-        if record is None or not 0 <= fork < old.depth or line.undone < self._scribe.steps[fork + 1].moment.tick:
+        if record is None or line.summit is None or not 0 <= fork < (played := shared_depth(line.summit, old)):
             return False
+        old = self._scribe.steps[played]  # any later plies were misread, not taken back
         takeback = self._takeback
         if takeback is None or (not takeback.firm and old.depth > takeback.fork):
             takeback = self._takeback = Takeback(old, fork, disorder, firm=False)

@@ -29,7 +29,7 @@ def takebacks(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     tip = source.tip
     if not beam.room(source) or not source.on_board(beam.evidence.visible)[tip.touched].any():
         return
-    first_cost = CONTINUED_TAKEBACK_COST if source.undone > tip.moment.tick else TAKEBACK_COST
+    first_cost = CONTINUED_TAKEBACK_COST if _is_going_back(source) else TAKEBACK_COST
     for count, earlier in enumerate(islice(tip.back(), 1, DEEPEST_TAKEBACK + 1)):
         yield _undone(beam, source, earlier, first_cost + FURTHER_TAKEBACK_COST * count)
     if tip.parent is None or tip.move is None:
@@ -40,7 +40,7 @@ def takebacks(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     for index in np.argsort(-gains)[:2]:
         if gains[index] > 0 and (move := options.moves[index]) != tip.move:
             corrected = beam.branch(source, tip.parent.play(move, beam.moment), CORRECTION_COST + options.costs[index])
-            corrected.undone = beam.moment.tick
+            corrected.undone, corrected.summit = beam.moment.tick, tip
             yield corrected
 
 
@@ -53,9 +53,13 @@ def rewinds(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
             yield _undone(beam, source, earlier[index], REWIND_COST)
 
 
+def _is_going_back(hypothesis: Hypothesis) -> bool:
+    return hypothesis.undone > hypothesis.tip.moment.tick
+
+
 def _undone(beam: Beam, source: Hypothesis, earlier: Step, cost: float) -> Hypothesis:
     hypothesis = beam.branch(source, earlier, cost)
-    hypothesis.undone = beam.moment.tick
+    hypothesis.undone, hypothesis.summit = beam.moment.tick, source.summit if _is_going_back(source) else source.tip
     return hypothesis
 
 

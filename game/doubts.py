@@ -52,6 +52,8 @@ def assess(steps: Sequence[Step], index: int, live: Rival | None) -> tuple[float
     if margin < DOUBT_MARGIN:
         if instead is None or instead.move is None:
             return confidence, "this move may not have been played"
+        if instead.same_as(step):
+            return confidence, "moves after this one were read as taken back, but may have been a repetition"
         return confidence, f"{rules.label(instead)} fits the pictures about as well"
     if (unseen := leap_length(steps, index)) >= LONG_LEAP:
         return min(confidence, 0.8), f"one of {unseen} plies worked out from a single later picture"

@@ -13,6 +13,8 @@ FADING = 0.5
 """Each repeat of an unchanged square adds half of what the last did, so any number of them count as two."""
 UNSEEN_CHANGE, STIRRED, SEEN_CHANGE = -3.5, 1.5, 3.5
 """The score for claiming that a square changed: this, plus these if its pixels did, and if its content did."""
+LATENESS = 0.25
+"""A hypothesis that changes a square late forfeits this share of what the earlier readings said for it."""
 CONTRADICTION = 2.4
 """A square disagrees with a class that scores this far below its best: more than a wrong kind alone can."""
 SAME_SIDE = (SIDES[:, None] == SIDES).astype(float)
@@ -72,7 +74,8 @@ class Evidence:
 
     def table(self, seen: Cells) -> Floats:
         """The score of each class on each square now, for a hypothesis that held `seen` at each square's last look."""
-        table = self.spell * self.visible[:, None] + self._change_scores
+        late = np.maximum(self._carried - self._carried[SQUARES, seen, None], 0)
+        table = self.spell * self.visible[:, None] + self._change_scores - LATENESS * late
         table[SQUARES, seen] -= self._change_scores[SQUARES, seen]
         return table
 

@@ -1,13 +1,13 @@
 """Choosing between orders of moves that the pictures explain alike."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 
 import chess
 
 from .history import Step, shared_depth
-from .rivals import RIVAL_SPAN, differences
+from .rivals import RIVAL_SPAN, Fork, differences
 
 Prior = Callable[[chess.Board], Mapping[chess.Move, float]]
 """How likely a player is to choose each legal move."""
@@ -45,10 +45,39 @@ def likeliest_order(tip: Step, prior: Prior | None) -> Step:
 
     close = sum(margin <= RIVAL_SPAN / 2 for margin, _ in lines)
     lead, best = max(lines, key=lambda pair: merit(*pair)) if close > 1 else lines[0]
+    best = detached(best, fork)
     for margin, line in lines:
         for step, other in differences(best, line, fork):
             step.note_rival(max(margin - lead, 0.0), other)
     return best
+
+
+def with_forks(tip: Step, forks: Iterable[Fork]) -> Step:
+    """The same history, with those forks that lie on it noted as rivals of its steps."""
+    for margin, winner, loser in forks:
+        if tip.depth - winner.depth < REACH and shared_depth(tip, winner) == winner.depth > 0:
+            shared = shared_depth(winner, loser)
+            tip = detached(tip, min(shared, winner.depth - 1))
+            own = next(step for step in tip.back() if step.depth == winner.depth)
+            for step, other in differences(own, loser, shared) or [(own, own)]:
+                step.note_rival(margin, other)
+    return tip
+
+
+def detached(tip: Step, depth: int) -> Step:
+    """A copy of a history from that depth on, to be marked without marking the others that share its steps."""
+    steps = tip.since(max(depth, 0))
+    copied = steps[0].parent if steps else tip
+    for step in steps:
+        copied = _copy(step, copied)
+    return copied or tip
+
+
+def _copy(step: Step, parent: Step | None) -> Step:
+    """The step after another parent, which must show the same position as its own."""
+    if parent is None or step.move is None:
+        return Step(parent, step.kind, step.board, step.moment).like(step)
+    return parent.play(step.move, step.moment, step.kind).like(step)
 
 
 def with_history(step: Step, plies: int = 5) -> chess.Board:
@@ -77,10 +106,5 @@ def _rebuilt(steps: list[Step]) -> Step:
     """A path through twins as a plain history. It shares the steps before its first twin."""
     tip = steps[0]
     for step in steps[1:]:
-        if step.parent is tip and not step.twins:
-            tip = step
-        elif step.move is None:
-            tip = Step(tip, step.kind, step.board, step.moment).like(step)
-        else:
-            tip = tip.play(step.move, step.moment, step.kind).like(step)
+        tip = step if step.parent is tip and not step.twins else _copy(step, tip)
     return tip

@@ -44,7 +44,7 @@ def new_games(beam: Beam, source: Hypothesis, game: int, far_left_light: float, 
             boards.append(array)
         for board in boards:
             price = cost + starts.CHESS960_COST * board.chess960 + starts.orientation_cost(orientation, far_left_light)
-            hypothesis = beam.branch(source, Step(None, "start", board, beam.moment), price, orientation)
+            hypothesis = beam.leap_to(source, Step(None, "start", board, beam.moment), price, orientation)
             hypothesis.game = game
             yield hypothesis
 
@@ -81,6 +81,6 @@ def jumps(
         black.turn = chess.BLACK
         for board in [each for each in (white, black) if not each.was_into_check()] or [white]:
             step = Step(None if kind == "joined" else tip, kind, board, beam.moment)
-            hypothesis = beam.branch(source, step, price + extra, orientation)
+            hypothesis = beam.leap_to(source, step, price + extra, orientation)
             hypothesis.game = new_game if new_game is not None and kind == "joined" else source.game
             yield hypothesis

@@ -1,12 +1,22 @@
 """Remembering the histories that lost narrowly, since they are the reasons for doubt."""
 
+from typing import NamedTuple
+
 from .history import Step, shared_depth
 
 RIVAL_SPAN = 6.0
 """Merged histories are remembered if they came this close."""
 
 
-def remember(winner: Step, loser: Step, margin: float) -> None:
+class Fork(NamedTuple):
+    """A history reached the position of another in more plies or in fewer."""
+
+    margin: float
+    winner: Step
+    loser: Step
+
+
+def remember(winner: Step, loser: Step, margin: float) -> tuple[Fork, ...]:
     """Two histories have met in one position, so no later picture can tell them apart."""
     shared = shared_depth(winner, loser)
     if shared == winner.depth == loser.depth:
@@ -22,8 +32,8 @@ def remember(winner: Step, loser: Step, margin: float) -> None:
         if len(winner.twins) < 8:
             winner.twins.append((margin, loser))
     elif shared >= 0:
-        for step, other in differences(winner, loser, shared):
-            step.note_rival(margin, other)
+        return (Fork(margin, winner, loser),)
+    return ()
 
 
 def differences(line: Step, rival: Step, shared: int) -> list[tuple[Step, Step | None]]:

@@ -36,7 +36,7 @@ def orientation_cost(orientation: int, far_left_light: float) -> float:
 
 
 def likeliest_array(scores: Floats) -> tuple[chess.Board, float]:
-    """The start that best fits the scores (a8 first), the usual one or one of Chess960's, and its lead over the next."""
+    """The usual or Chess960 start that best fits the scores (a8 first), and its lead over the next."""
     totals = scores[BACK_RANKS, ARRAYS].sum(1)
     totals[USUAL_ARRAY] += CHESS960_COST
     totals[MIRRORED_ARRAY] = -np.inf  # that is a mirrored picture, or a board set up wrongly

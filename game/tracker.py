@@ -13,7 +13,7 @@ from .events import Update
 from .evidence import Evidence
 from .history import Moment, Step, shared_depth
 from .lessons import Lessons
-from .orders import Prior, likeliest_order
+from .orders import Prior, likeliest_order, with_forks
 from .reading import EMPTY, Reading
 from .record import Record
 from .restarts import Circumstances
@@ -110,7 +110,7 @@ class Tracker:
 
     def _review(self, search: Search, reading: Reading, *, final: bool) -> None:
         now, best, chronicle = self._now, search.beam.best, self._chronicle
-        best.tip = likeliest_order(best.tip, self._prior)
+        best.tip, best.forks = with_forks(likeliest_order(best.tip, self._prior), best.forks), ()
         for hypothesis in search.beam.ranked()[:OBSERVED]:
             self._witness.observe(hypothesis, now)
         self._witness.note_looks(best)
