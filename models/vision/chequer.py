@@ -47,7 +47,7 @@ class Chequer:
 
     @property
     def is_chessboard(self) -> bool:
-        """Whether the chequer shows, and ends after eight squares, as a tiled floor's or a draughts board's does not."""
+        """Whether the chequer shows, and ends after eight squares, unlike a tiled floor or a draughts board."""
         beyond = np.sort(self._lines[:, [REACH - 1, REACH + 8], REACH : REACH + 7].mean(2), axis=None)
         return bool(self.agreement >= LEAST_AGREEMENT and beyond[-2] < 0.6 * self.agreement)
 
@@ -59,7 +59,7 @@ class Chequer:
 
 
 def _steps(grid: cv2.typing.MatLike) -> Floats:
-    """The change in colour from each square to the next on its right, at five heights, signed by the square's parity."""
+    """The change in colour from each square to the next on its right, at five heights, signed by its parity."""
     squares = grid.reshape(SIDE, PIXELS, SIDE, PIXELS, 3)[:, INSET::3].swapaxes(1, 2)
     right, left = squares[:, :-1, :, -1 - INSET], squares[:, 1:, :, INSET]
     parity = 1 - 2 * (np.indices((SIDE, SIDE - 1)).sum(0) % 2)

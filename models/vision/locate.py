@@ -26,6 +26,7 @@ SURE_LEAD = 4.0
 """A grid that leads those a whole square away by fewer lines is put to the finder."""
 INERTIA = 1.5
 LEAST_WIDTH = 128
+"""In pixels. Misread squares are half as many again at this width as on a large board, and soon double below it."""
 
 
 @dataclass(frozen=True)

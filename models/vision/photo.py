@@ -1,0 +1,109 @@
+"""One photo to a position, with no corners or orientation given."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import chess
+import numpy as np
+
+from ...game.errors import BoardcastError
+from ...game.fen import grant_castling
+from ...game.reading import ORIENTATIONS, Cells, board_of
+from .geometry import Image, corrected
+from .interpret import Interpretation, Interpreter, a8_is_light
+from .locate import LEAST_WIDTH, Locator
+from .reader import Reader, far_left_light
+from .views import pool_views
+
+DOUBTFUL = 0.8
+"""A square or an orientation less sure than this is worth checking."""
+
+
+@dataclass(frozen=True)
+class PhotoReading:
+    fen: str
+    """White is to move unless the position shows otherwise. Castling is allowed where king and rook stand at home."""
+    corners: dict[str, tuple[float, float]]
+    """The outer corners of a1, h1, h8 and a8, as x and y in pixels."""
+    confidence: dict[str, float]
+    """For each square by name, roughly the chance that it is right."""
+    warnings: tuple[str, ...]
+
+    @property
+    def doubtful(self) -> list[str]:
+        """The squares worth checking."""
+        return sorted(name for name, confidence in self.confidence.items() if confidence < DOUBTFUL)
+
+
+class PhotoReader:
+    """`weights` is a folder with a reader.onnx or a finder.onnx to use in place of those shipped."""
+
+    def __init__(self, weights: Path | None = None) -> None:
+        own = {path.name: path for path in weights.glob("*.onnx")} if weights else {}
+        if weights and not own.keys() & {"reader.onnx", "finder.onnx"}:
+            raise BoardcastError(f"{weights}: not a folder with reader.onnx or finder.onnx in it")
+        self._reader = Reader(own.get("reader.onnx"))
+        self._locator = Locator(self._reader, own.get("finder.onnx"))
+        self._interpreter = Interpreter()
+
+    def read(self, image: Image) -> PhotoReading:
+        """Read the largest board. Raises BoardcastError if there is none, or if it is too small."""
+        if not (isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,)):
+            raise BoardcastError("a picture must be a height x width x 3 array of bytes, in BGR order")
+        found = self._locator.find(image)
+        if found is None:
+            raise BoardcastError("no chess board in the picture")
+        if found.too_small:
+            raise BoardcastError(
+                f"the board is too small to read: {int(found.width)} pixels wide, and it needs {LEAST_WIDTH}"
+            )
+        corners = corrected(found.corners, found.squares.offsets)
+        light = far_left_light(found.view)
+        seen = pool_views(self._reader, image, corners)
+        position = self._interpreter.interpret(seen, light)
+        board = board_to_play(position.cells)
+        order = ORIENTATIONS[position.orientation].tolist()
+        points = dict(zip((order.index(square) for square in (0, 7, 63, 56)), corners.tolist(), strict=True))
+        return PhotoReading(
+            fen=board.fen(),
+            corners={name: tuple(points[chess.parse_square(name) ^ 56]) for name in ("a1", "h1", "h8", "a8")},
+            confidence={
+                name: float(position.confidence[square ^ 56]) for square, name in enumerate(chess.SQUARE_NAMES)
+            },
+            warnings=_warnings(board, position, light, hidden=int((seen.hidden > 0.5).sum())),
+        )
+
+
+_shipped_reader = cache(PhotoReader)
+
+
+def read_photo(image: Image) -> PhotoReading:
+    """The position in a BGR picture. Raises BoardcastError if it shows no board, or one too small to read."""
+    return _shipped_reader().read(image)
+
+
+def board_to_play(cells: Cells) -> chess.Board:
+    """White to move, unless Black is in check or White has only just opened."""
+    board, start = board_of(cells), chess.Board()
+    grant_castling(board)
+    for opening in list(start.legal_moves):
+        start.push(opening)
+        if start.board_fen() == board.board_fen():
+            board.turn = chess.BLACK
+        start.pop()
+    if board.was_into_check():
+        board.turn = chess.BLACK
+    return board
+
+
+def _warnings(board: chess.Board, position: Interpretation, light: float, hidden: int) -> tuple[str, ...]:
+    faults = ", ".join(str(fault.name).lower().replace("_", " ") for fault in chess.Status if fault & board.status())
+    causes = {
+        f"not a position that a game could reach ({faults})": bool(faults),
+        "the picture seems to be mirrored, and was put right": position.orientation >= 4,
+        "the board is set up with a dark square on h1": not a8_is_light(position.orientation, light),
+        "it is not clear which side is White's": position.orientation_confidence < DOUBTFUL,
+        f"{hidden} of the squares cannot be seen": hidden > 0,
+    }
+    return tuple(warning for warning, applies in causes.items() if applies)
