@@ -49,7 +49,7 @@ class Photos:
         sources = {path: _labels(path) for folder in folders for path in _label_files(folder)}
         if not 0 < (count := sum(map(len, sources.values()))) <= MOST_PHOTOS:
             raise BoardcastError(f"{folders[0]}: {count} photos have corners; training takes 1 to {MOST_PHOTOS}")
-        framed = [_frame(path.parent / name, *label) for path, labels in sources.items() for name, *label in labels]
+        framed = [_frame(*label) for labels in sources.values() for label in labels]
         self._images, self._corners, self._classes = (torch.from_numpy(np.stack(x)) for x in zip(*framed, strict=True))
         # A large source counts for more than a small one, but not in proportion: it is still one board.
         sizes = torch.tensor([len(labels) for labels in sources.values() for _ in labels])
@@ -84,8 +84,8 @@ def _label_files(folder: Path) -> list[Path]:
     return paths
 
 
-def _labels(path: Path) -> list[tuple[str, Floats, Cells]]:
-    """Each photo's name, corners from a8 round to a1, and 8 x 8 classes."""
+def _labels(path: Path) -> list[tuple[Path, Floats, Cells]]:
+    """Each photo's path, corners from a8 round to a1, and 8 x 8 classes."""
     found = []
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").split("\n"), 1):
         try:
@@ -102,7 +102,7 @@ def _labels(path: Path) -> list[tuple[str, Floats, Cells]]:
         corners = np.array(list(label.corners.model_dump().values()), np.float32)
         if not cv2.isContourConvex(corners) or cv2.contourArea(corners) < 32**2:
             raise BoardcastError(f"{path}:{number}: a8, h8, h1 and a1 do not outline a board, in pixels")
-        found.append((label.image, corners, cells.reshape(8, 8)))
+        found.append((path.parent / label.image, corners, cells.reshape(8, 8)))
     return found
 
 

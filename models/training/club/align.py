@@ -19,6 +19,8 @@ SKIP, LONGEST_SKIP = 1.5, 12
 """The cost, as a log-likelihood, of each position that no picture shows, and how many in a row are charged."""
 AMBIGUITY = 3.0
 """A picture may show any position whose best alignment is within this log-likelihood of the best of all."""
+UNRELATED = 30.0
+"""A fit this far below the usual is as bad as any: set-up and analysis must not pull the alignment about."""
 MOST_HIDDEN = 12
 MOST_CONTRADICTIONS = 4
 """Squares on which the reader is sure of another side than the position's. More, and it is some other position."""
@@ -71,6 +73,7 @@ def _orient(readings: Sequence[Reading], cells: Cells) -> tuple[NDArray[np.intp]
         part = viewpoints == viewpoint
         tried = ((order, evidence[part][:, order].reshape(part.sum(), -1) @ pieces.T) for order in ORIENTATIONS)
         orders[part], fits[part] = max(tried, key=lambda pair: pair[1].max(1).sum())
+        fits[part] = np.maximum(fits[part], np.quantile(fits[part].max(1), 0.75) - UNRELATED)
     return orders, fits
 
 

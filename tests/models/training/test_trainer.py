@@ -1,0 +1,108 @@
+import json
+from dataclasses import replace
+
+import chess
+import cv2
+import numpy as np
+import pytest
+import torch
+from boardcast.game.errors import BoardcastError
+from boardcast.game.reading import board_of
+from boardcast.models.runtime import open_network
+from boardcast.models.training import trainer
+from boardcast.models.training.networks.vision import FinderNetwork, ReaderNetwork
+from boardcast.models.training.objectives import FINDER, READER, answer
+from boardcast.models.training.photos import Photos
+from boardcast.models.training.render.samples import SceneSampler
+from boardcast.models.training.scenes import rendered
+from boardcast.models.training.spoil import GAMMA, spoil
+from boardcast.models.training.trainer import Recipe, Trainer
+
+
+@pytest.fixture(scope="module")
+def scenes():
+    return rendered(SceneSampler(5), 4)
+
+
+@pytest.fixture
+def photos(scenes, tmp_path):
+    """The scenes as labelled photos, with White on each side in turn, and the last one mirrored."""
+    lines = []
+    for turns, (light, corners, classes, _) in enumerate(zip(*scenes, strict=True)):
+        image = (light.clamp(0, 1) ** (1 / GAMMA) * 255).byte().permute(1, 2, 0).numpy()[..., ::-1]
+        named = np.roll(corners.numpy(), -turns, 0)
+        if turns == 3:
+            image, named = image[:, ::-1], named * [-1, 1] + [image.shape[1], 0]
+        cv2.imwrite(tmp_path / f"{turns}.png", np.ascontiguousarray(image))
+        placement = board_of(np.rot90(classes.numpy().reshape(8, 8), turns).ravel()).board_fen()
+        corners = dict(zip(["a8", "h8", "h1", "a1"], named.tolist(), strict=True))
+        lines.append(json.dumps({"image": f"{turns}.png", "corners": corners, "placement": placement}))
+    (tmp_path / "labels.jsonl").write_text("\r\n\r\n".join(lines), "utf-8-sig")
+    return tmp_path
+
+
+@pytest.mark.parametrize(("objective", "most_wrong"), [(READER, 0.15), (FINDER, 0.03)])
+def test_the_shipped_network_agrees_with_the_answers_set_for_it(objective, most_wrong, scenes, photos):
+    torch.manual_seed(0)
+    network, source = objective.network.load(), Photos([photos])
+    for batch in (scenes, *(source.batch(3, objective.most_zoom, torch.device("cpu")) for _ in range(3))):
+        inputs, answers = objective.task(batch._replace(images=spoil(batch.images)))
+        with torch.no_grad():
+            assert objective.errors(answer(network, inputs), answers).float().mean() < most_wrong
+
+
+def test_training_writes_a_network_that_runs_and_names_no_folder(photos, tmp_path):
+    path = Trainer(FINDER, Recipe(steps=2, batch=1, rate=0.05, photos=(photos,)), tmp_path).run()
+    trained = FinderNetwork.load(path)
+    assert not torch.equal(trained.head.weight, FinderNetwork.load().head.weight)
+    (frame,) = trained.example()
+    (maps,) = open_network(path).run(None, {"frame": frame.numpy()})
+    torch.testing.assert_close(torch.from_numpy(maps), trained(frame).detach(), atol=1e-3, rtol=1e-3)
+    assert b"site-packages" not in path.read_bytes()
+    assert not path.with_suffix(".checkpoint").exists()
+
+
+def test_an_interrupted_run_goes_on_and_a_seed_repeats(scenes, tmp_path, monkeypatch):
+    def interrupted_run(out):
+        batches = [scenes._make(part[:2] for part in scenes)]
+
+        def one_batch_then_ctrl_c(*_):
+            if not batches:
+                raise KeyboardInterrupt
+            return batches.pop()
+
+        monkeypatch.setattr(trainer, "rendered", one_batch_then_ctrl_c)
+        out.mkdir()
+        with pytest.raises(KeyboardInterrupt):
+            Trainer(READER, recipe, out).run()
+        return torch.load(out / "reader.checkpoint")["network"]["place"]
+
+    recipe = Recipe(steps=3, batch=2, seed=7)
+    first, second = interrupted_run(tmp_path / "a"), interrupted_run(tmp_path / "b")
+    assert torch.equal(first, second)
+    assert not torch.equal(first, ReaderNetwork.load().place)
+    assert Trainer(READER, recipe, tmp_path / "a").step == 1
+    with pytest.raises(BoardcastError, match="other options"):
+        Trainer(READER, replace(recipe, seed=8), tmp_path / "a")
+    (tmp_path / "a" / "reader.checkpoint").write_bytes(b"half")
+    with pytest.raises(BoardcastError, match="damaged"):
+        Trainer(READER, recipe, tmp_path / "a")
+
+
+SQUARE = {"a8": [0, 0], "h8": [99, 0], "h1": [99, 99], "a1": [0, 99]}
+
+
+@pytest.mark.parametrize(
+    ("label", "cause"),
+    [
+        ({"corners": SQUARE}, "labels.jsonl:1: image"),
+        ({"image": "a.jpg", "corners": SQUARE | {"h1": [0, 0]}}, "labels.jsonl:1: .* outline"),
+        ({"image": "a.jpg", "corners": SQUARE, "placement": "8/8"}, "labels.jsonl:1: .*8 rows"),
+        ({"image": "a.jpg", "corners": SQUARE, "placement": chess.STARTING_FEN}, "a.jpg: no such picture"),
+        ({"image": "a.jpg", "corners": None}, "0 photos"),
+    ],
+)
+def test_a_bad_label_is_named(label, cause, tmp_path):
+    (tmp_path / "labels.jsonl").write_text(json.dumps(label))
+    with pytest.raises(BoardcastError, match=cause):
+        Photos([tmp_path])
