@@ -135,7 +135,8 @@ class Beam:
             elif len(kept) < WIDTH and hypothesis.score > leads[hypothesis.family] - SPAN:
                 kept.append(hypothesis)
         if keep is not None:
-            keep.score = max(keep.score, top - SPAN)
+            # Lifted to within reach, but not so far that catching up with old pictures alone could make it lead.
+            keep.score = max(keep.score, top - SPAN - self.evidence.arrears(self.seen(keep)))
             kept.append(keep)
         self._pool = {hypothesis.key: hypothesis for hypothesis in kept}
         for hypothesis in self._pool.values():

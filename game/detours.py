@@ -17,8 +17,8 @@ CONTINUED_TAKEBACK_COST = 3.0
 """Once players are going back, they are likely to go further."""
 DEEPEST_TAKEBACK = 3
 REWIND_COST = 13.0
-CORRECTION_COST = 8.0
-"""For a piece that only paused on a square, or a king or rook that turned out to be castling."""
+CORRECTION_COST, CASTLING_PAUSE_COST = 8.0, 4.0
+"""For a piece that only paused on a square, and for a king or rook that turned out to be castling."""
 SIGNAL_COST = 8.0
 TURN_COST = 10.0
 CENTRE = (chess.D4, chess.E4, chess.D5, chess.E5)
@@ -39,7 +39,8 @@ def takebacks(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     gains = np.where(same_piece.any(1), (table[options.after] - table[options.before]).sum(1), -np.inf)
     for index in np.argsort(-gains)[:2]:
         if gains[index] > 0 and (move := options.moves[index]) != tip.move:
-            corrected = beam.branch(source, tip.parent.play(move, beam.moment), CORRECTION_COST + options.costs[index])
+            cost = CASTLING_PAUSE_COST if tip.parent.board.is_castling(move) else CORRECTION_COST
+            corrected = beam.branch(source, tip.parent.play(move, beam.moment), cost + options.costs[index])
             corrected.undone, corrected.summit = beam.moment.tick, tip
             yield corrected
 

@@ -44,6 +44,7 @@ class Evidence:
         self._carried = np.zeros((64, 13))
         self._change_scores = np.zeros((64, 13))
         self._excused = np.zeros(64, bool)
+        self._excused_as: Cells = np.zeros(64, int)
 
     def add(self, reading: Reading, probabilities: Floats) -> None:
         self.visible = visible = reading.hidden < 0.5
@@ -56,7 +57,9 @@ class Evidence:
         trust = (1 - reading.hidden) * np.where(self.crowded, 0.7, 1.0)
         rows = visible[:, None]
         self._carried = self.spell * (1 - change[:, None]) * rows
-        spell = np.where(rows, FADING * self._carried + scores * trust[:, None], self.spell)
+        lenient = scores.copy()
+        lenient[self._excused, self._excused_as[self._excused]] /= 4
+        spell = np.where(rows, FADING * self._carried + lenient * trust[:, None], self.spell)
         claim = UNSEEN_CHANGE + STIRRED * pixels[:, None] + SEEN_CHANGE * change[:, None] * np.minimum(2 * side, 1)
         self._change_scores = claim * (visible & known)[:, None]
         self.changed = visible & (change > 0.5)
@@ -83,6 +86,11 @@ class Evidence:
         """The part of `table` that such a hypothesis was given at earlier readings."""
         return float(self._carried[SQUARES, seen].sum())
 
+    def arrears(self, seen: Cells) -> float:
+        """The most that such a hypothesis could still gain from the readings so far, by changing squares late."""
+        owed = (1 - LATENESS) * (self.spell.max(1) - self.spell[SQUARES, seen]) + UNSEEN_CHANGE
+        return float(np.maximum(owed, 0).sum())
+
     def disagreeing(self, seen: Cells) -> Mask:
         return self.latest[SQUARES, seen] < -CONTRADICTION
 
@@ -95,4 +103,5 @@ class Evidence:
         return self.suspects(seen) & (self.latest.argmax(1) != EMPTY)
 
     def excuse(self, seen: Cells) -> None:
-        self._excused = self.disagreeing(seen)
+        """The record fits: squares that disagree with it are being misread, and count little until they agree."""
+        self._excused, self._excused_as = self.disagreeing(seen), seen

@@ -59,6 +59,8 @@ def jumps(
     """
     tip, spell, light = source.tip, beam.evidence.spell, circumstances.far_left_light
     shown = spell.argmax(1)[ORIENTATIONS]
+    if any(starts.is_being_set_up(cells) for cells in shown):
+        return
     follows = [not (joining or circumstances.over) and starts.could_follow(tip.cells, cells) for cells in shown]
     distances = (SIDES[shown] != SIDES[tip.cells]).sum(1)
 

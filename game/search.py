@@ -13,7 +13,7 @@ from .evidence import Evidence
 from .hindsight import reconsidered
 from .history import Moment, Step
 from .illegal import illegal_moves
-from .reading import ORIENTATIONS
+from .reading import EMPTY, ORIENTATIONS
 from .restarts import Circumstances
 
 LEADERS = 3
@@ -71,8 +71,10 @@ class Search:
         self.anchor = beam.best
 
     def _is_adrift(self) -> bool:
-        """Before any game is confirmed, a history that the board has left far behind is worth nothing."""
-        return bool(self._evidence.changed.any()) and self._suspects() > 10
+        """Before any game is confirmed, a history that the board has left behind, or been added to since, is worth nothing."""
+        evidence = self._evidence
+        added = (evidence.latest.argmax(1) != EMPTY).sum() - (self.beam.best.tip.cells != EMPTY).sum()
+        return bool(evidence.changed.any() and (added >= 2 or self._suspects() > 10))
 
     def _explain(self, circumstances: Circumstances) -> None:
         beam, evidence, light = self.beam, self._evidence, circumstances.far_left_light

@@ -78,6 +78,12 @@ def habits() -> Floats:
     return odds - np.stack([odds[:, side == SIDES].max(1) for side in SIDES], 1)
 
 
+def is_being_set_up(cells: Cells) -> bool:
+    """Whether a good many pieces stand on their side's first two ranks, and hardly any elsewhere."""
+    at_home = SIDES[cells] == SIDES[STANDARD]
+    return bool(((cells > 0) & at_home).sum() >= 12 and ((cells > 0) & ~at_home).sum() <= 2)
+
+
 def could_follow(earlier: Cells, later: Cells) -> bool:
     """Whether play might lead from one placement to the other, allowing for a misread piece or two."""
     for side, pawn, forward in ((1, 1, -1), (2, 7, 1)):

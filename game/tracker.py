@@ -150,7 +150,11 @@ class Tracker:
         waited = np.inf if final else now.time - since
         pieces = anchor.tip.cells != EMPTY
         left = (self._evidence.latest.argmax(1) != EMPTY).sum()
-        if waited >= CLEARED_SECONDS and left <= pieces.sum() / 2 and (suspects & pieces).sum() >= 3:
+        if (
+            now.time - since >= CLEARED_SECONDS / (1 + final)
+            and left <= pieces.sum() / 2
+            and (suspects & pieces).sum() >= 3
+        ):
             chronicle.cleared = True
             if chronicle.is_open and len(scribe.steps) > 1:
                 chronicle.close("the board was cleared", now, since)
