@@ -6,11 +6,26 @@ from pathlib import Path
 from ..game.errors import BoardcastError
 from ..game.pgn import to_pgn
 from ..game.record import Ply, Record
+from ..models.vision import photo
+from ..models.vision.geometry import Image
+from ..models.vision.photo import PhotoReading
 from ..stream.camera import Camera
+from ..stream.stills import load_image
 from .recording import Recording
 from .server import Server
 
-__all__ = ["BoardcastError", "Incomplete", "Ply", "Record", "Server", "follow", "record", "to_pgn"]
+__all__ = [
+    "BoardcastError",
+    "Incomplete",
+    "PhotoReading",
+    "Ply",
+    "Record",
+    "Server",
+    "follow",
+    "read_photo",
+    "record",
+    "to_pgn",
+]
 
 
 class Incomplete(BoardcastError):
@@ -46,3 +61,9 @@ def follow(source: str | Path | int, *, fen: str | None = None, weights: str | P
     for update in recording:
         for game in dict.fromkeys(event.game for event in update.events):
             yield recording.records[game]
+
+
+def read_photo(source: str | Path | Image, *, weights: str | Path | None = None) -> PhotoReading:
+    """The position in a photo: a file, or a BGR array as OpenCV gives. Raises BoardcastError if it shows no board."""
+    image = load_image(source) if isinstance(source, str | Path) else source
+    return photo.read_photo(image) if weights is None else photo.PhotoReader(Path(weights)).read(image)

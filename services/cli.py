@@ -4,9 +4,7 @@ import logging
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import PurePath
 from typing import Annotated
 
@@ -14,20 +12,19 @@ import typer
 
 from ..game.errors import BoardcastError
 from ..stream.address import redact
-
-COMMANDS = ("demo", "record", "read", "serve", "learn", "train")
+from .commands.demo import demo
+from .commands.learn import learn
+from .commands.read import read
+from .commands.record import record
+from .commands.serve import serve
+from .commands.train import train
 
 # Typer's own tracebacks can print local variables, and with them a camera's password.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-for name in COMMANDS:
-    if find_spec(f"{__package__}.commands.{name}") is None:
-        continue
-    command = getattr(import_module(f".commands.{name}", __package__), name)
-    if isinstance(command, typer.Typer):
-        app.add_typer(command, name=name)
-    else:
-        app.command(name)(command)
+for command in (demo, record, read, serve, learn):
+    app.command()(command)
+app.command()(train)
 
 
 @app.callback(invoke_without_command=True)

@@ -94,7 +94,7 @@ class VideoFile(Footage):
                     damaged_at = clock.latest  # Still None before the first key frame, where errors are normal.
         if clock.latest is None:
             raise BoardcastError(f"{self.name}: the video is truncated or damaged: no frame could be read")
-        if container.format.name == "mpegts":  # It declares no length, but its packets are all of one size.
+        if container.format.name == "mpegts" and container.size:  # It declares no length, but packets of one size.
             torn |= all(container.size % size for size in _TS_PACKET_SIZES)
         length = self.duration
         if torn or (length and 0 < reached < length - max(END_TOLERANCE, 2 * _frame_interval(stream))):

@@ -32,6 +32,7 @@ def places(tmp_path, monkeypatch):
         ("record cut.mp4", "truncated"),
         ("record table.mp4", "table.mp4: no chess board"),
         ("record table.jpg", "table.jpg: no chess board"),
+        ("read table.jpg", "no chess board"),
         ("record table.mp4 --fen 8/8/8", "bad FEN"),
         ("record table.mp4 --weights nowhere", "nowhere: not a folder with"),
         ("record {camera} --out no/such.pgn", "cannot write no/such.pgn"),

@@ -5,7 +5,7 @@ from contextlib import closing
 import cv2
 import pytest
 from boardcast.game.errors import BoardcastError
-from boardcast.game.events import Update
+from boardcast.game.events import StatusChanged, Update
 from boardcast.services.api import Server
 from boardcast.services.follower import Follower
 from boardcast.services.listener import arbiter_token
@@ -41,8 +41,8 @@ def data(tmp_path, monkeypatch):
 def stills(pictures, tmp_path):
     def folder_of(*plies):
         (folder := tmp_path / "stills").mkdir()
-        for ply in plies:
-            cv2.imwrite(str(folder / f"{ply}.jpg"), pictures[ply])
+        for number, ply in enumerate(plies):
+            cv2.imwrite(str(folder / f"{number}.jpg"), pictures[ply])
         return folder
 
     return folder_of
@@ -85,6 +85,16 @@ def test_an_internal_error_on_a_board_is_reported_and_does_not_stop_the_server(d
     faults, games = games_after(data, stills(0), fen=plies_of("e4")[-1].fen)
     assert ("internal error" in faults[1], games) == (True, {(1, 1): STORED})
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_a_game_that_stopped_goes_on_when_the_arbiter_says_so(data):
+    with closing(Store(data)) as store:
+        store.append(1, store.last_seq(1) + 1, Update([StatusChanged(game=1, status="result_needed")]))
+    with Server(port=0, data=data) as server, client_of(server.url) as client, listening(server.url) as viewer:
+        viewer.until("snapshot")
+        client.headers["Authorization"] = f"Bearer {server.token}"
+        client.post("/api/boards/1/commands", json={"game": 1, "command": {"type": "resume"}}).raise_for_status()
+        assert viewer.until("status")["status"] == "playing"
 
 
 def test_an_earlier_game_can_be_given_its_result_but_not_resumed(data):
