@@ -16,7 +16,7 @@ TAKEBACK_COST, FURTHER_TAKEBACK_COST = 9.0, 1.5
 CONTINUED_TAKEBACK_COST = 3.0
 """Once players are going back, they are likely to go further."""
 DEEPEST_TAKEBACK = 3
-REWIND_COST = 13.0
+REWIND_COST = 14.0
 CORRECTION_COST, CASTLING_PAUSE_COST = 8.0, 4.0
 """For a piece that only paused on a square, and for a king or rook that turned out to be castling."""
 SIGNAL_COST = 8.0

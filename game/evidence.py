@@ -44,6 +44,7 @@ class Evidence:
         self._carried = np.zeros((64, 13))
         self._change_scores = np.zeros((64, 13))
         self._excused = np.zeros(64, bool)
+        self._disagreed = np.zeros(64, bool)
         self._excused_as: Cells = np.zeros(64, int)
 
     def add(self, reading: Reading, probabilities: Floats) -> None:
@@ -102,6 +103,12 @@ class Evidence:
         """The suspects that show a piece, rather than lack one."""
         return self.suspects(seen) & (self.latest.argmax(1) != EMPTY)
 
-    def excuse(self, seen: Cells) -> None:
-        """The record fits: squares that disagree with it are being misread, and count little until they agree."""
-        self._excused, self._excused_as = self.disagreeing(seen), seen
+    def excuse(self, seen: Cells, *, at_once: bool) -> Mask:
+        """The record has moved on. Squares that disagreed the last time too count little from now until they agree.
+
+        Returns the squares newly excused.
+        """
+        disagreeing, before = self.disagreeing(seen), self._excused
+        self._excused = disagreeing & (at_once | (self._disagreed & (seen == self._excused_as)))
+        self._disagreed, self._excused_as = disagreeing, seen
+        return self._excused & ~before

@@ -21,7 +21,7 @@ def parse_fen(text: str) -> chess.Board:
         raise BoardcastError(f"bad FEN: {error}") from error
     if len(fields) < 3:
         grant_castling(board)
-    elif board.status() & chess.STATUS_BAD_CASTLING_RIGHTS:
+    elif board.status() & chess.Status.INVALID_CASTLING_RIGHTS:
         board = chess.Board(" ".join(fields), chess960=True)
     if faults := board.status():
         named = ", ".join(str(fault.name).lower().replace("_", " ") for fault in chess.Status if fault & faults)

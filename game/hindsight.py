@@ -35,9 +35,11 @@ def reconsidered(tip: Step) -> tuple[Step, float] | None:
         rarity = starts.CHESS960_COST * (board.chess960 - origin.board.chess960)
     else:
         board = starts.position_seen(possible, origin.parent.board if origin.kind == "gap" and origin.parent else None)
-        board.turn, board.fullmove_number, rarity = origin.board.turn, origin.board.fullmove_number, 0.0
+        mover = origin.board.color_at(steps[0].move.from_square) if steps and steps[0].move else origin.board.turn
+        board.turn, board.fullmove_number, rarity = bool(mover), origin.board.fullmove_number, 0.0
     first = Step(origin.parent, origin.kind, board, origin.moment).like(origin)
-    if (first.cells == origin.cells).all() or board.was_into_check() or not (other := _replayed(first, steps)):
+    unchanged = (first.cells == origin.cells).all() and board.turn == origin.board.turn
+    if unchanged or board.was_into_check() or not (other := _replayed(first, steps)):
         return None
     return other, float((scores[SQUARES, origin.cells] - scores[SQUARES, first.cells]).sum()) + rarity
 

@@ -130,6 +130,12 @@ def _en_passant(board: chess.Board) -> chess.Square | None:
     return board.ep_square if board.ep_square is not None and board.has_legal_en_passant() else None
 
 
+def first_step(board: chess.Board, moment: Moment) -> Step:
+    """The root for a position that is known, not read."""
+    usual = board.fen() == chess.STARTING_FEN and not board.chess960
+    return Step(None, "start" if usual else "given", board.copy(stack=False), moment)
+
+
 def shared_depth(one: Step, other: Step) -> int:
     """How many plies two histories have in common; -1 if even their starts differ."""
     depth = shared = min(one.depth, other.depth)

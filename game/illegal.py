@@ -30,7 +30,7 @@ def illegal_moves(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
             continue  # both kings in the centre are a signal
         cost = _cost(tip, move)
         yield (illegal := beam.branch(source, step, cost))
-        if cost == OUT_OF_TURN_COST or illegal.score + cost < source.score + 2 * MOVE_COST:
+        if (cost == OUT_OF_TURN_COST and tip.move) or illegal.score + cost < source.score + 2 * MOVE_COST:
             continue
         promoted = repromoted(step)
         if mended := (promoted, MOVE_COST) if promoted else reconsidered(step):
@@ -56,7 +56,7 @@ def _top(gains: Floats, count: int) -> list[int]:
 def _cost(tip: Step, move: chess.Move) -> float:
     if tip.board.color_at(move.from_square) != tip.board.turn:
         return OUT_OF_TURN_COST
-    if not tip.board.is_pseudo_legal(move):
+    if not (tip.board.is_pseudo_legal(move) or tip.board.is_castling(move)):
         return ILLEGAL_COST
     return STILL_IGNORED_COST if tip.parent and tip.parent.board.was_into_check() else IGNORED_CHECK_COST
 

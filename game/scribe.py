@@ -7,7 +7,7 @@ import chess
 
 from . import doubts, rules
 from .events import Assessed, Event, GameStarted, MovePlayed, Noticed, Revised, Settled, StatusChanged, Update, apply
-from .history import Moment, Step, shared_depth
+from .history import Moment, Step, first_step, shared_depth
 from .record import Notice, Ply, Record, Result, Status
 
 REASSESSED = 12
@@ -128,7 +128,7 @@ class Scribe:
 
 def _history_of(record: Record) -> list[Step]:
     count = len(record.plies)
-    steps = [Step(None, "given", record.board_before(0), Moment(-count - 1, 0.0, timed=False))]
+    steps = [first_step(record.board_before(0), Moment(-count - 1, 0.0, timed=False))]
     for index, ply in enumerate(record.plies):
         moment = Moment(index - count, ply.time or 0.0, timed=ply.time is not None)
         move = chess.Move.from_uci(ply.uci) if ply.uci else None

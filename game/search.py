@@ -41,7 +41,7 @@ class Search:
                 return beam.prune(self.anchor)
         advance(beam, beam.ranked())
         self._offer(chain.from_iterable(detours.takebacks(beam, each) for each in self._leaders()))
-        if self._suspects() or circumstances.new_camera or beam.best.tip.kind == "illegal":
+        if self._suspects() or circumstances.new_camera or self._is_far_fetched():
             self._explain(circumstances)
         if self.anchor:
             self.anchor = beam.current(self.anchor)
@@ -70,8 +70,13 @@ class Search:
         beam.reset(laid)
         self.anchor = beam.best
 
+    def _is_far_fetched(self) -> bool:
+        """Whether the best hypothesis fits only by claiming something rare, so that other rare things deserve a try."""
+        tip = self.beam.best.tip
+        return tip.kind == "illegal" or (tip.moment is self.beam.moment and tip.leap > 2)
+
     def _is_adrift(self) -> bool:
-        """Before any game is confirmed, a history that the board has left behind, or been added to since, is worth nothing."""
+        """Before any game is confirmed, a history is worth nothing once the board has left it far behind."""
         evidence = self._evidence
         added = (evidence.latest.argmax(1) != EMPTY).sum() - (self.beam.best.tip.cells != EMPTY).sum()
         return bool(evidence.changed.any() and (added >= 2 or self._suspects() > 10))
@@ -83,7 +88,7 @@ class Search:
         self._offer(chain.from_iterable(detours.signals(beam, each) for each in self._leaders()))
         if self._suspects() >= 2 or circumstances.new_camera:
             self._offer(detours.turns(beam, base, light, new_camera=circumstances.new_camera))
-        if self._suspects() >= 2:
+        if self._suspects() >= 2 or self._is_far_fetched():
             self._offer(chain.from_iterable(detours.rewinds(beam, each) for each in self._leaders()))
             self._offer(restarts.new_games(beam, base, next_game, light, restarts.NEW_GAME_COST))
         if not self._strays() and self._suspects() < 3:

@@ -1,9 +1,8 @@
 """From readings to games: the legal history that best explains every picture so far, revised as more arrive."""
 
 import chess
-import numpy as np
 
-from . import rules, starts
+from . import alarms, rules
 from .beam import Hypothesis
 from .chronicle import Chronicle
 from .commands import Command, SetResult
@@ -11,7 +10,7 @@ from .doubts import live_rivals
 from .errors import BoardcastError
 from .events import Update
 from .evidence import Evidence
-from .history import Moment, Step, shared_depth
+from .history import Moment, first_step
 from .lessons import Lessons
 from .orders import Prior, likeliest_order, with_forks
 from .reading import EMPTY, Reading
@@ -23,8 +22,8 @@ from .witness import HOLD_SECONDS, Witness, square_names
 
 OUTAGE_SECONDS = 20.0
 """Out of sight for this long, the board may have moved on by more plies than can be worked out."""
-PATIENCE_SECONDS, PATIENCE_FOR_ONE_SQUARE = 8.0, 60.0
-"""How long the board may disagree with the record before a person is called."""
+IN_FULL_VIEW = 56
+"""Squares."""
 CLEARED_SECONDS = 4.0
 LEGIBLE = 0.4
 """A reading whose likeliest classes average less than this is a guess, and counts for nothing."""
@@ -103,35 +102,53 @@ class Tracker:
     def _first_search(self, now: Moment) -> Search:
         if self._scribe.steps:
             return Search(self._evidence, self._scribe.steps[-1])
-        if self._start is None:
-            return Search(self._evidence, None)
-        usual = self._start.fen() == chess.STARTING_FEN and not self._start.chess960
-        return Search(self._evidence, Step(None, "start" if usual else "given", self._start.copy(stack=False), now))
+        return Search(self._evidence, None if self._start is None else first_step(self._start, now))
 
     def _review(self, search: Search, reading: Reading, *, final: bool) -> None:
-        now, best, chronicle = self._now, search.beam.best, self._chronicle
+        """Let the record follow the best hypothesis as far as the board bears it out."""
+        now, witness, best = self._now, self._witness, search.beam.best
+        if search.anchor and self.record is None:
+            self._chronicle.follow(search.anchor, {}, now, now.time)
         best.tip, best.forks = with_forks(likeliest_order(best.tip, self._prior), best.forks), ()
         for hypothesis in search.beam.ranked()[:OBSERVED]:
-            self._witness.observe(hypothesis, now)
-        self._witness.note_looks(best)
+            witness.observe(hypothesis, now)
+        witness.note_looks(best)
         if final or (self._evidence.changed.any() and best.tip.landed):
             search.reconsider()
-        best, anchor = search.beam.best, search.anchor
-        if self._witness.confirms(best, anchor, now, interrupted=self._interrupted, final=final):
-            moved = anchor is None or best.key != anchor.key or best.tip is not anchor.tip
-            if moved or self._evidence.is_news or final:
-                disorder = now.time if self._disorder is None else self._disorder
-                chronicle.follow(best, live_rivals(best, search.beam.ranked()), now, disorder)
-                self._notice_setup(best, reading, final=final)
-            if anchor is None or best.key != anchor.key:
-                self._evidence.excuse(best.seen)
+        ranked, anchor = search.beam.ranked(), search.anchor
+        best = ranked[0]
+        if witness.confirms(best, anchor, now, interrupted=self._interrupted, final=final):
+            moved_on = anchor is None or best.key != anchor.key
+            if moved_on or self._evidence.is_news or final or (anchor and best.tip is not anchor.tip):
+                self._follow(search, best, reading, final=final)
+            if moved_on:
+                self._bear_with(best, first=anchor is None or best.tip.depth == 0)
             self._lessons.study(reading, best)
-            search.anchor = anchor = best
-        elif anchor and self.record is None:
-            chronicle.follow(anchor, {}, now, now.time)
-        if anchor:
-            self._watch(best, anchor, final=final)
-        chronicle.tick(now, final=final)
+        elif anchor and (earlier := witness.confirmed_before(ranked, anchor)):
+            self._follow(search, earlier, reading, final=False)
+        if search.anchor:
+            self._watch(best, search.anchor, final=final)
+        self._chronicle.tick(now, final=final)
+
+    def _follow(self, search: Search, line: Hypothesis, reading: Reading, *, final: bool) -> None:
+        ranked, now = search.beam.ranked(), self._now
+        disorder = now.time if self._disorder is None else self._disorder
+        self._chronicle.follow(line, live_rivals(ranked[0], ranked), now, disorder)
+        if search.anchor is None or line.key != search.anchor.key:
+            self._disorder = None
+        search.anchor = line
+        # A move or two tell a mirrored picture from a board set up wrongly.
+        if self._chronicle.is_open and (final or line.tip.depth >= 2):
+            for notice in alarms.oddities(line, reading.far_left_light):
+                self._scribe.notice(notice.text, doubt=notice.doubt, ply=notice.ply)
+
+    def _bear_with(self, line: Hypothesis, *, first: bool) -> None:
+        """Put down to misreading the squares that go on disagreeing while play goes on; but own up to a likely move."""
+        excused = line.on_board(self._evidence.excuse(line.seen, at_once=first))
+        lacking = line.tip.cells[excused] != EMPTY
+        if not first and lacking.any() and not lacking.all() and self._chronicle.is_open:
+            squares = ", ".join(square_names(excused))
+            self._scribe.notice(f"play went on though the picture disagreed with the record at {squares}", doubt=True)
 
     def _watch(self, best: Hypothesis, anchor: Hypothesis, *, final: bool) -> None:
         """Call for attention while the board does not fit the record, and notice when it has been cleared."""
@@ -139,56 +156,17 @@ class Tracker:
         suspects = self._witness.suspects(anchor)
         if not suspects.any():
             self._disorder = None
-            if self._evidence.visible.sum() >= 56:
+            if self._evidence.visible.sum() >= IN_FULL_VIEW:
                 self._interrupted = self._new_camera = False
             if chronicle.is_open:
                 scribe.set_status("playing")
             return
-        self._disorder = since = (
-            now.time if self._disorder is None or (best is anchor and self._moved_on()) else self._disorder
-        )
-        waited = np.inf if final else now.time - since
-        pieces = anchor.tip.cells != EMPTY
-        left = (self._evidence.latest.argmax(1) != EMPTY).sum()
-        if (
-            now.time - since >= CLEARED_SECONDS / (1 + final)
-            and left <= pieces.sum() / 2
-            and (suspects & pieces).sum() >= 3
-        ):
+        self._disorder = since = now.time if self._disorder is None else self._disorder
+        if now.time - since >= (HOLD_SECONDS if final else CLEARED_SECONDS) and self._witness.sees_cleared(anchor):
             chronicle.cleared = True
             if chronicle.is_open and len(scribe.steps) > 1:
                 chronicle.close("the board was cleared", now, since)
         if not chronicle.is_open or rules.ending(anchor.tip):
             return
-        names = square_names(suspects)
-        same_game = best.game == anchor.game
-        new = best.tip.since(max(shared_depth(best.tip, anchor.tip), 0)) if same_game else []
-        illegal = next((step for step in new if step.kind == "illegal"), None)
-        stood = illegal and illegal.landed and (final or now.time - illegal.moment.time >= HOLD_SECONDS)
-        if illegal and stood and self._witness.suspects(best).sum() <= 1:
-            reason = f"illegal move {rules.label(illegal)}: {rules.fault(illegal)}"
-        elif (len(names) > 1 and waited >= PATIENCE_SECONDS) or now.time - since >= PATIENCE_FOR_ONE_SQUARE:
-            reason = f"no legal moves explain the board: see {', '.join(names[:8])}{' and more' * (len(names) > 8)}"
-        else:
-            return
-        scribe.set_status("needs_attention", reason, squares=names, picture=now.picture)
-
-    def _moved_on(self) -> bool:
-        return self._search is not None and self._search.beam.best.tip.moment is self._now
-
-    def _notice_setup(self, line: Hypothesis, reading: Reading, *, final: bool) -> None:
-        """Say what is odd about the way the game began, once a few moves have borne it out."""
-        scribe, tip = self._scribe, line.tip
-        if not self._chronicle.is_open:
-            return
-        if tip.root.kind == "joined":
-            scribe.notice("joined in progress: the first position was read from the picture", doubt=True, ply=0)
-        if tip.depth < 2 and not final:
-            return
-        wrong_colours = starts.colours_wrong(line.orientation, reading.far_left_light) > 0.5
-        if starts.is_mirrored(line.orientation) and wrong_colours:
-            scribe.notice("the board was set up wrongly, kings and queens swapped: written as if mirrored", ply=0)
-        elif starts.is_mirrored(line.orientation):
-            scribe.notice("the picture is mirrored; the moves have been put right", ply=0)
-        elif wrong_colours:
-            scribe.notice("the board was set up wrongly, with a dark square at each player's right", ply=0)
+        if reason := alarms.trouble(self._witness, best, anchor, now, since, final):
+            scribe.set_status("needs_attention", reason, squares=square_names(suspects), picture=now.picture)

@@ -1,5 +1,7 @@
 """Whether the board has been seen to bear the best hypothesis out. The record follows only what has."""
 
+from collections.abc import Sequence
+
 import chess
 import numpy as np
 
@@ -15,7 +17,7 @@ PLAINLY_IN_PLAY = 3
 """Plies in a row, each seen to land."""
 PLAY_GOES_ON = 2
 """Plies that must follow an illegal move or a leap before it counts as part of the game."""
-NEAR_HAND_SECONDS = 0.9
+NEAR_HAND_SECONDS = 0.35
 HOLD_SECONDS = 2.0
 """How long a position that no move led to must stand."""
 
@@ -87,6 +89,21 @@ class Witness:
             expected = leap.kind == "gap" and (interrupted or final)
             return held and suspects == 0 and (expected or (final and anchor is None))
         return tip.landed and sum(step.landed for step in moves) >= (1 if final or interrupted else PLAY_GOES_ON)
+
+    def confirmed_before(self, ranked: Sequence[Hypothesis], anchor: Hypothesis) -> Hypothesis | None:
+        """The best hypothesis less its last move, if only that one is still under the hand."""
+        best = ranked[0]
+        last = best.tip.parent
+        if last is None or best.tip.kind != "move" or last.kind != "move" or not last.landed or not last.parent:
+            return None
+        if last.parent.key != anchor.tip.key or self.suspects(best).sum() > MOST_SUSPECTS:
+            return None
+        return next((each for each in ranked if each.family == best.family and each.tip is last), None)
+
+    def sees_cleared(self, anchor: Hypothesis) -> bool:
+        """Whether half of the pieces are gone."""
+        pieces, left = anchor.tip.cells != EMPTY, (self._evidence.latest.argmax(1) != EMPTY).sum()
+        return bool(left <= pieces.sum() / 2 and (self.suspects(anchor) & pieces).sum() >= 3)
 
     def _is_in_sight(self, best: Hypothesis, anchor: Hypothesis | None) -> bool:
         if anchor is None or anchor.game != best.game:

@@ -10,7 +10,7 @@ CHANGE = 0.06
 """The smallest difference that counts, as a share of the board's mean brightness."""
 NOISE_FACTOR = 3.0
 """A difference must also be this many times the median square's, which is noise or a shaking camera."""
-BUSY_INTERVAL = 0.4
+BUSY_INTERVAL = 0.35
 """Seconds between readings while something keeps moving."""
 FIRST_RECHECK, LAST_RECHECK = 0.5, 4.0
 """An unchanged board is read again after these many seconds, doubling from the one to the other."""

@@ -1,0 +1,49 @@
+"""What to tell a person: that the board does not fit the record, or that the game began oddly."""
+
+import math
+
+from . import rules, starts
+from .beam import Hypothesis
+from .doubts import DOUBT_MARGIN
+from .history import Moment, shared_depth
+from .record import Notice
+from .witness import HOLD_SECONDS, Witness, square_names
+
+PATIENCE_SECONDS, PATIENCE_FOR_ONE_SQUARE = 8.0, 60.0
+"""How long the board may disagree with the record before a person is called."""
+MOST_SQUARES_NAMED = 8
+
+
+def trouble(
+    witness: Witness, best: Hypothesis, anchor: Hypothesis, now: Moment, since: float, final: bool
+) -> str | None:
+    """Why a board that has disagreed with the record since that time needs attention, if it does yet."""
+    new = best.tip.since(max(shared_depth(best.tip, anchor.tip), 0)) if best.game == anchor.game else []
+    illegal = next((step for step in new if step.kind == "illegal" and step.landed), None)
+    if illegal and (final or now.time - illegal.moment.time >= HOLD_SECONDS) and witness.suspects(best).sum() <= 1:
+        return f"illegal move {rules.label(illegal)}: {rules.fault(illegal)}"
+    names = square_names(witness.suspects(anchor))
+    patience = PATIENCE_FOR_ONE_SQUARE if len(names) < 2 else -math.inf if final else PATIENCE_SECONDS
+    if now.time - since < patience:
+        return None
+    more = " and more" if len(names) > MOST_SQUARES_NAMED else ""
+    return f"no legal moves explain the board: see {', '.join(names[:MOST_SQUARES_NAMED])}{more}"
+
+
+def oddities(line: Hypothesis, far_left_light: float) -> list[Notice]:
+    """What is unusual about how a game began and how its board lies."""
+    root, found = line.tip.root, list[tuple[str, bool]]()
+    if root.kind == "joined":
+        found.append(("joined in progress: the first position was read from the picture", True))
+    if root.kind == "start" and root.board.chess960 and root.looks:
+        board, lead = starts.likeliest_array(root.looks.scores / root.looks.counts.clip(1)[:, None])
+        if lead < DOUBT_MARGIN or board.board_fen() != root.board.board_fen():
+            found.append(("Chess960: the first position was hard to read from the picture", True))
+    wrong_colours = starts.colours_wrong(line.orientation, far_left_light) > 0.5
+    if starts.is_mirrored(line.orientation) and wrong_colours:
+        found.append(("the board was set up wrongly, kings and queens swapped: written as if mirrored", False))
+    elif starts.is_mirrored(line.orientation):
+        found.append(("the picture is mirrored; the moves have been put right", False))
+    elif wrong_colours:
+        found.append(("the board was set up wrongly, with a dark square at each player's right", False))
+    return [Notice(ply=0, text=text, doubt=doubt) for text, doubt in found]

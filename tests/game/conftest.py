@@ -1,0 +1,95 @@
+import chess
+import numpy as np
+import pytest
+from boardcast.game.events import fold
+from boardcast.game.reading import ORIENTATIONS, Reading, cells_of, class_of
+from boardcast.game.tracker import Tracker
+
+
+class Table:
+    """A board under a faultless camera, with a tracker watching it."""
+
+    def __init__(self, fen=None, *, told=True, orientation=0, timed=True, **options):
+        self.board = chess.Board(fen or chess.STARTING_FEN)
+        self.tracker = Tracker(self.board.copy() if fen and told else None, **options)
+        self.orientation, self.timed, self.time, self.viewpoint = orientation, timed, 0.0, 0
+        self.events, self.pictures = [], {}
+
+    @property
+    def records(self):
+        return fold(self.events)
+
+    @property
+    def record(self):
+        return self.tracker.record
+
+    @property
+    def moves(self):
+        return " ".join(ply.san or "gap" for ply in self.record.plies)
+
+    def look(self, times=2, every=1.0, misread=None, hidden=""):
+        """`misread` maps squares to the symbols read there, `.` for none."""
+        cells = cells_of(self.board)
+        for name, symbol in (misread or {}).items():
+            cells[chess.parse_square(name) ^ 56] = class_of(None if symbol == "." else chess.Piece.from_symbol(symbol))
+        covered = np.isin(np.arange(64) ^ 56, [chess.parse_square(name) for name in hidden.split()])
+        order = np.argsort(ORIENTATIONS[self.orientation])
+        light = 1.0 if sum(divmod(order[0], 8)) % 2 == 0 else -1.0
+        for _ in range(times):
+            self.time += every
+            probabilities = (np.eye(13)[cells] * 0.987 + 0.001)[order]
+            picture = f"picture at {self.time}".encode()
+            self.take(
+                self.tracker.see(
+                    Reading(
+                        self.time,
+                        probabilities,
+                        covered[order] * 1.0,
+                        light,
+                        viewpoint=self.viewpoint,
+                        picture=picture,
+                        timed=self.timed,
+                    )
+                )
+            )
+        return self
+
+    def play(self, moves, **look):
+        for san in moves.split():
+            self.board.push_san(san)
+            self.look(**look)
+        return self
+
+    def unseen(self, moves):
+        return self.play(moves, times=0)
+
+    def take_back(self, count):
+        for _ in range(count):
+            self.board.pop()
+            self.look()
+        return self
+
+    def shift(self, uci):
+        """Move a piece whatever the rules say, and pass the turn."""
+        self.board.push(chess.Move.from_uci(uci))
+        return self.look(3)
+
+    def show(self, fen):
+        self.board = chess.Board(fen)
+        return self.look(3, every=2.0)
+
+    def take(self, update):
+        self.events += update.events
+        self.pictures |= update.pictures
+        return self
+
+    def command(self, command):
+        return self.take(self.tracker.command(command))
+
+    def finish(self):
+        return self.take(self.tracker.finish())
+
+
+@pytest.fixture
+def table():
+    return lambda *args, looks=2, **options: Table(*args, **options).look(looks)

@@ -1,0 +1,67 @@
+import io
+
+import chess
+import chess.pgn
+import pytest
+from boardcast.game.errors import BoardcastError
+from boardcast.game.fen import parse_fen
+from boardcast.game.pgn import to_pgn
+
+
+def games_in(text):
+    handle = io.StringIO(text)
+    return list(iter(lambda: chess.pgn.read_game(handle), None))
+
+
+def test_times_and_doubts_are_comments(table):
+    (game,) = games_in(to_pgn(table().play("e4").unseen("Nf6 Nc3 Nc6").look().finish().record))
+    first, second, *_ = game.mainline()
+    assert first.emt() == 2.0
+    assert second.comments[0].startswith("doubt: 1... N")
+
+
+def test_a_gap_gives_a_continuation_and_both_parts_have_the_result(table):
+    seen = table().play("e4 e5").unseen("Nf3 Nc6 Bb5 a6 Ba4 Nf6 O-O Be7 Re1 b5 Bb3 d6")
+    position, seen.time = seen.board.board_fen(), 600
+    record = seen.look(4).play("c3 O-O").finish().record.model_copy(update={"result": "0-1", "status": "finished"})
+    first, second = games_in(to_pgn(record))
+    assert [(game.headers["Part"], game.headers["Result"]) for game in (first, second)] == [
+        ("1/2", "0-1"),
+        ("2/2", "0-1"),
+    ]
+    assert first.end().comments[-1].startswith("doubt: 2. (gap)")
+    assert second.board().board_fen() == position
+    assert [node.san() for node in second.mainline()] == ["c3", "O-O"]
+
+
+@pytest.mark.parametrize("name", ['"]\n[Result "1-0"]', "back\\slash", "<script>", "Ærø {x}"])
+def test_a_name_stays_text(table, name):
+    (game,) = games_in(to_pgn(table().play("e4").record, {"White": name}))
+    assert (game.headers["White"], game.headers["Result"]) == (" ".join(name.split()), "*")
+
+
+@pytest.mark.parametrize(
+    "text", [chess.STARTING_BOARD_FEN, f'  "{chess.STARTING_FEN}"\r\n', chess.STARTING_FEN.replace(" ", "_")]
+)
+def test_a_fen_is_read_as_people_paste_it(text):
+    assert parse_fen(text).fen() == chess.STARTING_FEN
+
+
+def test_castling_rights_tell_chess960():
+    assert parse_fen("bqnbrkrn/pppppppp/8/8/8/8/PPPPPPPP/BQNBRKRN w GEge - 0 1").chess960
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("rnbqkbnr/pppppppp", "8 rows"),
+        ("8/8/8/8/8/8/8/K7 w - - 0 1", "no black king"),
+        ("k6R/8/8/8/8/8/8/K7 w - - 0 1", "opposite check"),
+        ("4k3/8/8/8/8/8/8/4K3 w KQ - 0 1", "castling"),
+        ("8/" * 200, "longer than"),
+    ],
+)
+def test_a_bad_fen_is_refused_with_its_cause(text, cause):
+    with pytest.raises(BoardcastError, match=f"bad FEN.*{cause}"):
+        parse_fen(text)
