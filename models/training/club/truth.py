@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,10 @@ from ....game.record import Record
 
 MOST_BYTES = 1_000_000
 MOST_POSITIONS = 5000
+FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞", "KQRBN" * 2, "♙♟")
+TAGS_AND_COMMENTS = re.compile(r"^[\[%].*|\{[^}]*\}?|;.*", re.MULTILINE)
+FOREIGN_MOVE = re.compile(r"(?<![^\s.(])[^\s\d.()KQRBNPa-h]{1,2}[a-h1-8]?x?[a-h][1-8]")
+BREAK_IN_A_GAME = re.compile(r"\n\n++(?!\[|1\.[^.])")
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ class Position:
 
 def read_pgn(path: Path) -> list[Position]:
     """The main lines of all its games."""
-    text, positions = io.StringIO(_text_of(path), newline=None), list[Position]()
+    text, positions = io.StringIO(_plain_pgn(path)), list[Position]()
     while (game := chess.pgn.read_game(text, Visitor=_StrictBuilder)) is not None:
         if game.errors:
             raise BoardcastError(f"{path}: {game.errors[0]}")
@@ -62,6 +67,14 @@ def tracked(records: Iterable[Record]) -> list[Position]:
             doubted = any(ply.doubt for ply in record.plies[max(index - 1, 0) : index + 1])
             positions.append(Position(cells_of(record.board_before(index)), index <= last and not doubted))
     return positions[:MOST_POSITIONS]
+
+
+def _plain_pgn(path: Path) -> str:
+    """The parser would take Sf3 or ♘f3 for a pawn's move, and a blank line for a game's end, without an error."""
+    text = "\n".join(line.strip() for line in _text_of(path).translate(FIGURINES).splitlines())
+    if foreign := FOREIGN_MOVE.search(TAGS_AND_COMMENTS.sub(" ", text)):
+        raise BoardcastError(f"{path}: cannot read the move {foreign[0]!r}: pieces must be named K, Q, R, B and N")
+    return BREAK_IN_A_GAME.sub("\n", text)
 
 
 class _StrictBuilder(chess.pgn.GameBuilder[chess.pgn.Game]):

@@ -87,18 +87,26 @@ def test_a_pgn_gives_the_main_lines_of_all_its_games(encoding, newline, tmp_path
     assert (positions[3].cells == cells_of(chess.Board(plies_of("e4 e5 Nf3")[-1].fen))).all()
 
 
+def test_figurines_and_blank_lines_read_like_plain_moves(tmp_path):
+    (tmp_path / "a.pgn").write_text("1. e4 e5 {not Sf6}\n \n\n2. ♘f3 ♞c6 *", "utf-8")
+    positions = read_pgn(tmp_path / "a.pgn")
+    assert len(positions) == 5
+    assert (positions[-1].cells == cells_of(chess.Board(plies_of("e4 e5 Nf3 Nc6")[-1].fen))).all()
+
+
 @pytest.mark.parametrize(
     ("read", "text", "cause"),
     [
         (read_pgn, "1. e4 e5 2. Ke3 *", "illegal san: 'Ke3'"),
         (read_pgn, '[FEN "nonsense"]\n\n1. e4 *', "nonsense"),
+        (read_pgn, "1. e4 e5 2.Sf3 *", "Sf3"),
         (read_pgn, "", "no moves"),
         (read_pgn, " " * 1_000_001, "over 1 MB"),
         (read_meta, '{"moves_uci": ["e2e5"]}', "illegal uci"),
         (read_meta, "[]", "needs `moves_uci`"),
         (read_meta, "{", "line 1"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_moves_are_refused_with_the_cause(read, text, cause, tmp_path):
     (tmp_path / "moves").write_text(text)
