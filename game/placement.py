@@ -88,12 +88,6 @@ def _count_cost(counts: Counts, most: Counts) -> Floats:
     return (breaches * IMPOSSIBLE + promoted * PROMOTION_COST).sum(-1)
 
 
-def is_possible(cells: Cells) -> bool:
-    """Whether there is one king each, no pawn on an end rank, and a missing pawn for every extra piece."""
-    counts = np.bincount(cells, minlength=KINDS)
-    return bool(_count_cost(counts, FULL_SET) < IMPOSSIBLE and not np.isin(cells[END_RANKS], PAWNS).any())
-
-
 def naturalness(cells: Cells) -> float:
     """How much likelier a game is than chance to put these pieces where they stand (a8 first), as a logarithm."""
     return float(_LOG_ODDS[cells, np.arange(64)].sum())

@@ -95,7 +95,7 @@ def main(
     games: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
     out: Path,
     count: Annotated[int, typer.Option(min=2, help="How many games to learn from.")] = 60_000,
-    steps: Annotated[int, typer.Option(min=100)] = 10_000,
+    steps: Annotated[int, typer.Option(min=50)] = 10_000,
 ) -> None:
     torch.manual_seed(0)
     random = np.random.default_rng(0)

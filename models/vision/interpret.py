@@ -16,7 +16,7 @@ READER_PRIOR = np.log(np.r_[0.7, np.tile([0.06, 0.02, 0.02, 0.02, 0.015, 0.015],
 # Log odds before looking, against a position from a game in a true picture of a board set up rightly.
 LAWLESS = log(1 / 100)
 DARK_CORNER = log(1 / 20)
-MIRRORED = log(1 / 50)
+MIRRORED = log(1 / 500)
 
 CAUTION = 2.0
 """Confidences are taken at this temperature: on sets that it has not met, the reader is surer than it is right."""

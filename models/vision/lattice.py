@@ -94,7 +94,7 @@ def _saddles(image: Image) -> Floats:
     peaks = np.flatnonzero(response >= cv2.max(cv2.dilate(response, np.ones((7, 7), np.uint8)), floor))
     strongest = peaks[np.argsort(response.ravel()[peaks], kind="stable")[::-1][:MOST_PEAKS]]
     points = np.c_[strongest % width, strongest // width].astype(np.float32)
-    if len(points) < LEAST_POINTS:
+    if len(points) < LEAST_POINTS or min(height, width) < SHORTEST_EDGE:
         return points[:0]
     exact = cv2.cornerSubPix(smooth, points.copy(), (RADIUS, RADIUS), (-1, -1), (cv2.TERM_CRITERIA_COUNT, 4, 0))
     points = exact.reshape(-1, 2).astype(np.float32)

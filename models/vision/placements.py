@@ -1,5 +1,6 @@
 """What placements to expect before looking, and the search for those that best explain a photo."""
 
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -29,8 +30,8 @@ class Prior(Protocol):
 class Played:
     """Positions from real games, as `training.placement_prior` learnt them."""
 
-    def __init__(self) -> None:
-        with np.load(WEIGHTS / "placements.npz") as weights:
+    def __init__(self, path: Path = WEIGHTS / "placements.npz") -> None:
+        with np.load(path) as weights:
             self._start, self._inputs, self._outputs, self._biases = (
                 weights[name].astype(np.float32) for name in ("start", "inputs", "outputs", "biases")
             )
