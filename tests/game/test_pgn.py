@@ -56,7 +56,7 @@ def test_castling_rights_tell_chess960():
     [
         ("", "empty"),
         ("rnbqkbnr/pppppppp", "8 rows"),
-        ("8/8/8/8/8/8/8/K7 w - - 0 1", "no black king"),
+        ("8/8/8/8/8/8/8/K7 w - - 0 1", "missing king"),
         ("k6R/8/8/8/8/8/8/K7 w - - 0 1", "opposite check"),
         ("4k3/8/8/8/8/8/8/4K3 w KQ - 0 1", "castling"),
         ("8/" * 200, "longer than"),

@@ -1,0 +1,97 @@
+"""The whole pipeline on labelled games: python benchmarks/games.py FOLDER [--thin] [--only NAME...]
+
+Each game is a folder with a video or `frames/`, and a meta.json that has `start_fen` and `moves_uci`.
+No corners or orientation are given, and the start only where it is not the usual one.
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import chess
+from boardcast.game.events import fold
+from boardcast.services.follower import Follower
+from boardcast.stream.frame import Frame
+from boardcast.stream.sources import open_source
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    exact: bool
+    final_right: bool
+    plies: int
+    right: int
+    right_but_doubted: int
+    wrong: int
+    wrong_and_silent: int
+
+
+def thinned(frames: list[Frame]) -> Iterator[Frame]:
+    """Every third still removed, though never the last."""
+    yield frames[0]
+    yield from (frame for index, (_, frame) in enumerate(pairwise(frames), 1) if index % 3 != 2 or frame is frames[-1])
+
+
+def follow(folder: Path, thin: bool, weights: Path | None) -> Outcome:
+    meta = json.loads((folder / "meta.json").read_text())
+    board, truth = chess.Board(meta["start_fen"]), meta["moves_uci"]
+    follower = Follower(fen=None if board == chess.Board() else board.fen(), weights=weights)
+    stills = folder / "frames"
+    source = open_source(stills if stills.is_dir() else next(folder.glob("video.*")))
+    frames = thinned(list(source)) if thin and stills.is_dir() else source
+    records = fold([event for frame in frames for event in follower.see(frame).events] + follower.finish().events)
+    plies = [ply for record in records for ply in record.plies]
+    for uci in truth:
+        board.push_uci(uci)
+    blocks = SequenceMatcher(None, truth, [ply.uci for ply in plies], autojunk=False).get_matching_blocks()
+    right = {at + offset for _, at, size in blocks for offset in range(size)}
+    return Outcome(
+        folder.name,
+        exact=len(records) == 1 and [(ply.kind, ply.uci) for ply in plies] == [("move", uci) for uci in truth],
+        final_right=bool(records) and records[-1].fen.split()[0] == board.board_fen(),
+        plies=max(len(truth), len(plies)),
+        right=len(right),
+        right_but_doubted=sum(bool(plies[index].doubt) for index in right),
+        wrong=len(plies) - len(right),
+        wrong_and_silent=sum(not ply.doubt for index, ply in enumerate(plies) if index not in right),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--thin", action="store_true", help="remove every third still")
+    parser.add_argument("--only", nargs="+", help="the names of the games to follow")
+    parser.add_argument("--weights", type=Path, help="a folder with another reader.onnx or finder.onnx")
+    parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
+    arguments = parser.parse_args()
+    folders = [meta.parent for meta in sorted(arguments.folder.glob("*/meta.json"))]
+    if not (folders := [each for each in folders if each.name in (arguments.only or [each.name])]):
+        sys.exit(f"{arguments.folder}: no such games in it")
+    outcomes: list[Outcome] = []
+    with ProcessPoolExecutor(arguments.jobs) as pool:
+        for one in pool.map(partial(follow, thin=arguments.thin, weights=arguments.weights), folders):
+            outcomes.append(one)
+            verdict = "exact" if one.exact else f"{one.wrong} wrong, {one.wrong_and_silent} of them not doubted"
+            print(f"{one.name:20} {one.right:3} of {one.plies:3} plies, {one.right_but_doubted:2} doubted: {verdict}")
+
+    def total(field: str) -> int:
+        return sum(getattr(one, field) for one in outcomes)
+
+    print(f"\nGames exact             {total('exact')} of {len(outcomes)}")
+    print(f"Final position right    {total('final_right')} of {len(outcomes)}")
+    print(f"Plies right             {total('right')} of {total('plies')}")
+    print(f"Right plies doubted     {total('right_but_doubted')}")
+    print(f"Wrong plies not doubted {total('wrong_and_silent')} of {total('wrong')}")
+
+
+if __name__ == "__main__":
+    main()
