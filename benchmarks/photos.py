@@ -43,9 +43,7 @@ class Result:
 def labelled(folders: Sequence[Path]) -> Iterator[tuple[Path, Path, Cells]]:
     for folder in folders:
         for path in sorted(folder.rglob("labels.jsonl")):
-            data = path.read_bytes()
-            text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
-            for number, line in enumerate(text.splitlines(), 1):
+            for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
                 try:
                     if line.strip() and (label := json.loads(line)).get("placement"):
                         truth = cells_of(chess.BaseBoard(label["placement"].split()[0]))

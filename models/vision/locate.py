@@ -11,7 +11,7 @@ from ...game.reading import Floats
 from .chequer import LEAST_AGREEMENT, Chequer
 from .closeup import close_up
 from .finder import Finder
-from .geometry import BOARD, CENTRES, Image, corrected, drift, edge_lengths, homography, project, rectify
+from .geometry import BOARD, CENTRES, Image, corrected, drift, edge_lengths, homography, playing_area, project, rectify
 from .lattice import SHORTEST_EDGE, covered, lattices, plausible
 from .reader import Reader, Squares
 
@@ -25,6 +25,8 @@ MOST_UNEVEN = 0.025
 SURE_LEAD = 4.0
 """A grid that leads those a whole square away by fewer lines is put to the finder."""
 INERTIA = 1.5
+NEARLY_BLACK = 8
+"""In grey levels. A camera that is waking up shows the middle of a board before its edges."""
 LEAST_WIDTH = 128
 """In pixels. Misread squares are half as many again at this width as on a large board, and soon double below it."""
 
@@ -117,7 +119,8 @@ class Locator:
                 return None
             # On a wavy board the reader never quite rests, so each attempt asks less.
             if drift(corners, better) < SETTLED * attempt:
-                confirmed = chequer.is_chessboard and _unevenness(squares) < MOST_UNEVEN
+                placed = chequer.lead >= SURE_LEAD or playing_area(view).mean() > NEARLY_BLACK
+                confirmed = placed and chequer.is_chessboard and _unevenness(squares) < MOST_UNEVEN
                 return Found(near.outward(corners), view, squares) if confirmed else None
             corners = _far_side_first(better) if attempt == 1 else better
         return None

@@ -55,6 +55,10 @@ def test_shelves_keyboards_and_reflections_are_not_boards(locator, still):
         assert locator.find(image) is None
 
 
+def test_a_nearly_black_frame_gives_no_board_rather_than_one_a_square_off(locator, still):
+    assert locator.find(still("hoomic_castle", 4)[0]) is None
+
+
 def test_an_empty_board_is_a_board(locator):
     found = locator.find(chequered(8))
     assert miss(found, BOARD * 30 + 60) < 0.15
