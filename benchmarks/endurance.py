@@ -15,11 +15,11 @@ import chess
 import numpy as np
 from boardcast.game.events import MovePlayed
 from boardcast.game.reading import Reading, cells_of
-from boardcast.game.tracker import Tracker
 from boardcast.models.training.film.frames import frames
 from boardcast.models.training.film.stage import Stage
 from boardcast.models.vision.geometry import Image
-from boardcast.services.follower import Follower, Lookout, club_player
+from boardcast.services.follower import Follower, Lookout
+from boardcast.services.habits import informed_tracker
 from boardcast.stream.frame import Frame
 
 GAMES, PLIES, WINDOW = 5, 310, 10
@@ -45,7 +45,7 @@ def update_times(real: Reading) -> None:
     shown = real.probabilities.argmax(1)
     examples = np.array([np.flatnonzero(shown == kind)[0] if kind in shown else 0 for kind in range(13)])
     for seed in range(GAMES):
-        board, tracker, rng = chess.Board(), Tracker(prior=club_player), np.random.default_rng(seed)
+        board, tracker, rng = chess.Board(), informed_tracker(), np.random.default_rng(seed)
         for ply, move in enumerate([None, *(moves := long_game(seed))]):
             if move:
                 board.push(move)

@@ -12,7 +12,7 @@ from .hub import Hub
 from .messages import Order
 from .responses import require_board
 
-MAX_BODY = 1024
+MAX_BODY = 4096
 
 Commander = Callable[[int, int, Command], Awaitable[None]]
 """Takes a board, a game and a command. Raises BoardcastError if the command does not apply."""

@@ -67,7 +67,7 @@ def _offers(beam: Beam, parent: Hypothesis, least: float, wide: bool) -> Iterato
         worthwhile &= gains.max(1, initial=0) > 0.5
     # A move on squares that have not changed only catches up with an earlier picture.
     late = ~parent.on_board(beam.evidence.changed)[options.before // 13].any(1)
-    leaps = np.ones(len(scores), int) if tip.witnessed or tip.move is None else tip.leap + (late | leaping)
+    leaps = np.where(tip.witnessed or tip.move is None, 1, tip.leap + (late | leaping))
     for index in np.flatnonzero(worthwhile & (leaps <= MOST_PLIES)).tolist():
         yield Offer(float(scores[index]), parent, index, int(leaps[index]))
 

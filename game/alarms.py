@@ -43,7 +43,9 @@ def oddities(line: Hypothesis, far_left_light: float) -> list[Notice]:
     if starts.is_mirrored(line.orientation) and wrong_colours:
         found.append(("the board was set up wrongly, kings and queens swapped: written as if mirrored", False))
     elif starts.is_mirrored(line.orientation):
-        found.append(("the picture is mirrored; the moves have been put right", False))
+        found.append(
+            ("the picture is mirrored, or the board set up a quarter turn off; the moves are put right", False)
+        )
     elif wrong_colours:
         found.append(("the board was set up wrongly, with a dark square at each player's right", False))
     return [Notice(ply=0, text=text, doubt=doubt) for text, doubt in found]

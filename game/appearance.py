@@ -5,6 +5,8 @@ import numpy as np
 from .reading import Floats, Mask, Reading
 
 DARKEST = 0.02
+CONTRASTS = 2.5
+"""A washed-out picture's differences are measured against so many times its spread, not its brightness."""
 
 
 def difference(patches: Floats, earlier: Floats) -> Floats:
@@ -12,8 +14,9 @@ def difference(patches: Floats, earlier: Floats) -> Floats:
     now, before = (np.maximum(each.reshape(64, -1, 3), DARKEST) for each in (patches, earlier))
     gain = np.median(now.mean(1) / before.mean(1), axis=0)
     gaps = np.abs(now - before * gain).mean(2)
+    scale = np.clip(CONTRASTS * now.mean(2).std(), now.mean() / 3, now.mean())
     # A piece may cover only a quarter of its square.
-    return np.sort(gaps, axis=1)[:, -gaps.shape[1] // 4 :].mean(1) / now.mean()
+    return np.sort(gaps, axis=1)[:, -gaps.shape[1] // 4 :].mean(1) / scale
 
 
 def unit_rows(features: Floats) -> Floats:

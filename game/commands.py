@@ -18,4 +18,13 @@ class SetResult(Frozen):
     result: Literal["1-0", "0-1", "1/2-1/2"]
 
 
-Command = Annotated[Resume | SetResult, Field(discriminator="type")]
+class FillGap(Frozen):
+    """The moves that were played during a gap, as a scoresheet has them."""
+
+    type: Literal["fill"] = "fill"
+    index: int = Field(ge=0)
+    """The gap's place among the record's plies."""
+    moves: str
+
+
+Command = Annotated[Resume | SetResult | FillGap, Field(discriminator="type")]

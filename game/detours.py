@@ -9,12 +9,15 @@ import numpy as np
 from . import starts
 from .beam import Beam, Hypothesis
 from .history import Step
+from .orders import PRIOR_WEIGHT, Prior, log_prior
 from .reading import EMPTY, ORIENTATIONS, SIDES, SQUARES
 
 TAKEBACK_COST, FURTHER_TAKEBACK_COST = 9.0, 1.5
 """Two plies back cost a little more than two forward, so a repetition seen in one leap is kept, and doubted."""
 CONTINUED_TAKEBACK_COST = 3.0
 """Once players are going back, they are likely to go further."""
+USUAL_SURPRISE = 5.0
+"""In nats, of two plies that were really played."""
 DEEPEST_TAKEBACK = 3
 REWIND_COST = 14.0
 CORRECTION_COST, CASTLING_PAUSE_COST = 8.0, 4.0
@@ -24,14 +27,20 @@ TURN_COST = 10.0
 CENTRE = (chess.D4, chess.E4, chess.D5, chess.E5)
 
 
-def takebacks(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
+def takebacks(beam: Beam, source: Hypothesis, prior: Prior | None) -> Iterator[Hypothesis]:
     """The last few plies taken back; or the last one finished on another square."""
     tip = source.tip
     if not beam.room(source) or not source.on_board(beam.evidence.visible)[tip.touched].any():
         return
     first_cost = CONTINUED_TAKEBACK_COST if _is_going_back(source) else TAKEBACK_COST
     for count, earlier in enumerate(islice(tip.back(), 1, DEEPEST_TAKEBACK + 1)):
-        yield _undone(beam, source, earlier, first_cost + FURTHER_TAKEBACK_COST * count)
+        undone = _undone(beam, source, earlier, first_cost + FURTHER_TAKEBACK_COST * count)
+        repetition = beam.current(undone)
+        if count == 1 and prior and repetition is beam.best and repetition.tip.depth == tip.depth + 2:
+            # The pictures cannot tell the two apart, but players seldom choose a pair of senseless retreats.
+            surprise = -log_prior(repetition.tip.since(tip.depth), prior, {})
+            undone.score += min(max(PRIOR_WEIGHT * (surprise - USUAL_SURPRISE), 0), 2 * FURTHER_TAKEBACK_COST + 1)
+        yield undone
     if tip.parent is None or tip.move is None:
         return
     options, table = tip.parent.options, beam.table(source)
@@ -40,7 +49,7 @@ def takebacks(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     for index in np.argsort(-gains)[:2]:
         if gains[index] > 0 and (move := options.moves[index]) != tip.move:
             cost = CASTLING_PAUSE_COST if tip.parent.board.is_castling(move) else CORRECTION_COST
-            corrected = beam.branch(source, tip.parent.play(move, beam.moment), cost + options.costs[index])
+            corrected = beam.branch(source, tip.parent.play(move, beam.moment), cost + float(options.costs[index]))
             corrected.undone, corrected.summit = beam.moment.tick, tip
             yield corrected
 

@@ -55,8 +55,11 @@ def assess(steps: Sequence[Step], index: int, live: Rival | None) -> tuple[float
         if instead.same_as(step):
             return confidence, "moves after this one were read as taken back, but may have been a repetition"
         return confidence, f"{rules.label(instead)} fits the pictures about as well"
-    if (unseen := leap_length(steps, index)) >= LONG_LEAP:
-        return min(confidence, 0.8), f"one of {unseen} plies worked out from a single later picture"
+    last = _end_of_leap(steps, index)
+    if last.unexplained:
+        return min(confidence, 0.5), f"worked out from a picture that disagrees at {', '.join(last.unexplained)}"
+    if last.leap >= LONG_LEAP:
+        return min(confidence, 0.8), f"one of {last.leap} plies worked out from a single later picture"
     if not step.landed and not _is_borne_out(steps, index):
         return min(confidence, 0.8), f"the piece was not seen to arrive on {chess.square_name(step.move.to_square)}"
     if step.move.promotion == chess.ROOK:
@@ -64,11 +67,11 @@ def assess(steps: Sequence[Step], index: int, live: Rival | None) -> tuple[float
     return confidence, None
 
 
-def leap_length(steps: Sequence[Step], index: int) -> int:
-    """How many plies were worked out together with this one."""
+def _end_of_leap(steps: Sequence[Step], index: int) -> Step:
+    """The last of the steps that were worked out together with this one."""
     while index + 1 < len(steps) and not steps[index].witnessed and steps[index + 1].leap > steps[index].leap:
         index += 1
-    return steps[index].leap
+    return steps[index]
 
 
 def _is_borne_out(steps: Sequence[Step], index: int) -> bool:

@@ -1,6 +1,6 @@
 """Second thoughts about pieces whose kinds came from a picture, given how they have looked and moved since."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 import chess
@@ -8,16 +8,30 @@ import numpy as np
 
 from . import starts
 from .history import READ_FROM_PICTURE, Step
-from .reading import EMPTY, SIDES, SQUARES, Floats, Mask
+from .reading import EMPTY, SIDES, SQUARES, Cells, Floats, Mask
 
 FURTHEST = 160
 """Plies back to a position read from the picture."""
 FURTHEST_FROM_START = 24
 """By then a Chess960 array taken for another has shown itself."""
 FORBIDDEN = -200.0
+EVIDENCE_WEIGHT = 2.0
+"""Against a placer's odds. The evidence about kinds is tempered, and the odds are not."""
+PLACER_BONUS, STANDING_BONUS = 3.0, 1.0
+
+Placer = Callable[[Floats], Cells]
+"""From 64 x 13 scores, a8 first, to the likeliest placement given what games look like."""
 
 
-def reconsidered(tip: Step) -> tuple[Step, float] | None:
+def is_due(tip: Step) -> bool:
+    """Whether enough has been seen since the last time to reconsider a position that was read from the picture."""
+    if tip.kinds_known:
+        return False
+    since = next((plies for plies, step in enumerate(islice(tip.back(), FURTHEST)) if step.move is None), -1)
+    return since >= 0 and (since < 4 or since % 4 == 0)
+
+
+def reconsidered(tip: Step, placer: Placer | None = None) -> tuple[Step, float] | None:
     """The same moves from the likeliest other first position, and how much worse that looks; None if there is none.
 
     An illegal last move counts as proof of what its piece is, so the other history is one in which it is legal.
@@ -34,6 +48,10 @@ def reconsidered(tip: Step) -> tuple[Step, float] | None:
         board = starts.likeliest_array(possible)[0]
         rarity = starts.CHESS960_COST * (board.chess960 - origin.board.chess960)
     else:
+        if placer:
+            possible[SQUARES, placer(EVIDENCE_WEIGHT * possible)] += PLACER_BONUS
+        else:
+            possible[SQUARES, origin.cells] += STANDING_BONUS
         board = starts.position_seen(possible, origin.parent.board if origin.kind == "gap" and origin.parent else None)
         mover = origin.board.color_at(steps[0].move.from_square) if steps and steps[0].move else origin.board.turn
         board.turn, board.fullmove_number, rarity = bool(mover), origin.board.fullmove_number, 0.0

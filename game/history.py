@@ -64,6 +64,8 @@ class Step:
         """The squares that it changes were seen to agree with it."""
         self.witnessed = False
         """The board was seen in this very position."""
+        self.unexplained: tuple[str, ...] = ()
+        """The squares that still disagreed once this step had ended a leap."""
         self.looks: Looks | None = None
         """Kept only where the kinds of the pieces may have to be reconsidered."""
         self.twins: list[tuple[float, Step]] = []
@@ -90,7 +92,7 @@ class Step:
     def like(self, other: "Step") -> Self:
         """Take over what was seen of the step that this one replaces."""
         self.leap, self.landed, self.witnessed, self.rival = other.leap, other.landed, other.witnessed, other.rival
-        self.looks = other.looks
+        self.looks, self.unexplained = other.looks, other.unexplained
         return self
 
     def note_rival(self, margin: float, other: "Step | None") -> None:

@@ -9,6 +9,8 @@ from .reading import Cells, Floats, Mask, Reading
 RIDGE = 0.5
 NOVELTY = 0.03
 """A square is learnt again only once its look is this far (in cosine distance) from the one last learnt there."""
+HUMILITY = 0.15
+"""The reader's own share in the answer. A square hidden behind a piece is learnt by rote, and must stay unsure."""
 SHARPNESS = 1.5
 """Least squares leaves a haze of small probabilities, which this power clears."""
 
@@ -25,7 +27,7 @@ class SetLearner:
         if self._weights is None or (inputs := _inputs(reading)) is None:
             return reading.probabilities
         odds = np.maximum(reading.probabilities + inputs @ self._weights, 0) ** SHARPNESS + 1e-4
-        return odds / odds.sum(1, keepdims=True)
+        return (1 - HUMILITY) * odds / odds.sum(1, keepdims=True) + HUMILITY * reading.probabilities
 
     def learn(self, reading: Reading, cells: Cells, squares: Mask, *, kinds: bool) -> None:
         """Take `cells` as the truth about those squares of a reading: only their sides, unless `kinds`."""
@@ -37,7 +39,7 @@ class SetLearner:
         if not new.any():
             return
         self._learnt = np.where(new[:, None], looks, old_looks), np.where(new, cells, old_cells)
-        truth = np.eye(13)[cells] if kinds else (reading.probabilities + 1e-6) * SAME_SIDE[cells]
+        truth = np.eye(13)[cells] if kinds else (self.corrected(reading) + 1e-6) * SAME_SIDE[cells]
         errors = (truth / truth.sum(1, keepdims=True) - reading.probabilities)[new]
         weights = np.zeros((size, 13), np.float32) if self._weights is None else self._weights
         uncertainty = np.eye(size, dtype=np.float32) / RIDGE if self._uncertainty is None else self._uncertainty

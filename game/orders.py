@@ -35,13 +35,7 @@ def likeliest_order(tip: Step, prior: Prior | None) -> Step:
     def merit(margin: float, line: Step) -> float:
         if prior is None or margin > RIVAL_SPAN / 2:
             return -margin if prior is None else -math.inf
-        total = 0.0
-        for step in line.since(fork)[: until - fork]:
-            if step.parent and step.move and step.kind == "move":
-                if step.parent.key not in known:
-                    known[step.parent.key] = prior(with_history(step.parent))
-                total += math.log(known[step.parent.key].get(step.move, 0.0) + 1e-4)
-        return PRIOR_WEIGHT * total - margin
+        return PRIOR_WEIGHT * log_prior(line.since(fork)[: until - fork], prior, known) - margin
 
     close = sum(margin <= RIVAL_SPAN / 2 for margin, _ in lines)
     lead, best = max(lines, key=lambda pair: merit(*pair)) if close > 1 else lines[0]
@@ -50,6 +44,17 @@ def likeliest_order(tip: Step, prior: Prior | None) -> Step:
         for step, other in differences(best, line, fork):
             step.note_rival(max(margin - lead, 0.0), other)
     return best
+
+
+def log_prior(steps: Iterable[Step], prior: Prior, known: dict[object, Mapping[chess.Move, float]]) -> float:
+    """How likely players are to make these moves. `known` saves asking about a position twice."""
+    total = 0.0
+    for step in steps:
+        if step.parent and step.move and step.kind == "move":
+            if step.parent.key not in known:
+                known[step.parent.key] = prior(with_history(step.parent))
+            total += math.log(known[step.parent.key].get(step.move, 0.0) + 1e-4)
+    return total
 
 
 def with_forks(tip: Step, forks: Iterable[Fork]) -> Step:

@@ -58,7 +58,7 @@ def jumps(
     begin, the pieces have been rearranged. `joining` says that the source is only a guess itself.
     """
     tip, spell, light = source.tip, beam.evidence.spell, circumstances.far_left_light
-    shown = spell.argmax(1)[ORIENTATIONS]
+    shown = beam.evidence.latest.argmax(1)[ORIENTATIONS]
     if any(starts.is_being_set_up(cells) for cells in shown):
         return
     follows = [not (joining or circumstances.over) and starts.could_follow(tip.cells, cells) for cells in shown]

@@ -1,7 +1,7 @@
 """Keeping the record in step with a history, by the fewest events."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import chess
 
@@ -52,6 +52,13 @@ class Scribe:
                 self._emit(MovePlayed(game=game, index=index, ply=ply))
         self._doubted |= {depth for depth, ply in enumerate(plies, kept + 1) if ply.doubt}
         self._reassess(rivals)
+
+    def adopt(self, events: Iterable[Event]) -> None:
+        """Take changes that a person made, and go on from the record as they leave it."""
+        for event in events:
+            self._emit(event)
+        assert self.record
+        self.steps, self._doubted, self._inherited = _history_of(self.record), set(), len(self.record.plies)
 
     def settle(self, count: int) -> None:
         if self.record and count > self.record.settled:

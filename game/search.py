@@ -10,9 +10,10 @@ from . import detours, restarts, starts
 from .advance import advance
 from .beam import FAMILY_SPAN, SPAN, Beam, Hypothesis
 from .evidence import Evidence
-from .hindsight import reconsidered
+from .hindsight import Placer, reconsidered
 from .history import Moment, Step
 from .illegal import illegal_moves
+from .orders import Prior
 from .reading import EMPTY, ORIENTATIONS
 from .restarts import Circumstances
 
@@ -24,11 +25,11 @@ MOST_HIDDEN_FOR_JUMP = 6
 
 
 class Search:
-    def __init__(self, evidence: Evidence, first: Step | None) -> None:
+    def __init__(self, evidence: Evidence, first: Step | None, prior: Prior | None) -> None:
         self.beam = Beam(evidence)
         self.anchor: Hypothesis | None = None
         """The hypothesis last confirmed. It is never dropped, so the game is found again after any upset."""
-        self._evidence, self._first = evidence, first
+        self._evidence, self._first, self._prior = evidence, first, prior
         self._begun = False
 
     def update(self, moment: Moment, circumstances: Circumstances) -> None:
@@ -40,17 +41,17 @@ class Search:
             if not (self._evidence.changed.any() or (self._evidence.is_news and beam.room(beam.best))):
                 return beam.prune(self.anchor)
         advance(beam, beam.ranked())
-        self._offer(chain.from_iterable(detours.takebacks(beam, each) for each in self._leaders()))
+        self._offer(chain.from_iterable(detours.takebacks(beam, each, self._prior) for each in self._leaders()))
         if self._suspects() or circumstances.new_camera or self._is_far_fetched():
             self._explain(circumstances)
         if self.anchor:
             self.anchor = beam.current(self.anchor)
         beam.prune(self.anchor)
 
-    def reconsider(self) -> None:
+    def reconsider(self, placer: Placer | None) -> None:
         """Let all that has been seen since correct a position that the best hypothesis read from one picture."""
         best = self.beam.best
-        if best.tip.kind != "illegal" and not best.tip.kinds_known and (found := reconsidered(best.tip)):
+        if best.tip.kind != "illegal" and not best.tip.kinds_known and (found := reconsidered(best.tip, placer)):
             better = self.beam.recast(best, found[0], 0.0)
             self.beam.supplant(best, better)
             self.anchor = better if self.anchor is best else self.anchor
@@ -91,12 +92,15 @@ class Search:
         if self._suspects() >= 2 or self._is_far_fetched():
             self._offer(chain.from_iterable(detours.rewinds(beam, each) for each in self._leaders()))
             self._offer(restarts.new_games(beam, base, next_game, light, restarts.NEW_GAME_COST))
-        if not self._strays() and self._suspects() < 3:
+        if not self._strays() and self._suspects() < (2 if evidence.visible.all() else 3):
             return  # a piece or two in the air
         if self._suspects() and evidence.changed.any():
             advance(beam, [each for each in self._leaders() if each.family == beam.best.family], wide=True)
         hidden = 64 - evidence.visible.sum()
-        far_off = self._suspects(base) >= LEAST_JUMP and evidence.strays(beam.seen(base)).sum() >= 2
+        far_off = (
+            self._suspects(base) >= LEAST_JUMP
+            and evidence.strays(beam.seen(base)).sum() >= 2 - circumstances.interrupted
+        )
         if far_off and self._suspects() >= 2 and hidden <= MOST_HIDDEN_FOR_JUMP:
             joining = self.anchor is None
             new_game = next_game if joining or circumstances.fresh_start else None

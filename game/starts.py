@@ -15,7 +15,7 @@ WRONG_COLOURS_COST = 9.0
 CHESS960_COST = 10.0
 LEAST_KINDS_READ = 12
 USUAL_ARRAY, MIRRORED_ARRAY = 518, 534
-HABIT_WEIGHT, UNMOVED_BONUS = 0.4, 1.5
+HABIT_WEIGHT, UNMOVED_BONUS = 0.4, 3.0
 STANDARD = cells_of(chess.Board())
 BACK_RANKS = np.r_[0:8, 56:64]
 ARRAYS = np.array([cells_of(chess.BaseBoard.from_chess960_pos(number))[BACK_RANKS] for number in range(960)])
@@ -87,7 +87,7 @@ def is_being_set_up(cells: Cells) -> bool:
 def could_follow(earlier: Cells, later: Cells) -> bool:
     """Whether play might lead from one placement to the other, allowing for a misread piece or two."""
     for side, pawn, forward in ((1, 1, -1), (2, 7, 1)):
-        if (SIDES[later] == side).sum() > (SIDES[earlier] == side).sum():
+        if (SIDES[later] == side).sum() > (SIDES[earlier] == side).sum() + 1:
             return False
         before, after = (np.sort(np.flatnonzero(cells == pawn) // 8 * forward) for cells in (earlier, later))
         shared = min(len(before), len(after))

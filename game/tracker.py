@@ -2,18 +2,19 @@
 
 import chess
 
-from . import alarms, rules
+from . import alarms, hindsight, rules
 from .beam import Hypothesis
 from .chronicle import Chronicle
-from .commands import Command, SetResult
+from .commands import Command, FillGap, SetResult
 from .doubts import live_rivals
 from .errors import BoardcastError
 from .events import Update
 from .evidence import Evidence
+from .gaps import filling
 from .history import Moment, first_step
 from .lessons import Lessons
 from .orders import Prior, likeliest_order, with_forks
-from .reading import EMPTY, Reading
+from .reading import Reading
 from .record import Record
 from .restarts import Circumstances
 from .scribe import Scribe
@@ -35,13 +36,19 @@ class Tracker:
     """Follows one board. It knows no clock but the readings' own, so equal readings give equal events.
 
     With no `start` it takes the usual position, a Chess960 one, or whatever game it finds in progress.
-    `resume` is the board's last record, to go on from. `prior` ranks move orders that the pictures cannot.
+    `resume` is the board's last record, to go on from. `prior` ranks move orders that the pictures cannot, and
+    `placer` helps to read a position whose moves were not seen.
     """
 
     def __init__(
-        self, start: chess.Board | None = None, *, resume: Record | None = None, prior: Prior | None = None
+        self,
+        start: chess.Board | None = None,
+        *,
+        resume: Record | None = None,
+        prior: Prior | None = None,
+        placer: hindsight.Placer | None = None,
     ) -> None:
-        self._start, self._prior = start, prior
+        self._start, self._prior, self._placer = start, prior, placer
         self._evidence = Evidence()
         self._scribe = Scribe(resume)
         self._chronicle = Chronicle(self._scribe)
@@ -50,6 +57,7 @@ class Tracker:
         self._search: Search | None = None
         self._last: Reading | None = None
         self._now = Moment(0, 0.0)
+        self._reconsidered = -1
         self._last_clear: float | None = None
         self._interrupted = self._new_camera = resume is not None
         self._disorder: float | None = None
@@ -90,19 +98,23 @@ class Tracker:
         return self._scribe.take_update()
 
     def command(self, command: Command) -> Update:
-        """Raises BoardcastError if there is no game to apply it to."""
+        """Raises BoardcastError if there is no game, or the command does not fit it."""
         if self.record is None:
             raise BoardcastError("no game has been seen on this board yet")
         if isinstance(command, SetResult):
             self._chronicle.conclude(command.result, "result given by the arbiter")
+        elif isinstance(command, FillGap):
+            self._scribe.adopt(filling(self.record, command))
+            self._chronicle, self._search = Chronicle(self._scribe), None
+            self._interrupted = self._new_camera = True
         else:
             self._chronicle.reopen(self._search and self._search.anchor, self._now)
         return self._scribe.take_update()
 
     def _first_search(self, now: Moment) -> Search:
         if self._scribe.steps:
-            return Search(self._evidence, self._scribe.steps[-1])
-        return Search(self._evidence, None if self._start is None else first_step(self._start, now))
+            return Search(self._evidence, self._scribe.steps[-1], self._prior)
+        return Search(self._evidence, None if self._start is None else first_step(self._start, now), self._prior)
 
     def _review(self, search: Search, reading: Reading, *, final: bool) -> None:
         """Let the record follow the best hypothesis as far as the board bears it out."""
@@ -113,8 +125,9 @@ class Tracker:
         for hypothesis in search.beam.ranked()[:OBSERVED]:
             witness.observe(hypothesis, now)
         witness.note_looks(best)
-        if final or (self._evidence.changed.any() and best.tip.landed):
-            search.reconsider()
+        if final or (best.tip.landed and best.tip.depth != self._reconsidered and hindsight.is_due(best.tip)):
+            self._reconsidered = best.tip.depth
+            search.reconsider(self._placer)
         ranked, anchor = search.beam.ranked(), search.anchor
         best = ranked[0]
         if witness.confirms(best, anchor, now, interrupted=self._interrupted, final=final):
@@ -143,10 +156,9 @@ class Tracker:
                 self._scribe.notice(notice.text, doubt=notice.doubt, ply=notice.ply)
 
     def _bear_with(self, line: Hypothesis, *, first: bool) -> None:
-        """Put down to misreading the squares that go on disagreeing while play goes on; but own up to a likely move."""
+        """Put down to misreading the squares that go on disagreeing while play goes on; but own up to two."""
         excused = line.on_board(self._evidence.excuse(line.seen, at_once=first))
-        lacking = line.tip.cells[excused] != EMPTY
-        if not first and lacking.any() and not lacking.all() and self._chronicle.is_open:
+        if not first and excused.sum() > 1 and self._chronicle.is_open:
             squares = ", ".join(square_names(excused))
             self._scribe.notice(f"play went on though the picture disagreed with the record at {squares}", doubt=True)
 
@@ -162,7 +174,9 @@ class Tracker:
                 scribe.set_status("playing")
             return
         self._disorder = since = now.time if self._disorder is None else self._disorder
-        if now.time - since >= (HOLD_SECONDS if final else CLEARED_SECONDS) and self._witness.sees_cleared(anchor):
+        if now.time - since >= (HOLD_SECONDS if final else CLEARED_SECONDS) and self._witness.sees_cleared(
+            best, anchor
+        ):
             chronicle.cleared = True
             if chronicle.is_open and len(scribe.steps) > 1:
                 chronicle.close("the board was cleared", now, since)

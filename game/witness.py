@@ -48,7 +48,10 @@ class Witness:
                 calm = clear[own & (step.cells != EMPTY)].all() or now.time - step.moment.time >= NEAR_HAND_SECONDS
                 step.landed = bool(calm and agreed[own].all() and looked_at[own].any())
             overwritten |= step.touched
-        tip.witnessed |= tip.landed and bool(self.suspects(best).sum() <= 1)
+        suspects = self.suspects(best)
+        tip.witnessed |= tip.landed and bool(suspects.sum() <= 1)
+        if tip.leap > 1 and (tip.moment is now or tip.unexplained) and evidence.visible.all():
+            tip.unexplained = square_names(suspects)
 
     def note_looks(self, best: Hypothesis) -> None:
         """Keep how the pieces look in a position whose kinds may yet be reconsidered."""
@@ -100,10 +103,11 @@ class Witness:
             return None
         return next((each for each in ranked if each.family == best.family and each.tip is last), None)
 
-    def sees_cleared(self, anchor: Hypothesis) -> bool:
-        """Whether half of the pieces are gone."""
+    def sees_cleared(self, best: Hypothesis, anchor: Hypothesis) -> bool:
+        """Whether half of the pieces are gone, and no game explains it."""
         pieces, left = anchor.tip.cells != EMPTY, (self._evidence.latest.argmax(1) != EMPTY).sum()
-        return bool(left <= pieces.sum() / 2 and (self.suspects(anchor) & pieces).sum() >= 3)
+        gone = left <= pieces.sum() / 2 and (self.suspects(anchor) & pieces).sum() >= 3
+        return bool(gone and self.suspects(best).any())
 
     def _is_in_sight(self, best: Hypothesis, anchor: Hypothesis | None) -> bool:
         if anchor is None or anchor.game != best.game:

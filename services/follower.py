@@ -1,42 +1,33 @@
 """One board from frames to events: gate, read, track."""
 
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
-import chess
 import numpy as np
 
 from ..game.commands import Command
-from ..game.errors import BoardcastError
 from ..game.events import Update
 from ..game.fen import parse_fen
-from ..game.reading import Reading
+from ..game.reading import Floats, Reading
 from ..game.record import Record
-from ..game.tracker import Tracker
-from ..models.moves.human import HumanModel
+from ..models.runtime import own_weights
+from ..models.vision import geometry
 from ..models.vision.locate import Locator
 from ..models.vision.reader import Reader
 from ..models.vision.watcher import Watcher
 from ..stream.frame import Frame
 from ..stream.gate import Gate
+from .habits import informed_tracker
 
-CLUB_RATING = 1600
-_human_model = cache(HumanModel)
-
-
-def club_player(board: chess.Board) -> dict[chess.Move, float]:
-    """The tracker's prior over moves. The model is loaded when an order of moves is first in doubt."""
-    return _human_model().probabilities(board, CLUB_RATING)
+CROP_INTERVAL = 0.3
+"""Seconds of capture time between fresh crops for viewers."""
 
 
 class Lookout:
     """Turns the frames that are worth it into readings."""
 
     def __init__(self, weights: Path | None = None) -> None:
-        reader_file, finder_file = (_own_weights(weights, name) for name in ("reader.onnx", "finder.onnx"))
-        if weights and not (reader_file or finder_file):
-            raise BoardcastError(f"{weights}: not a folder with reader.onnx or finder.onnx in it")
+        reader_file, finder_file = own_weights(weights)
         reader = Reader(reader_file)
         self.watcher = Watcher(reader, Locator(reader, finder_file))
         self._gate = Gate()
@@ -56,12 +47,21 @@ class Follower:
     """Follows the games on one board. Its calls block while the networks run."""
 
     def __init__(self, *, fen: str | None = None, weights: Path | None = None, resume: Record | None = None) -> None:
-        self._tracker = Tracker(None if fen is None else parse_fen(fen), resume=resume, prior=club_player)
+        self._tracker = informed_tracker(None if fen is None else parse_fen(fen), resume)
         self._lookout = Lookout(weights)
         self._unread: Frame | None = None
-        self.crop: bytes | None = None
-        """The board as last read, as a JPEG."""
+        self._latest: tuple[Frame, Floats] | None = None
+        self._crop: tuple[float, bytes] | None = None
         self.readings = 0
+
+    @property
+    def crop(self) -> bytes | None:
+        """The board as last seen, as a JPEG. It is made only when asked for, from any thread."""
+        if latest := self._latest:
+            frame, corners = latest
+            if self._crop is None or abs(frame.time - self._crop[0]) >= CROP_INTERVAL:
+                self._crop = frame.time, geometry.crop(frame.image, corners)
+        return self._crop and self._crop[1]
 
     @property
     def problem(self) -> str | None:
@@ -71,6 +71,8 @@ class Follower:
     def see(self, frame: Frame) -> Update:
         reading = self._lookout.look(frame)
         self._unread = None if reading else frame
+        if self.problem is None and (corners := self._lookout.watcher.corners) is not None:
+            self._latest = frame, corners
         return self._track(reading)
 
     def finish(self) -> Update:
@@ -86,9 +88,4 @@ class Follower:
         if reading is None:
             return Update()
         self.readings += 1
-        self.crop = reading.picture
         return self._tracker.see(reading)
-
-
-def _own_weights(folder: Path | None, name: str) -> Path | None:
-    return folder / name if folder and (folder / name).is_file() else None

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..broadcast.messages import CameraMessage, CameraState
-from ..game.commands import Command, SetResult
+from ..game.commands import Command, FillGap, SetResult
 from ..game.errors import BoardcastError
 from ..game.events import StatusChanged, Update
+from ..game.gaps import filling
 from ..stream.camera import Camera
 from ..stream.frame import Frame
 from ..stream.source import Footage
@@ -46,7 +47,7 @@ class Worker:
         self.source = source
         self.fault: str | None = None
         """Why the source ended badly."""
-        self._bus = bus
+        self._store, self._bus = store, bus
         self._bookmark: Bookmark | None = None
         if isinstance(source, Footage):
             self._bookmark = store.bookmark(board, footage := source.fingerprint()) or Bookmark(footage)
@@ -91,6 +92,8 @@ class Worker:
                 update = await self._ask(self._follower.command, command)
             elif isinstance(command, SetResult):  # Players often set up the next game before the arbiter comes by.
                 update = Update([StatusChanged(game=game, status="finished", result=command.result)])
+            elif isinstance(command, FillGap) and (stored := await self._in_thread(self._store.game, self.board, game)):
+                update = Update(filling(stored.record, command))
             else:
                 raise BoardcastError(f"game {game} cannot go on: the board has moved on to another")
             await self._publish(update)

@@ -13,6 +13,8 @@ function takeToken() {
   return sessionStorage.getItem("token");
 }
 
+const firstGap = (record) => record?.plies.findIndex((ply) => ply.kind === "gap") ?? -1;
+
 export class Arbiter {
   #token = takeToken();
   #shown = null;
@@ -23,6 +25,11 @@ export class Arbiter {
       this.show(this.#shown);
     });
     byId("resume").onclick = () => this.#send({ type: "resume" });
+    byId("fill").onsubmit = async (event) => {
+      event.preventDefault();
+      const filled = await this.#send({ type: "fill", index: firstGap(this.#shown.record), moves: byId("missed").value });
+      if (filled) byId("fill").reset();
+    };
     for (const button of document.querySelectorAll("[data-result]")) {
       const { result } = button.dataset;
       button.onclick = () => {
@@ -40,6 +47,12 @@ export class Arbiter {
     const stopped = shown?.isLatest && shown.record && ["result_needed", "finished"].includes(shown.record.status);
     byId("resume").hidden = !stopped;
     if (stopped) showText(byId("resume"), shown.record.status === "finished" ? "Not over" : "It was a takeback");
+    const gap = firstGap(shown?.record);
+    byId("fill").hidden = gap < 0;
+    if (gap >= 0) {
+      const [, turn, , , , number] = (shown.record.plies[gap - 1]?.fen ?? shown.record.start_fen).split(" ");
+      byId("missed").placeholder = `Missed moves, from ${number}${turn === "w" ? "." : "…"}`;
+    }
   }
 
   async #send(command) {
@@ -51,8 +64,10 @@ export class Arbiter {
         body: JSON.stringify({ game: record.game, command }),
       });
       showText(byId("refusal"), response.ok ? "" : sentence((await response.json()).detail));
+      return response.ok;
     } catch {
       showText(byId("refusal"), "The server could not be reached");
+      return false;
     }
   }
 }

@@ -10,6 +10,7 @@ import numpy as np
 from ...game.errors import BoardcastError
 from ...game.fen import grant_castling
 from ...game.reading import ORIENTATIONS, Cells, board_of
+from ..runtime import own_weights
 from .geometry import Image, corrected
 from .interpret import Interpretation, Interpreter, a8_is_light
 from .locate import LEAST_WIDTH, Locator
@@ -40,11 +41,9 @@ class PhotoReader:
     """`weights` is a folder with a reader.onnx or a finder.onnx to use in place of those shipped."""
 
     def __init__(self, weights: Path | None = None) -> None:
-        own = {path.name: path for path in weights.glob("*.onnx")} if weights else {}
-        if weights and not own.keys() & {"reader.onnx", "finder.onnx"}:
-            raise BoardcastError(f"{weights}: not a folder with reader.onnx or finder.onnx in it")
-        self._reader = Reader(own.get("reader.onnx"))
-        self._locator = Locator(self._reader, own.get("finder.onnx"))
+        reader_file, finder_file = own_weights(weights)
+        self._reader = Reader(reader_file)
+        self._locator = Locator(self._reader, finder_file)
         self._interpreter = Interpreter()
 
     def read(self, image: Image) -> PhotoReading:

@@ -6,6 +6,7 @@ import numpy as np
 from ...game.appearance import difference
 from ...game.reading import Floats, Reading
 from . import geometry
+from .chequer import Chequer
 from .geometry import Image
 from .locate import Locator
 from .reader import Reader, Squares, far_left_light
@@ -81,10 +82,11 @@ class Watcher:
             visible = squares.hidden < 0.5
             if visible.sum() < 16:
                 return None
-            # A grid off by a whole square has no offsets, but its colours are the wrong way round.
+            # A grid off by whole squares has no offsets, but its chequer is the wrong way round or ends too soon.
             if np.quantile(np.abs(squares.offsets[visible]).max(1), 0.75) < NUDGE * 0.7:
                 chequered = far_left_light(view) * self._chequer > 0.3 * visible.mean() * self._chequer**2
-                return (corners, view, squares) if chequered else None
+                slipped = visible.all() and Chequer(image, corners).lead < 0
+                return (corners, view, squares) if chequered and not slipped else None
             better = geometry.corrected(corners, squares.offsets)
             if not geometry.drift(corners, better) < SAME_PLACE:
                 return None
@@ -93,7 +95,9 @@ class Watcher:
 
     def _has_upheaval(self, image: Image) -> bool:
         now = self.patches(image)
-        return now is not None and self._patches is not None and np.median(difference(now, self._patches)) > UPHEAVAL
+        if now is None or self._patches is None:
+            return False
+        return bool(np.median(difference(now, self._patches)) > UPHEAVAL)
 
     def _search(self, image: Image, time: float) -> tuple[Floats, Image, Squares] | None:
         thumbnail = cv2.resize(image, (32, 24), interpolation=cv2.INTER_AREA).astype(np.float32)
