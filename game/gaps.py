@@ -9,9 +9,10 @@ from .errors import BoardcastError
 from .events import Event, Noticed, Revised, Settled
 from .reading import SIDES, cells_of
 from .record import Notice, Ply, Record
+from .witness import square_names
 
-MOST_MISREAD_SQUARES = 4
-"""The position after a gap came from a picture, so the scoresheet may overrule it on this many squares."""
+MOST_UNSEEN_PIECES = 4
+"""The position after a gap came from a picture, so a scoresheet may overrule its kinds, and add a few pieces."""
 _NOT_MOVES = re.compile(r"\{[^}]*\}|1-0|0-1|1/2-1/2|\*|\d+\s*[.…]+|\.\.\.|[!?,;]|e\.p\.")
 
 
@@ -24,9 +25,11 @@ def filling(record: Record, command: FillGap) -> list[Event]:
     for word in _NOT_MOVES.sub(" ", command.moves).split():
         move = _parsed(board, word)
         plies.append(Ply(uci=move.uci(), san=board.san_and_push(move), fen=board.fen(), inferred=True))
-    seen = cells_of(record.board_before(index + 1))
-    if not plies or (SIDES[cells_of(board)] != SIDES[seen]).sum() > MOST_MISREAD_SQUARES:
-        raise BoardcastError("those moves do not lead to the position seen after the gap")
+    seen = SIDES[cells_of(record.board_before(index + 1))]
+    differing = SIDES[cells_of(board)] != seen
+    if not plies or seen[differing].any() or differing.sum() > MOST_UNSEEN_PIECES:
+        squares = ", ".join(square_names(differing)[:8])
+        raise BoardcastError(f"those moves do not lead to the position seen after the gap: see {squares}")
     gap = record.plies[index]
     plies[-1] = plies[-1].model_copy(update={"time": gap.time, "picture": gap.picture, "inferred": False})
     filled = len(plies)
@@ -43,6 +46,7 @@ def filling(record: Record, command: FillGap) -> list[Event]:
 
 def _parsed(board: chess.Board, word: str) -> chess.Move:
     """Phones change the case of a first letter, so the other case is tried too."""
+    word = word.capitalize() if re.match("b[a-h][1-8]", word) else word  # or bb3 would be a pawn's move
     for spelling in (word, word[0].swapcase() + word[1:], word.upper()):
         try:
             if move := board.parse_san(spelling):

@@ -104,7 +104,8 @@ class Worker:
         while True:
             if (state := self.camera_state()) != told:
                 await self._bus.publish(NEWS, CameraMessage(board=self.board, camera=(told := state)))
-            if self._follower and (crop := self._follower.crop) and crop is not shown:
+            crop = self._follower and await asyncio.to_thread(getattr, self._follower, "crop")
+            if crop and crop is not shown:
                 await self._bus.publish(NEWS, Glimpse(self.board, shown := crop))
             await asyncio.sleep(REPORT_INTERVAL)
 

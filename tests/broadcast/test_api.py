@@ -89,7 +89,7 @@ def test_only_a_well_formed_command_with_the_token_from_this_site_is_obeyed(stag
     assert [post({}), post({"Authorization": "Bearer wrong"}), post({"Authorization": b"Bearer \xe9"})] == [401] * 3
     assert [post(bearer | {"Origin": origin}) for origin in ("http://example.org", "null")] == [403] * 2
     assert [post(bearer, order) for order in ([], {"game": 1, "command": {"type": "erase"}})] == [422] * 2
-    assert post(bearer, RESULT | {"padding": "x" * 2000}) == 413
+    assert post(bearer, RESULT | {"padding": "x" * 5000}) == 413
     assert (post(bearer, board=9), post(bearer, RESULT | {"game": 2})) == (404, 409)
     assert stage.commands == []
     assert [post(bearer), post(bearer | {"Origin": stage.url})] == [202] * 2

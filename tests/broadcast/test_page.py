@@ -153,6 +153,16 @@ def test_only_the_arbiters_link_brings_controls(page, stage):
     expect(page.locator("#refusal")).to_contain_text("token is missing or wrong")
 
 
+def test_the_arbiter_types_in_the_moves_of_a_gap(page, stage):
+    stage.play(*TROUBLED)
+    page.goto(f"{stage.url}/#token={stage.token}")
+    page.fill("#missed", "Nc6 Bc4")
+    with page.expect_response("**/commands"):
+        page.press("#missed", "Enter")
+    assert stage.commands == [(1, 1, {"type": "fill", "index": 3, "moves": "Nc6 Bc4"})]
+    expect(page.locator("#missed")).to_have_value("")
+
+
 def test_the_page_fits_every_screen(page, stage):
     stage.play(*TROUBLED)
     expect(page.locator(".ply")).to_have_count(5)

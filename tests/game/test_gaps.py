@@ -35,9 +35,10 @@ def test_a_gap_is_filled_from_a_scoresheet_and_tracking_goes_on(interrupted, typ
         (99, MISSED, "no gap"),
         (2, "", "do not lead"),
         (2, "Nf3 Nc6", "do not lead"),
+        (2, MISSED.replace("Bb3", "b3"), "do not lead.*a4, b2"),
         (2, "Nf3 Qd4", "'Qd4' is not one legal move for black at move 2"),
         (2, "Nf3 --", "'--' is not"),
-        (2, MISSED.removesuffix(" d6"), "c3 could not have been played"),
+        (2, f"{MISSED} Kh1 Nb8 Kg1 Nc6 Kh1 Rg8 Kg1 Rh8", "O-O could not have been played"),
     ],
 )
 def test_moves_that_do_not_fit_are_refused_and_change_nothing(interrupted, index, typed, cause):
