@@ -19,6 +19,8 @@ SAME_PLACE = 1.5
 """A board found anew within this many squares keeps the names of its corners."""
 UPHEAVAL = 0.25
 """When the median square's pixels differ this much between readings, the board or the camera has moved."""
+CROWDED, PATIENCE = 0.15, 3.0
+"""A grid fitted with this share of it hidden may be off, so it replaces the old one only after so many seconds."""
 SEARCH_INTERVAL, IDLE_SEARCH_INTERVAL = 1.0, 10.0
 """Seconds between searches for a missing board, while the picture changes and while it does not."""
 NO_BOARD = "no chess board in view"
@@ -34,6 +36,7 @@ class Watcher:
         self._chequer = 0.0
         self._patches: Floats | None = None
         self._shape: tuple[int, ...] = ()
+        self._last_read = 0.0
         self._failed_search: tuple[float, Floats] | None = None
 
     def patches(self, image: Image) -> Floats | None:
@@ -51,6 +54,7 @@ class Watcher:
             return None
         corners, view, squares = seen
         self.corners, self.problem, self._shape = corners, None, image.shape
+        self._last_read = time
         self._patches = geometry.patches(image, corners)
         if squares.hidden.mean() < 0.2:
             self._chequer = far_left_light(view)
@@ -85,7 +89,7 @@ class Watcher:
             # A grid off by whole squares has no offsets, but its chequer is the wrong way round or ends too soon.
             if np.quantile(np.abs(squares.offsets[visible]).max(1), 0.75) < NUDGE * 0.7:
                 chequered = far_left_light(view) * self._chequer > 0.3 * visible.mean() * self._chequer**2
-                slipped = visible.all() and Chequer(image, corners).lead < 0
+                slipped = visible.mean() > 0.6 and Chequer(image, corners).lead < 0
                 return (corners, view, squares) if chequered and not slipped else None
             better = geometry.corrected(corners, squares.offsets)
             if not geometry.drift(corners, better) < SAME_PLACE:
@@ -111,6 +115,12 @@ class Watcher:
             self._failed_search, self.problem = (time, thumbnail), TOO_SMALL if found else NO_BOARD
             return None
         self._failed_search = None
+        if (
+            (found.squares.hidden > 0.5).mean() > CROWDED
+            and 0 <= time - self._last_read < PATIENCE
+            and self.corners is not None
+        ):
+            return None
         if (known := self.corners) is not None and image.shape == self._shape:
             nearest = min((np.roll(found.corners, k, 0) for k in range(4)), key=lambda c: geometry.drift(known, c))
             if geometry.drift(known, nearest) < SAME_PLACE:
