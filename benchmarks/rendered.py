@@ -25,6 +25,16 @@ LENGTHS, FEWEST_PLIES = range(60, 91), 60
 SIZE, RATE = (640, 480), 5
 THINK = (0.8, 3.0)
 GAMES_A_SEED = 1_000_000
+RARE_EVENTS = {
+    22: "camera gone ten minutes",
+    23: "camera replaced",
+    24: "mirrored picture",
+    25: "Chess960",
+    26: "illegal move",
+    27: "stand-in for a queen",
+}
+"""These games are drawn again until they hold an event that thirty games could well miss."""
+MOST_DRAWS = 1000
 
 
 class Meta(Frozen):
@@ -34,12 +44,13 @@ class Meta(Frozen):
 
 def render(folder: Path, seed: int, games: list[list[str]]) -> None:
     began, choices = time.process_time(), random.Random(f"moves {seed}")
-    for _ in range(100):  # an outage or a late start may leave too few plies on film
-        plot = random_plot(seed, draw_game(games, choices), THINK)
-        if len(plot.film.games[0].plies) >= FEWEST_PLIES:
+    wanted = RARE_EVENTS.get(seed % GAMES_A_SEED)
+    for _ in range(MOST_DRAWS):  # an outage or a late start may leave too few plies on film
+        plot = random_plot(choices.getrandbits(31) if wanted else seed, draw_game(games, choices), THINK)
+        if len(plot.film.games[0].plies) >= FEWEST_PLIES and wanted in (None, *plot.events):
             break
     else:
-        sys.exit(f"no game is long enough to leave {FEWEST_PLIES} plies in {folder.name}")
+        sys.exit(f"{folder.name}: none of the games gives a fit film of {FEWEST_PLIES} plies")
     folder.mkdir(parents=True, exist_ok=True)
     write_video(folder / "video.mp4", frames(plot.film, SIZE, RATE), RATE, {"crf": "24", "preset": "superfast"})
     (folder / "meta.json").write_text(Meta(events=plot.events, games=plot.film.games).model_dump_json())
