@@ -9,9 +9,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from boardcast.game.events import Event, fold
-from boardcast.game.tracker import Tracker
 from boardcast.models.training.film.plots import random_plot
 from boardcast.models.training.film.readings import readings
+from boardcast.services.habits import informed_tracker
 from scoring import MOVES, Score, draw_game, load_games, report, score
 
 LENGTHS = range(60, 161)
@@ -19,7 +19,7 @@ GAMES_A_SEED = 1_000_000
 
 
 def follow(number: int, seed: int, moves: list[str], verbose: bool = False) -> Score:
-    plot, tracker, events = random_plot(seed, moves), Tracker(), list[Event]()
+    plot, tracker, events = random_plot(seed, moves), informed_tracker(), list[Event]()
     log = [(ply.clear_at, f"PLAYED {ply.san or ply.kind}") for game in plot.film.games for ply in game.plies]
 
     def note(time: float, news: list[Event]) -> None:
