@@ -2,7 +2,7 @@
 
 import math
 
-from . import rules, starts
+from . import hindsight, rules, starts
 from .beam import Hypothesis
 from .doubts import DOUBT_MARGIN
 from .history import Moment, shared_depth
@@ -30,15 +30,14 @@ def trouble(
     return f"no legal moves explain the board: see {', '.join(names[:MOST_SQUARES_NAMED])}{more}"
 
 
-def oddities(line: Hypothesis, far_left_light: float) -> list[Notice]:
+def oddities(line: Hypothesis, far_left_light: float, *, final: bool) -> list[Notice]:
     """What is unusual about how a game began and how its board lies."""
     root, found = line.tip.root, list[tuple[str, bool]]()
     if root.kind == "joined":
         found.append(("joined in progress: the first position was read from the picture", True))
-    if root.kind == "start" and root.board.chess960 and root.looks:
-        board, lead = starts.likeliest_array(root.looks.scores / root.looks.counts.clip(1)[:, None])
-        if lead < DOUBT_MARGIN or board.board_fen() != root.board.board_fen():
-            found.append(("Chess960: the first position was hard to read from the picture", True))
+    settled = final or line.tip.depth in range(hindsight.FURTHEST_FROM_START, hindsight.FURTHEST_FROM_START + 4)
+    if settled and root.kind == "start" and root.board.chess960 and hindsight.array_lead(line.tip) < DOUBT_MARGIN:
+        found.append(("Chess960: the first position was hard to read from the picture", True))
     wrong_colours = starts.colours_wrong(line.orientation, far_left_light) > 0.5
     if starts.is_mirrored(line.orientation) and wrong_colours:
         found.append(("the board was set up wrongly, kings and queens swapped: written as if mirrored", False))

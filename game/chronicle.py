@@ -15,7 +15,7 @@ from .record import Result
 from .scribe import Scribe
 
 SETTLING_SECONDS = 5.0
-TAKEBACK_PLIES = 8
+TAKEBACK_PLIES = 6
 """A takeback may yet prove to be the start of analysis until so many plies have followed it."""
 TIDYING_SECONDS = 8.0
 """A move made this shortly before the pieces were set up elsewhere may have been the first of that."""
@@ -215,12 +215,17 @@ def _stayed(last: Step, signal: Step, square: chess.Square) -> bool:
 
 
 def _before_tidying(tip: Step, target: Cells | None, disorder: float) -> Step:
-    """The history without those last steps that only brought pieces to where they were being set up."""
+    """The history without those last steps that only brought pieces to where they were being set up.
+
+    With no target the pieces were being taken off, which can pass for a run of captures.
+    """
+    later: Step | None = None
     while tip.parent and tip.moment.timed and disorder - tip.moment.time < TIDYING_SECONDS:
         homeward = tip.move is not None and target is not None and (tip.cells == target)[tip.touched].all()
-        if not homeward and tip.kind != "illegal":
+        in_a_leap = tip.leap > 1 or (later is not None and later.moment is tip.moment)
+        if not homeward and tip.kind != "illegal" and not (in_a_leap and target is None):
             break
-        tip, disorder = tip.parent, min(disorder, tip.moment.time)
+        later, tip, disorder = tip, tip.parent, min(disorder, tip.moment.time)
     return tip
 
 

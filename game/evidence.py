@@ -38,6 +38,8 @@ class Evidence:
         self.crowded = np.zeros(64, bool)
         """Hidden, or next to a hidden square, where fingers and held pieces mislead the reader."""
         self.changed = np.zeros(64, bool)
+        self.stirred = np.zeros(64, bool)
+        """The squares that have changed since the record last moved on."""
         self.is_news = False
         """Whether the last reading could alter any hypothesis's standing."""
         self._appearance = Appearance()
@@ -64,6 +66,7 @@ class Evidence:
         claim = UNSEEN_CHANGE + STIRRED * pixels[:, None] + SEEN_CHANGE * change[:, None] * np.minimum(2 * side, 1)
         self._change_scores = claim * (visible & known)[:, None]
         self.changed = visible & (change > 0.5)
+        self.stirred |= self.changed & known
         self.is_news = bool(self.changed.any() or np.abs(spell - self.spell).max() > 0.5)
         self.spell, self.latest = spell, np.where(rows, scores, self.latest)
 
@@ -110,5 +113,5 @@ class Evidence:
         """
         disagreeing, before = self.disagreeing(seen), self._excused
         self._excused = disagreeing & (at_once | (self._disagreed & (seen == self._excused_as)))
-        self._disagreed, self._excused_as = disagreeing, seen
+        self._disagreed, self._excused_as, self.stirred = disagreeing, seen, np.zeros(64, bool)
         return self._excused & ~before

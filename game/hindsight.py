@@ -1,7 +1,7 @@
 """Second thoughts about pieces whose kinds came from a picture, given how they have looked and moved since."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 import chess
 import numpy as np
@@ -37,7 +37,10 @@ def reconsidered(tip: Step, placer: Placer | None = None) -> tuple[Step, float] 
     An illegal last move counts as proof of what its piece is, so the other history is one in which it is legal.
     """
     origin = next((each for each in islice(tip.back(), FURTHEST) if each.kind in (*READ_FROM_PICTURE, "start")), None)
-    if origin is None or (origin.kind == "start" and (tip.kind != "illegal" or tip.depth > FURTHEST_FROM_START)):
+    if origin is None:
+        return None
+    usual_start = origin.kind == "start" and not origin.board.chess960
+    if usual_start and (tip.kind != "illegal" or tip.depth > FURTHEST_FROM_START):
         return None
     steps = tip.since(origin.depth)
     if any(step.move is None for step in steps):
@@ -45,7 +48,7 @@ def reconsidered(tip: Step, placer: Placer | None = None) -> tuple[Step, float] 
     scores, allowed = _identities(origin, steps)
     possible = scores + FORBIDDEN * ~allowed
     if origin.kind == "start":
-        board = starts.likeliest_array(possible)[0]
+        board = starts.likeliest_array(possible * (1 if usual_start else EVIDENCE_WEIGHT))[0]
         rarity = starts.CHESS960_COST * (board.chess960 - origin.board.chess960)
     else:
         if placer:
@@ -60,6 +63,14 @@ def reconsidered(tip: Step, placer: Placer | None = None) -> tuple[Step, float] 
     if unchanged or board.was_into_check() or not (other := _replayed(first, steps)):
         return None
     return other, float((scores[SQUARES, origin.cells] - scores[SQUARES, first.cells]).sum()) + rarity
+
+
+def array_lead(tip: Step) -> float:
+    """By how much a history's starting array beats any other that its moves allow; negative if it does not."""
+    steps = list(takewhile(lambda step: step.move, tip.since(0)))
+    scores, allowed = _identities(tip.root, steps)
+    board, lead = starts.likeliest_array(EVIDENCE_WEIGHT * scores + FORBIDDEN * ~allowed)
+    return lead if board.board_fen() == tip.root.board.board_fen() else -lead
 
 
 def repromoted(tip: Step) -> Step | None:

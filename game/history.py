@@ -55,9 +55,9 @@ class Step:
         self.depth: int = parent.depth + 1 if parent else 0
         self.root: Step = parent.root if parent else self
         self.key = (self.cells.tobytes(), board.turn, board.castling_rights, board.chess960, _en_passant(board))
-        self.kinds_known: bool = (
-            kind not in READ_FROM_PICTURE and not (move and move.promotion) and (not parent or parent.kinds_known)
-        )
+        read = kind in READ_FROM_PICTURE or (kind == "start" and board.chess960) or (move and move.promotion)
+        self.kinds_known: bool = not read and (parent is None or parent.kinds_known)
+        """No piece's kind has had to be read from a picture."""
         self.leap = 1
         """One more than the plies, since the board was last witnessed, that were not seen as they were played."""
         self.landed = False

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import chess
+import numpy as np
 
 from . import starts
 from .advance import MOST_PLIES
 from .beam import Beam, Hypothesis
-from .history import Kind, Step
+from .history import Kind, Looks, Step
 from .placement import naturalness
 from .reading import ORIENTATIONS, SIDES
 
@@ -79,10 +80,12 @@ def jumps(
             break
         kind: Kind = "gap" if follows[orientation] else "rearranged" if new_game is None else "joined"
         white = starts.position_seen(spell[ORIENTATIONS[orientation]], tip.board if kind == "gap" else None)
+        looks = Looks(beam.evidence.latest[ORIENTATIONS[orientation]].astype(np.float32), np.ones(64, np.float32))
         black = white.copy()
         black.turn = chess.BLACK
         for board in [each for each in (white, black) if not each.was_into_check()] or [white]:
             step = Step(None if kind == "joined" else tip, kind, board, beam.moment)
+            step.looks = looks
             hypothesis = beam.leap_to(source, step, price + extra, orientation)
             hypothesis.game = new_game if new_game is not None and kind == "joined" else source.game
             yield hypothesis

@@ -96,13 +96,11 @@ class Search:
             return  # a piece or two in the air
         if self._suspects() and evidence.changed.any():
             advance(beam, [each for each in self._leaders() if each.family == beam.best.family], wide=True)
-        hidden = 64 - evidence.visible.sum()
-        far_off = (
-            self._suspects(base) >= LEAST_JUMP
-            and evidence.strays(beam.seen(base)).sum() >= 2 - circumstances.interrupted
-        )
-        if far_off and self._suspects() >= 2 and hidden <= MOST_HIDDEN_FOR_JUMP:
-            joining = self.anchor is None
+        joining, in_view = self.anchor is None, 64 - evidence.visible.sum() <= MOST_HIDDEN_FOR_JUMP
+        # Pieces that only vanish are being put away.
+        strays = evidence.strays(beam.seen(base)).sum() + circumstances.interrupted
+        far_off = self._suspects(base) >= LEAST_JUMP and strays >= 2
+        if in_view and self._suspects() >= 2 and (joining or far_off):
             new_game = next_game if joining or circumstances.fresh_start else None
             self._offer(restarts.jumps(beam, base, circumstances, new_game=new_game, joining=joining))
         if self._suspects():

@@ -62,7 +62,7 @@ def position_seen(scores: Floats, earlier: chess.Board | None) -> chess.Board:
         grant_castling(board)
         return board
     before = cells_of(earlier)
-    scores[SQUARES, before] += UNMOVED_BONUS * (before > 0)
+    scores[SQUARES, before] += UNMOVED_BONUS * ((before > 0) & (SIDES[scores.argmax(1)] == SIDES[before]))
     board = board_of(likeliest_placement(scores, np.bincount(before, minlength=13)))
     board.chess960, board.fullmove_number = earlier.chess960, earlier.fullmove_number
     grant_castling(board, earlier.castling_rights)

@@ -19,7 +19,7 @@ from .record import Record
 from .restarts import Circumstances
 from .scribe import Scribe
 from .search import Search
-from .witness import HOLD_SECONDS, Witness, square_names
+from .witness import Witness, square_names
 
 OUTAGE_SECONDS = 20.0
 """Out of sight for this long, the board may have moved on by more plies than can be worked out."""
@@ -152,7 +152,7 @@ class Tracker:
         search.anchor = line
         # A move or two tell a mirrored picture from a board set up wrongly.
         if self._chronicle.is_open and (final or line.tip.depth >= 2):
-            for notice in alarms.oddities(line, reading.far_left_light):
+            for notice in alarms.oddities(line, reading.far_left_light, final=final):
                 self._scribe.notice(notice.text, doubt=notice.doubt, ply=notice.ply)
 
     def _bear_with(self, line: Hypothesis, *, first: bool) -> None:
@@ -174,9 +174,7 @@ class Tracker:
                 scribe.set_status("playing")
             return
         self._disorder = since = now.time if self._disorder is None else self._disorder
-        if now.time - since >= (HOLD_SECONDS if final else CLEARED_SECONDS) and self._witness.sees_cleared(
-            best, anchor
-        ):
+        if now.time - since >= CLEARED_SECONDS / (4 if final else 1) and self._witness.sees_cleared(best, anchor):
             chronicle.cleared = True
             if chronicle.is_open and len(scribe.steps) > 1:
                 chronicle.close("the board was cleared", now, since)

@@ -8,7 +8,7 @@ import numpy as np
 from .beam import Hypothesis
 from .evidence import Evidence
 from .history import READ_FROM_PICTURE, Looks, Moment, Step, shared_depth
-from .reading import EMPTY, Mask
+from .reading import EMPTY, SIDES, Mask
 
 MOST_SUSPECTS = 2
 MOST_SUSPECTS_IN_PLAY = 10
@@ -73,7 +73,8 @@ class Witness:
         new = [tip.root] * (shared < 0) + tip.since(max(shared, 0))
         moves = _trailing_moves(new)
         landings = {step.moment.tick for step in moves[-PLAINLY_IN_PLAY:] if step.landed}
-        if len(landings) == PLAINLY_IN_PLAY and suspects <= MOST_SUSPECTS_IN_PLAY:
+        newly = (self.suspects(best) & best.on_board(self._evidence.stirred)).sum()
+        if len(landings) == PLAINLY_IN_PLAY and suspects <= MOST_SUSPECTS_IN_PLAY and newly <= MOST_SUSPECTS + 1:
             return True
         unseen = ((best.on_board(best.seen) != tip.cells) & (tip.cells != EMPTY)).any() and len(
             moves
@@ -85,7 +86,10 @@ class Witness:
         if leap is None or leap.kind in ("start", "given"):
             if not moves:  # the start, a takeback, or a turn of the board
                 return suspects <= (MOST_SUSPECTS if anchor is None or leap else 1) and self._is_in_sight(best, anchor)
-            return tip.landed or (final and suspects <= 1)
+            # Pieces that only vanish may be an exchange, or may be going into their box.
+            before = SIDES[(moves[0].parent or tip).cells]
+            arrived = ((SIDES[tip.cells] != before) & (tip.cells != EMPTY)).any() or not suspects
+            return (tip.landed and arrived) or (final and suspects <= 1)
         if leap.kind == "signal":
             return held and tip.landed
         if leap.kind in READ_FROM_PICTURE and not moves:
