@@ -97,11 +97,11 @@ class Chronicle:
         if takeback and takeback.firm:
             self._takeback, analysis = None, tip.since(takeback.fork)
             tip, disorder = takeback.tip, min(disorder, takeback.began)
-            scribe.write(tip, now, {})
+            scribe.write(tip, now)
             if analysis and tip.depth - takeback.fork <= DEEPEST_TAKEBACK:
                 scribe.notice(f"taken for analysis, but it may have been play: {_quoted(analysis)}", doubt=True)
         if (last := _before_tidying(tip, target, disorder)) is not tip:
-            scribe.write(last, now, {})
+            scribe.write(last, now)
             scribe.notice(f"taken for tidying, but it may have been play: {_quoted(tip.since(last.depth))}", doubt=True)
         self._takeback = None
         scribe.settle(last.depth)
@@ -124,7 +124,7 @@ class Chronicle:
             old = self._scribe.steps[-1]
             if undone := old.since(max(shared_depth(tip, old), 0)):
                 self._scribe.notice(f"taken back: {_quoted(undone)}", ply=undone[0].depth - 1)
-            self._scribe.write(tip, now, {})
+            self._scribe.write(tip, now)
 
     def _write(self, tip: Step, now: Moment, rivals: Mapping[int, Rival]) -> None:
         since = min(max(shared_depth(tip, self._scribe.steps[-1]), 0), max(tip.depth - 1, 0))
@@ -174,7 +174,7 @@ class Chronicle:
                 last = last.parent if waited < SLOW_SIGNAL_SECONDS else last
                 if not sure:
                     scribe.notice(text, doubt=True, ply=last.depth)
-            scribe.write(last, now, {})
+            scribe.write(last, now)
         self.conclude(rules.signalled(signal.board), "the kings were placed in the centre")
 
     def _make_way(self, root: Step, now: Moment, disorder: float) -> None:

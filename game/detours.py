@@ -22,6 +22,8 @@ DEEPEST_TAKEBACK = 3
 REWIND_COST = 14.0
 CORRECTION_COST, CASTLING_PAUSE_COST = 8.0, 4.0
 """For a piece that only paused on a square, and for a king or rook that turned out to be castling."""
+PAUSE_SECONDS = 3.0
+"""A piece that has stood longer is ever less likely to be only pausing."""
 SIGNAL_COST = 8.0
 TURN_COST = 10.0
 CENTRE = (chess.D4, chess.E4, chess.D5, chess.E5)
@@ -43,12 +45,14 @@ def takebacks(beam: Beam, source: Hypothesis, prior: Prior | None) -> Iterator[H
         yield undone
     if tip.parent is None or tip.move is None:
         return
+    stood = beam.moment.time - tip.moment.time
+    correction = CORRECTION_COST + min(max(stood - PAUSE_SECONDS, 0), 3)
     options, table = tip.parent.options, beam.table(source)
     same_piece = (options.before // 13 == tip.move.from_square ^ 56) & (options.before != options.after)
     gains = np.where(same_piece.any(1), (table[options.after] - table[options.before]).sum(1), -np.inf)
     for index in np.argsort(-gains)[:2]:
         if gains[index] > 0 and (move := options.moves[index]) != tip.move:
-            cost = CASTLING_PAUSE_COST if tip.parent.board.is_castling(move) else CORRECTION_COST
+            cost = CASTLING_PAUSE_COST if tip.parent.board.is_castling(move) else correction
             corrected = beam.branch(source, tip.parent.play(move, beam.moment), cost + float(options.costs[index]))
             corrected.undone, corrected.summit = beam.moment.tick, tip
             yield corrected

@@ -60,6 +60,8 @@ def assess(steps: Sequence[Step], index: int, live: Rival | None) -> tuple[float
         return min(confidence, 0.5), f"worked out from a picture that disagrees at {', '.join(last.unexplained)}"
     if last.leap >= LONG_LEAP:
         return min(confidence, 0.8), f"one of {last.leap} plies worked out from a single later picture"
+    if last.leap == LONG_LEAP - 1 and (swapped := _swappable(step, last)):
+        return min(confidence, 0.8), f"it may have changed places with {rules.label(swapped)}"
     if not step.landed and not _is_borne_out(steps, index):
         return min(confidence, 0.8), f"the piece was not seen to arrive on {chess.square_name(step.move.to_square)}"
     if step.move.promotion == chess.ROOK:
@@ -72,6 +74,18 @@ def _end_of_leap(steps: Sequence[Step], index: int) -> Step:
     while index + 1 < len(steps) and not steps[index].witnessed and steps[index + 1].leap > steps[index].leap:
         index += 1
     return steps[index]
+
+
+def _swappable(step: Step, last: Step) -> Step | None:
+    """If this step is the first or last of three that end at `last`, the other one, should either order be legal."""
+    first, *_ = three = last.since(max(last.depth - 3, 0))
+    if len(three) < 3 or step not in (first, last) or (other := first.parent) is None:
+        return None
+    for each in reversed(three):
+        if each.move not in other.options.moves or each.move is None:
+            return None
+        other = other.play(each.move, each.moment)
+    return (last if step is first else first) if (other.cells == last.cells).all() else None
 
 
 def _is_borne_out(steps: Sequence[Step], index: int) -> bool:

@@ -10,8 +10,8 @@ import numpy as np
 
 from .reading import EMPTY, Cells, Floats, cells_of
 
-UNDER_PROMOTION_COSTS = {chess.KNIGHT: 2.5, chess.BISHOP: 3.0, chess.ROOK: 4.2}
-"""A rook costs most, since an upturned one often stands for a queen."""
+UNDER_PROMOTION_COSTS = {chess.KNIGHT: 2.5, chess.BISHOP: 4.2, chess.ROOK: 4.2}
+"""One look at its kind can make a knight. A queen is often misread as a bishop, or is an upturned rook."""
 REMEMBERED_POSITIONS = 1024
 
 

@@ -14,7 +14,7 @@ from .placement import naturalness
 from .reading import ORIENTATIONS, SIDES
 
 NEW_GAME_COST = 13.0
-JUMP_COST, UNPROMPTED_JUMP_COST, JUMP_COST_A_SQUARE = 12.0, 20.0, 2.5
+JUMP_COST, UNPROMPTED_JUMP_COST, JUMP_COST_A_SQUARE = 9.0, 20.0, 2.5
 """Two squares cost what a ply does, so a few legal moves are always preferred to a jump."""
 UNSEEN_TURN_COST = 12.0
 LIKELIEST_ORIENTATIONS = 3

@@ -32,8 +32,8 @@ class Scribe:
         self._emit(GameStarted(game=game, start_fen=root.board.fen(), chess960=root.board.chess960))
         self.steps, self._doubted, self._inherited = [root], set(), 0
 
-    def write(self, tip: Step, now: Moment, rivals: Mapping[int, doubts.Rival]) -> None:
-        """Make the record show this history."""
+    def write(self, tip: Step, now: Moment, rivals: Mapping[int, doubts.Rival] | None = None) -> None:
+        """Make the record show this history. Without `rivals`, the plies that stay keep their doubts as they are."""
         assert self.record
         shared, stale = shared_depth(tip, self.steps[-1]), len(self.record.plies)
         for step in tip.back():
@@ -44,14 +44,15 @@ class Scribe:
         self.steps[step.depth + 1 if step else 0 :] = tip.since(step.depth) if step else [tip.root, *tip.since(0)]
         kept, game, start = max(shared, 0), self.record.game, tip.root.board
         self._inherited = min(self._inherited, kept)
-        plies = tuple(self._ply(depth, now, rivals.get(depth)) for depth in range(kept + 1, tip.depth + 1))
+        plies = tuple(self._ply(depth, now, (rivals or {}).get(depth)) for depth in range(kept + 1, tip.depth + 1))
         if shared < stale:
             self._emit(Revised(game=game, index=kept, plies=plies, start_fen=start.fen(), chess960=start.chess960))
         else:
             for index, ply in enumerate(plies, kept):
                 self._emit(MovePlayed(game=game, index=index, ply=ply))
         self._doubted |= {depth for depth, ply in enumerate(plies, kept + 1) if ply.doubt}
-        self._reassess(rivals)
+        if rivals is not None:
+            self._reassess(rivals)
 
     def adopt(self, events: Iterable[Event]) -> None:
         """Take changes that a person made, and go on from the record as they leave it."""

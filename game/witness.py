@@ -15,6 +15,8 @@ MOST_SUSPECTS_IN_PLAY = 10
 """Allowed once play is plainly going on: the set is then being misread, and the learner will catch up."""
 PLAINLY_IN_PLAY = 3
 """Plies in a row, each seen to land."""
+LONG_SHOT = 3
+"""A leap of so many plies must fit more closely, or a gap may be the truth."""
 PLAY_GOES_ON = 2
 """Plies that must follow an illegal move or a leap before it counts as part of the game."""
 NEAR_HAND_SECONDS = 0.35
@@ -79,7 +81,8 @@ class Witness:
         unseen = ((best.on_board(best.seen) != tip.cells) & (tip.cells != EMPTY)).any() and len(
             moves
         ) < 2 * PLAY_GOES_ON
-        if suspects > MOST_SUSPECTS or (unseen and not final):
+        far = tip.leap >= LONG_SHOT and not tip.witnessed and not final
+        if suspects > (1 if far else MOST_SUSPECTS) or (unseen and not final):
             return False
         held = final or now.time - tip.moment.time >= HOLD_SECONDS
         leap = new[-len(moves) - 1] if len(moves) < len(new) else None
