@@ -6,12 +6,20 @@ from . import hindsight, rules, starts
 from .beam import Hypothesis
 from .doubts import DOUBT_MARGIN
 from .history import Moment, shared_depth
+from .mirror import mirrored
 from .record import Notice
 from .witness import HOLD_SECONDS, Witness, square_names
 
 PATIENCE_SECONDS, PATIENCE_FOR_ONE_SQUARE = 8.0, 60.0
 """How long the board may disagree with the record before a person is called."""
 MOST_SQUARES_NAMED = 8
+LONGEST_UNDECIDED = 24
+"""Plies for which it may stay open whether the picture is mirrored, before that is a doubt."""
+ODD_LIES = {  # by whether the moves are mirrored, and whether a8 is then dark
+    (True, False): "the picture is mirrored, or the board set up a quarter turn off; the moves are put right",
+    (False, True): "the board was set up wrongly, with a dark square at each player's right",
+    (True, True): "the board was set up wrongly, kings and queens swapped: written as if mirrored",
+}
 
 
 def trouble(
@@ -38,13 +46,16 @@ def oddities(line: Hypothesis, far_left_light: float, *, final: bool) -> list[No
     settled = final or line.tip.depth in range(hindsight.FURTHEST_FROM_START, hindsight.FURTHEST_FROM_START + 4)
     if settled and root.kind == "start" and root.board.chess960 and hindsight.array_lead(line.tip) < DOUBT_MARGIN:
         found.append(("Chess960: the first position was hard to read from the picture", True))
-    wrong_colours = starts.colours_wrong(line.orientation, far_left_light) > 0.5
-    if starts.is_mirrored(line.orientation) and wrong_colours:
-        found.append(("the board was set up wrongly, kings and queens swapped: written as if mirrored", False))
-    elif starts.is_mirrored(line.orientation):
-        found.append(
-            ("the picture is mirrored, or the board set up a quarter turn off; the moves are put right", False)
-        )
-    elif wrong_colours:
-        found.append(("the board was set up wrongly, with a dark square at each player's right", False))
+    flipped, wrong_colours = (
+        starts.is_mirrored(line.orientation),
+        starts.colours_wrong(line.orientation, far_left_light) > 0.5,
+    )
+    if flipped or wrong_colours:
+        text = ODD_LIES[flipped, wrong_colours]
+        if mirrored(line.tip) is None:
+            found.append((text, False))
+        elif final or line.tip.depth >= LONGEST_UNDECIDED:
+            found.append((f"{text}; but no king or queen has yet moved so as to prove it", True))
+        else:
+            found.append(("the picture is mirrored or the board set up wrongly: kings and queens will tell", False))
     return [Notice(ply=0, text=text, doubt=doubt) for text, doubt in found]

@@ -107,13 +107,14 @@ class Beam:
         other.score += self.fit(other) - self.fit(source) - cost
         return other
 
-    def recast(self, source: Hypothesis, tip: Step, cost: float) -> Hypothesis:
-        """The same hypothesis, had it taken some pieces for other ones all along. `cost` must weigh how they looked."""
-        altered = source.in_picture(tip.cells != source.tip.cells)
-        seen = np.where(
-            altered & (source.seen == source.in_picture(source.tip.cells)), source.in_picture(tip.cells), source.seen
-        )
-        return replace(source, score=source.score - cost, tip=tip, seen=seen, table=None)
+    def recast(self, source: Hypothesis, tip: Step, cost: float, orientation: int | None = None) -> Hypothesis:
+        """The same hypothesis, had it taken some pieces for others all along. `cost` must weigh how they looked."""
+        other = replace(source, score=source.score - cost, tip=tip, table=None)
+        if orientation is not None:
+            other.orientation, other.summit, other.forks = orientation, None, ()
+        up_to_date = source.seen == source.in_picture(source.tip.cells)
+        other.seen = np.where(up_to_date, other.in_picture(tip.cells), source.seen)
+        return other
 
     def supplant(self, old: Hypothesis, new: Hypothesis) -> None:
         del self._pool[old.key]

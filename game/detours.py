@@ -9,6 +9,7 @@ import numpy as np
 from . import starts
 from .beam import Beam, Hypothesis
 from .history import Step
+from .mirror import mirrored
 from .orders import PRIOR_WEIGHT, Prior, log_prior
 from .reading import EMPTY, ORIENTATIONS, SIDES, SQUARES
 
@@ -24,6 +25,7 @@ CORRECTION_COST, CASTLING_PAUSE_COST = 8.0, 4.0
 """For a piece that only paused on a square, and for a king or rook that turned out to be castling."""
 PAUSE_SECONDS = 3.0
 """A piece that has stood longer is ever less likely to be only pausing."""
+REFLECTION_COST = 4.0
 SIGNAL_COST = 8.0
 TURN_COST = 10.0
 CENTRE = (chess.D4, chess.E4, chess.D5, chess.E5)
@@ -97,6 +99,16 @@ def signals(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
             vacated = tip.kings & ~np.isin(SQUARES ^ 56, CENTRE)
             if (shown[vacated] == EMPTY).all():
                 yield beam.branch(source, Step(tip, "signal", board, beam.moment), SIGNAL_COST)
+
+
+def reflections(beam: Beam, source: Hypothesis, far_left_light: float) -> Iterator[Hypothesis]:
+    """The whole game mirrored, had the kings been taken for queens all along."""
+    if tip := mirrored(source.tip):
+        other = starts.mirror_image(source.orientation)
+        dearer = starts.orientation_cost(other, far_left_light) - starts.orientation_cost(
+            source.orientation, far_left_light
+        )
+        yield beam.recast(source, tip, max(dearer, 0) + REFLECTION_COST, other)
 
 
 def turns(beam: Beam, source: Hypothesis, far_left_light: float, *, new_camera: bool) -> Iterator[Hypothesis]:

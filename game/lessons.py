@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from . import starts
 from .beam import Hypothesis
 from .evidence import Evidence
 from .history import Step
 from .learner import SetLearner
-from .reading import EMPTY, Cells, Floats, Mask, Reading
+from .reading import CLASSES, EMPTY, Cells, Floats, Mask, Reading
+
+ROYALS = [CLASSES.index(symbol) for symbol in "KQkq"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +41,8 @@ class Lessons:
         """Take a reading that has confirmed this hypothesis."""
         tip, evidence = line.tip, self._evidence
         cells, clear = line.in_picture(tip.cells), ~evidence.crowded
+        if tip.board.castling_rights and starts.orientation_cost(line.orientation, reading.far_left_light):
+            clear &= ~np.isin(cells, ROYALS)  # which is which may depend on whether the picture is mirrored
         flaws = int((evidence.disagreeing(cells) & clear).sum() * 8 + (~clear).sum())
         lesson = Lesson(tip, reading, cells, clear, flaws)
         if self._pending and self._pending[-1].step.key == tip.key:

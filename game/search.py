@@ -89,6 +89,7 @@ class Search:
         self._offer(chain.from_iterable(detours.signals(beam, each) for each in self._leaders()))
         if self._suspects() >= 2 or circumstances.new_camera:
             self._offer(detours.turns(beam, base, light, new_camera=circumstances.new_camera))
+            self._offer(detours.reflections(beam, base, light))
         if self._suspects() >= 2 or self._is_far_fetched():
             self._offer(chain.from_iterable(detours.rewinds(beam, each) for each in self._leaders()))
             self._offer(restarts.new_games(beam, base, next_game, light, restarts.NEW_GAME_COST))

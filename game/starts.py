@@ -9,8 +9,8 @@ from .fen import grant_castling
 from .placement import likeliest_placement, naturalness
 from .reading import ORIENTATIONS, SIDES, SQUARES, Cells, Floats, board_of, cells_of
 
-MIRROR_COST = 7.0
-WRONG_COLOURS_COST = 9.0
+MIRROR_COST = 6.0
+WRONG_COLOURS_COST = 11.0
 """For a board with a dark square at each player's right hand."""
 CHESS960_COST = 10.0
 LEAST_KINDS_READ = 12
@@ -29,6 +29,12 @@ def colours_wrong(orientation: int, far_left_light: float) -> float:
     """From 0 to 1: how surely a8 is dark, if the board lies this way."""
     row, column = divmod(int(ORIENTATIONS[orientation][0]), 8)
     return float(np.clip(2 * far_left_light * (1 if (row + column) % 2 else -1), 0, 1))
+
+
+def mirror_image(orientation: int) -> int:
+    """The orientation that swaps the a-file with the h-file."""
+    flipped = ORIENTATIONS[orientation].reshape(8, 8)[:, ::-1].ravel()
+    return int((flipped == ORIENTATIONS).all(1).argmax())
 
 
 def orientation_cost(orientation: int, far_left_light: float) -> float:

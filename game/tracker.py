@@ -150,8 +150,7 @@ class Tracker:
         if search.anchor is None or line.key != search.anchor.key:
             self._disorder = None
         search.anchor = line
-        # A move or two tell a mirrored picture from a board set up wrongly.
-        if self._chronicle.is_open and (final or line.tip.depth >= 2):
+        if self._chronicle.is_open and (final or line.tip.depth > 0):
             for notice in alarms.oddities(line, reading.far_left_light, final=final):
                 self._scribe.notice(notice.text, doubt=notice.doubt, ply=notice.ply)
 

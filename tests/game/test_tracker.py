@@ -180,3 +180,20 @@ def test_a_given_position_that_the_board_does_not_show_is_reported(table):
     seen.show(chess.STARTING_FEN).play("e4 e5").finish()
     assert seen.moves == "e4 e5"
     assert any(notice.doubt and MIDDLE_GAME in notice.text for notice in seen.record.notices)
+
+
+SWAPPED_ROYALS = {"d1": "K", "e1": "Q", "d8": "k", "e8": "q"}
+
+
+def test_a_mirrored_picture_with_kings_read_as_queens_is_put_right_by_castling(table):
+    seen = table(orientation=4, looks=0).look(misread=SWAPPED_ROYALS)
+    seen.play("e4 e5 Nf3 Nc6 Bc4 Bc5", misread=SWAPPED_ROYALS)
+    assert seen.moves == "d4 d5 Nc3 Nf6 Bf4 Bf5"
+    seen.play("O-O d6", misread={"d1": "K", "g1": "Q", "d8": "k", "e8": "q"}, times=3).finish()
+    assert seen.moves == "e4 e5 Nf3 Nc6 Bc4 Bc5 O-O d6"
+    assert not any(notice.doubt for notice in seen.record.notices)
+
+
+def test_a_game_that_may_be_mirrored_to_its_end_is_doubted(table):
+    seen = table(orientation=4, looks=0).look(misread=SWAPPED_ROYALS).play("e4 e5", misread=SWAPPED_ROYALS).finish()
+    assert any(notice.doubt for notice in seen.record.notices)
