@@ -19,7 +19,7 @@ def mirrored(tip: Step) -> Step | None:
         if step.move is None:
             return None
         move = chess.Move(step.move.from_square ^ 7, step.move.to_square ^ 7, step.move.promotion)
-        if move not in other.options.moves:
+        if move not in other.options.moves or step.touched.sum() == 4:  # castling has no mirror image
             return None
         other = other.play(move, step.moment).like(step)
     return other

@@ -90,6 +90,12 @@ def is_being_set_up(cells: Cells) -> bool:
     return bool(((cells > 0) & at_home).sum() >= 12 and ((cells > 0) & ~at_home).sum() <= 2)
 
 
+def may_be_mirrored(cells: Cells, far_left_light: float) -> bool:
+    """Whether a picture (in its own order) shows an opening with a dark square at each player's right."""
+    at_home = ((SIDES[cells[ORIENTATIONS[:4]]] == SIDES[STANDARD]) & (STANDARD > 0)).sum(1)
+    return bool(at_home.max() >= 20) and colours_wrong(int(at_home.argmax()), far_left_light) > 0.5
+
+
 def could_follow(earlier: Cells, later: Cells) -> bool:
     """Whether play might lead from one placement to the other, allowing for a misread piece or two."""
     for side, pawn, forward in ((1, 1, -1), (2, 7, 1)):

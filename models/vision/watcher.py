@@ -5,6 +5,7 @@ import numpy as np
 
 from ...game.appearance import difference
 from ...game.reading import Floats, Reading
+from ...game.starts import may_be_mirrored
 from . import geometry
 from .chequer import Chequer
 from .geometry import Image
@@ -58,9 +59,15 @@ class Watcher:
         self._patches = geometry.patches(image, corners)
         if squares.hidden.mean() < 0.2:
             self._chequer = far_left_light(view)
+        probabilities = squares.probabilities
+        if may_be_mirrored(probabilities.argmax(1), self._chequer):
+            # The reader expects a queen on her usual side, which is the very thing in question: ask both ways.
+            other = self._reader.read(view[:, ::-1]).probabilities.reshape(8, 8, -1)[:, ::-1].reshape(64, -1)
+            probabilities = np.sqrt(probabilities * other) + 1e-9
+            probabilities /= probabilities.sum(1, keepdims=True)
         reading = Reading(
             time,
-            squares.probabilities,
+            probabilities,
             squares.hidden,
             self._chequer,
             squares.features,

@@ -36,4 +36,4 @@ def test_where_kinds_are_unsure_only_sides_are_taught():
     learner = SetLearner()
     learner.learn(*reading_of(chess.STARTING_FEN, (PAWN, black_pawn)), EVERYWHERE, kinds=False)
     later, truth = reading_of(LATER, (PAWN, black_pawn))
-    assert (SIDES[learner.corrected(later).argmax(1)] == SIDES[truth]).all()
+    assert ((learner.corrected(later) @ np.eye(3)[SIDES]).argmax(1) == SIDES[truth]).all()
