@@ -1,26 +1,23 @@
 """Second thoughts about pieces whose kinds came from a picture, given how they have looked and moved since."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import islice, takewhile
 
 import chess
 import numpy as np
 
 from . import starts
-from .history import READ_FROM_PICTURE, Step
-from .reading import EMPTY, SIDES, SQUARES, Cells, Floats, Mask
+from .history import READ_FROM_PICTURE, Step, replayed
+from .reading import EMPTY, SIDES, SQUARES, Floats, Mask
+from .starts import EVIDENCE_WEIGHT, Placer
 
 FURTHEST = 160
 """Plies back to a position read from the picture."""
 FURTHEST_FROM_START = 24
 """By then a Chess960 array taken for another has shown itself."""
 FORBIDDEN = -200.0
-EVIDENCE_WEIGHT = 2.0
-"""Against a placer's odds. The evidence about kinds is tempered, and the odds are not."""
-PLACER_BONUS, STANDING_BONUS = 3.0, 1.0
-
-Placer = Callable[[Floats], Cells]
-"""From 64 x 13 scores, a8 first, to the likeliest placement given what games look like."""
+STANDING_BONUS = 1.0
+"""For a piece to stay as it was read, when a move forces some other piece to change."""
 
 
 def is_due(tip: Step) -> bool:
@@ -51,16 +48,14 @@ def reconsidered(tip: Step, placer: Placer | None = None) -> tuple[Step, float] 
         board = starts.likeliest_array(possible * (1 if usual_start else EVIDENCE_WEIGHT))[0]
         rarity = starts.CHESS960_COST * (board.chess960 - origin.board.chess960)
     else:
-        if placer:
-            possible[SQUARES, placer(EVIDENCE_WEIGHT * possible)] += PLACER_BONUS
-        else:
-            possible[SQUARES, origin.cells] += STANDING_BONUS
-        board = starts.position_seen(possible, origin.parent.board if origin.kind == "gap" and origin.parent else None)
+        possible[SQUARES, origin.cells] += 0 if placer else STANDING_BONUS
+        earlier = origin.parent.board if origin.kind == "gap" and origin.parent else None
+        board = starts.position_seen(possible, earlier, placer)
         mover = origin.board.color_at(steps[0].move.from_square) if steps and steps[0].move else origin.board.turn
         board.turn, board.fullmove_number, rarity = bool(mover), origin.board.fullmove_number, 0.0
     first = Step(origin.parent, origin.kind, board, origin.moment).like(origin)
     unchanged = (first.cells == origin.cells).all() and board.turn == origin.board.turn
-    if unchanged or board.was_into_check() or not (other := _replayed(first, steps)):
+    if unchanged or board.was_into_check() or not (other := replayed(first, steps)):
         return None
     return other, float((scores[SQUARES, origin.cells] - scores[SQUARES, first.cells]).sum()) + rarity
 
@@ -82,7 +77,7 @@ def repromoted(tip: Step) -> Step | None:
         if step.move.to_square == square and step.move.promotion and step is not tip:
             for kind in (chess.QUEEN, chess.KNIGHT, chess.ROOK):
                 first = step.parent.play(chess.Move(step.move.from_square, step.move.to_square, kind), step.moment)
-                if other := _replayed(first.like(step), tip.since(step.depth)):
+                if other := replayed(first.like(step), tip.since(step.depth)):
                     return other
             break
         square = step.move.from_square if step.move.to_square == square else square
@@ -152,15 +147,3 @@ def _able(source: chess.Square, target: chess.Square, capture: bool) -> Mask:
         return across == capture and (up == forward or (not capture and up == 2 * forward and from_rank == home))
 
     return np.array([False, pawn(1, 1), *pieces, pawn(-1, 6), *pieces])
-
-
-def _replayed(first: Step, steps: Sequence[Step]) -> Step | None:
-    """The steps' moves again from another position. Only those that were illegal, the last apart, may be so now."""
-    for step in steps:
-        if step.move is None or first.board.piece_at(step.move.from_square) is None:
-            return None
-        legal = step.move in first.options.moves
-        if not legal and (step.kind == "move" or step is steps[-1]):
-            return None
-        first = first.play(step.move, step.moment, "move" if legal else "illegal").like(step)
-    return first

@@ -1,6 +1,6 @@
 """Histories of a game, shared between hypotheses by parent pointer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -148,3 +148,15 @@ def shared_depth(one: Step, other: Step) -> int:
         if not a.same_as(b):
             shared = a.depth - 1
     return shared
+
+
+def replayed(first: Step, steps: Sequence[Step]) -> Step | None:
+    """The steps' moves again from another position. Only those that were illegal, the last apart, may be so now."""
+    for step in steps:
+        if step.move is None or first.board.piece_at(step.move.from_square) is None:
+            return None
+        legal = step.move in first.options.moves
+        if not legal and (step.kind == "move" or step is steps[-1]):
+            return None
+        first = first.play(step.move, step.moment, "move" if legal else "illegal").like(step)
+    return first

@@ -12,6 +12,8 @@ from .reading import EMPTY, Cells, Floats, cells_of
 
 UNDER_PROMOTION_COSTS = {chess.KNIGHT: 2.5, chess.BISHOP: 4.2, chess.ROOK: 4.2}
 """One look at its kind can make a knight. A queen is often misread as a bishop, or is an upturned rook."""
+HALF_CASTLING_COST = 2.5
+"""For a king or rook that steps along its rank when it could castle: more often that is castling, half seen."""
 REMEMBERED_POSITIONS = 1024
 
 
@@ -53,6 +55,7 @@ def _options(position: _Position) -> Options:
     squares = np.stack([source, target, source, source], 1)
     new = cells[squares].astype(int)
     new[:, 0], new[:, 1] = EMPTY, cells[source] + promotion - 1
+    costs = np.array([UNDER_PROMOTION_COSTS.get(kind, 0.0) for kind in promotion.tolist()])
     en_passant = -1 if board.ep_square is None else board.ep_square ^ 56
     for index in np.flatnonzero((target == en_passant) | ((cells[source] % 6 == 0) & (source // 8 == target // 8))):
         if board.is_castling(move := moves[index]) or board.is_en_passant(move):
@@ -63,5 +66,7 @@ def _options(position: _Position) -> Options:
             spare = np.flatnonzero(after == cells)[: 4 - len(touched)]
             squares[index] = np.r_[touched, spare]
             new[index] = after[squares[index]]
-    costs = np.array([UNDER_PROMOTION_COSTS.get(kind, 0.0) for kind in promotion.tolist()])
-    return Options(moves, squares * 13 + cells[squares], squares * 13 + new, costs)
+            if board.is_castling(move):
+                costs += HALF_CASTLING_COST * (np.isin(source, touched) & (source // 8 == target // 8))
+                costs[index] = -np.inf
+    return Options(moves, squares * 13 + cells[squares], squares * 13 + new, np.maximum(costs, 0))

@@ -10,11 +10,12 @@ from . import detours, restarts, starts
 from .advance import advance
 from .beam import FAMILY_SPAN, SPAN, Beam, Hypothesis
 from .evidence import Evidence
-from .hindsight import Placer, reconsidered
+from .hindsight import reconsidered
 from .history import Moment, Step
 from .illegal import illegal_moves
 from .orders import Prior
 from .reading import EMPTY, ORIENTATIONS
+from .repairs import repairs
 from .restarts import Circumstances
 
 LEADERS = 3
@@ -48,7 +49,7 @@ class Search:
             self.anchor = beam.current(self.anchor)
         beam.prune(self.anchor)
 
-    def reconsider(self, placer: Placer | None) -> None:
+    def reconsider(self, placer: starts.Placer | None) -> None:
         """Let all that has been seen since correct a position that the best hypothesis read from one picture."""
         best = self.beam.best
         if best.tip.kind != "illegal" and not best.tip.kinds_known and (found := reconsidered(best.tip, placer)):
@@ -93,6 +94,8 @@ class Search:
         if self._suspects() >= 2 or self._is_far_fetched():
             self._offer(chain.from_iterable(detours.rewinds(beam, each) for each in self._leaders()))
             self._offer(restarts.new_games(beam, base, next_game, light, restarts.NEW_GAME_COST))
+        if self._strays() and evidence.changed.any():
+            self._offer(repairs(beam, base))
         if not self._strays() and self._suspects() < (2 if evidence.visible.all() else 3):
             return  # a piece or two in the air
         if self._suspects() and evidence.changed.any():

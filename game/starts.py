@@ -1,5 +1,6 @@
 """Where a history may begin, and how the board may lie in the picture."""
 
+from collections.abc import Callable
 from functools import cache
 
 import chess
@@ -15,10 +16,15 @@ WRONG_COLOURS_COST = 11.0
 CHESS960_COST = 10.0
 LEAST_KINDS_READ = 12
 USUAL_ARRAY, MIRRORED_ARRAY = 518, 534
-HABIT_WEIGHT, UNMOVED_BONUS = 0.4, 3.0
+HABIT_WEIGHT, UNMOVED_BONUS, PLACER_BONUS = 0.4, 1.5, 4.0
+EVIDENCE_WEIGHT = 2.0
+"""Against true odds, such as a placer's, since the evidence about kinds is tempered."""
 STANDARD = cells_of(chess.Board())
 BACK_RANKS = np.r_[0:8, 56:64]
 ARRAYS = np.array([cells_of(chess.BaseBoard.from_chess960_pos(number))[BACK_RANKS] for number in range(960)])
+
+Placer = Callable[[Floats], Cells]
+"""From 64 x 13 scores, a8 first, to the likeliest placement given what games look like."""
 
 
 def is_mirrored(orientation: int) -> bool:
@@ -56,27 +62,28 @@ def reads_as(scores: Floats, array: chess.Board) -> bool:
     return (scores.argmax(1) == cells_of(array))[BACK_RANKS].sum() >= LEAST_KINDS_READ
 
 
-def position_seen(scores: Floats, earlier: chess.Board | None) -> chess.Board:
+def position_seen(scores: Floats, earlier: chess.Board | None, placer: Placer | None = None) -> chess.Board:
     """The position that the scores (a8 first) show, with White to move.
 
-    Where pieces tend to stand breaks ties between kinds. An earlier position of the same game does so too, and
-    limits the material and the castling.
+    Where pieces tend to stand breaks ties between kinds: by a rough table, or by a placer, which is better and
+    slower. An earlier position of the same game does so too, and limits the material and the castling.
     """
-    scores = scores + HABIT_WEIGHT * habits()
-    if earlier is None:
-        board = board_of(likeliest_placement(scores))
-        grant_castling(board)
-        return board
-    before = cells_of(earlier)
-    scores[SQUARES, before] += UNMOVED_BONUS * ((before > 0) & (SIDES[scores.argmax(1)] == SIDES[before]))
-    board = board_of(likeliest_placement(scores, np.bincount(before, minlength=13)))
-    board.chess960, board.fullmove_number = earlier.chess960, earlier.fullmove_number
-    grant_castling(board, earlier.castling_rights)
+    scores, most = scores.copy(), None
+    if earlier is not None:
+        before = cells_of(earlier)
+        scores[SQUARES, before] += UNMOVED_BONUS * ((before > 0) & (SIDES[scores.argmax(1)] == SIDES[before]))
+        most = np.bincount(before, minlength=13)
+    if placer:
+        scores[SQUARES, placer(EVIDENCE_WEIGHT * scores)] += PLACER_BONUS
+    board = board_of(likeliest_placement(scores + HABIT_WEIGHT * _habits(), most))
+    if earlier is not None:
+        board.chess960, board.fullmove_number = earlier.chess960, earlier.fullmove_number
+    grant_castling(board, chess.BB_CORNERS if earlier is None else earlier.castling_rights)
     return board
 
 
 @cache
-def habits() -> Floats:
+def _habits() -> Floats:
     """64 x 13: how much likelier than others of its side each kind is on each square."""
     alone = np.eye(64, dtype=int)
     odds = np.array([[naturalness(square * kind) for kind in range(13)] for square in alone])

@@ -19,6 +19,7 @@ from .record import Record
 from .restarts import Circumstances
 from .scribe import Scribe
 from .search import Search
+from .starts import Placer
 from .witness import Witness, square_names
 
 OUTAGE_SECONDS = 20.0
@@ -46,7 +47,7 @@ class Tracker:
         *,
         resume: Record | None = None,
         prior: Prior | None = None,
-        placer: hindsight.Placer | None = None,
+        placer: Placer | None = None,
     ) -> None:
         self._start, self._prior, self._placer = start, prior, placer
         self._evidence = Evidence()

@@ -197,3 +197,13 @@ def test_a_mirrored_picture_with_kings_read_as_queens_is_put_right_by_castling(t
 def test_a_game_that_may_be_mirrored_to_its_end_is_doubted(table):
     seen = table(orientation=4, looks=0).look(misread=SWAPPED_ROYALS).play("e4 e5", misread=SWAPPED_ROYALS).finish()
     assert any(notice.doubt for notice in seen.record.notices)
+
+
+def test_a_move_misread_behind_other_pieces_is_repaired_when_they_part(table):
+    seen, behind = table().play("e4 e5 Nf3"), {"c5": ".", "d6": "b"}
+    seen.board.push_san("Bc5")
+    seen.look(4, misread=behind).play("h3 h6 a3 a6", misread=behind, times=3)
+    assert seen.moves == "e4 e5 Nf3 Bd6 h3 h6 a3 a6"
+    seen.play("b3 g6", misread={"c5": "."}, times=3).play("Bb2 Nc6", times=4).finish()
+    assert seen.moves == "e4 e5 Nf3 Bc5 h3 h6 a3 a6 b3 g6 Bb2 Nc6"
+    assert seen.record.plies[3].doubt
