@@ -145,7 +145,9 @@ class Chronicle:
         if record is None or line.summit is None or not 0 <= fork < (played := shared_depth(line.summit, old)):
             return False
         old = self._scribe.steps[played]  # any later plies were misread, not taken back
-        takeback = self._takeback
+        takeback, instead = self._takeback, line.tip.since(fork)[:1]
+        if takeback is None and played == fork + 1 and instead and _same_piece(old, instead[0]):
+            return False  # it only paused on the way
         if takeback is None or (not takeback.firm and old.depth > takeback.fork):
             takeback = self._takeback = Takeback(old, fork, disorder, firm=False)
         takeback.fork = min(takeback.fork, fork)
@@ -208,6 +210,10 @@ class Chronicle:
         steps = tip.since(max(shared_depth(tip, self._scribe.steps[-1]), 0)) if tip else []
         if steps and record and record.status == "result_needed":
             self._scribe.notice(f"seen afterwards and taken for analysis: {_quoted(steps)}")
+
+
+def _same_piece(one: Step, other: Step) -> bool:
+    return one.move is not None and bool(other.touched[one.move.from_square ^ 56])
 
 
 def _stayed(last: Step, signal: Step, square: chess.Square) -> bool:

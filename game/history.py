@@ -155,8 +155,15 @@ def replayed(first: Step, steps: Sequence[Step]) -> Step | None:
     for step in steps:
         if step.move is None or first.board.piece_at(step.move.from_square) is None:
             return None
-        legal = step.move in first.options.moves
+        move = step.move
+        if step.parent and step.parent.board.is_castling(move):  # Chess960 spells it as the king taking its rook
+            side = step.parent.board.is_kingside_castling(move)
+            castlings = first.board.generate_castling_moves()
+            move = next((each for each in castlings if first.board.is_kingside_castling(each) == side), move)
+        legal = move in first.options.moves
         if not legal and (step.kind == "move" or step is steps[-1]):
             return None
-        first = first.play(step.move, step.moment, "move" if legal else "illegal").like(step)
+        first = first.play(move, step.moment, "move" if legal else "illegal").like(step)
+        if move != step.move and ((first.cells == EMPTY) != (step.cells == EMPTY)).any():
+            return None
     return first

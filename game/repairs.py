@@ -16,7 +16,7 @@ MOST_REPAIRS = 3
 
 
 def repairs(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
-    """The same history with one earlier move exchanged for another that fits the board as it is now."""
+    """The same history with one earlier move exchanged for a like one that fits the board as it is now."""
     tip, evidence = source.tip, beam.evidence
     spell, stirred = source.on_board(evidence.spell).ravel(), source.on_board(evidence.stirred)
     suspects = source.on_board(evidence.suspects(beam.seen(source)))
@@ -30,9 +30,8 @@ def repairs(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
             differing = others != step.cells
             gains = ((spell[SQUARES * 13 + others] - spell[SQUARES * 13 + step.cells]) * differing).sum(1)
             # Squares that have all just changed tell of a move now, not of a mistake then.
-            fitting = (
-                (differing & suspects).any(1) & (differing & ~stirred).any(1) & ~(differing & touched_since).any(1)
-            )
+            fitting = (differing & suspects).any(1) & (differing & ~stirred).any(1)
+            fitting &= ~(differing & touched_since).any(1) & ((others != step.parent.cells) & step.touched).any(1)
             found += [(float(gains[i]), step, int(i)) for i in np.flatnonzero(fitting & (gains > 0))]
         touched_since |= step.touched
     for gain, step, index in sorted(found, key=lambda each: -each[0])[:MOST_REPAIRS]:

@@ -94,7 +94,7 @@ class Search:
         if self._suspects() >= 2 or self._is_far_fetched():
             self._offer(chain.from_iterable(detours.rewinds(beam, each) for each in self._leaders()))
             self._offer(restarts.new_games(beam, base, next_game, light, restarts.NEW_GAME_COST))
-        if self._strays() and evidence.changed.any():
+        if self._strays() and evidence.changed.any() and evidence.visible.sum() >= 62:
             self._offer(repairs(beam, base))
         if not self._strays() and self._suspects() < (2 if evidence.visible.all() else 3):
             return  # a piece or two in the air

@@ -110,3 +110,10 @@ def test_a_restart_at_a_fresh_board_begins_the_next_game(table, result):
     first, second = stopped.records
     assert (first.plies, first.status) == (stored.plies, "finished" if result else "result_needed")
     assert (second.game, seen.moves) == (2, "d4 d5")
+
+
+def test_castling_with_a_long_pause_is_no_takeback(table):
+    seen = table().play("e4 e5 Nf3 Nc6 Bc4 Bc5 Rf1").look(10)
+    seen.board.pop()
+    seen.play("O-O d6").look(10).show(EMPTY_BOARD)
+    assert (seen.moves, seen.record.notices) == ("e4 e5 Nf3 Nc6 Bc4 Bc5 O-O d6", ())
