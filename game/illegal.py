@@ -21,7 +21,7 @@ def illegal_moves(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     leaping = tip.moment is beam.moment and tip.move is not None
     if not tip.options.moves or (leaping and (tip.leap > 1 or tip.kind == "illegal")):
         return
-    for move in [*_forbidden_castlings(tip.board), *_displacements(tip, beam.table(source).reshape(64, 13))]:
+    for move in [*_forbidden_castlings(tip.board), *_displacements(tip, source.on_board(beam.evidence.spell))]:
         if move in tip.options.moves:
             continue
         step = tip.play(move, beam.moment, "illegal")
@@ -29,7 +29,9 @@ def illegal_moves(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
         if not step.board.kings & ~chess.BB_CENTER:
             continue  # both kings in the centre are a signal
         cost = _cost(tip, move)
-        yield (illegal := beam.branch(source, step, cost))
+        # Its two squares may have come into view at different readings, and neither alone suggested it.
+        recent = source.on_board(beam.evidence.stirred & beam.evidence.visible)[step.touched].all()
+        yield (illegal := (beam.leap_to if recent else beam.branch)(source, step, cost, source.orientation))
         if (cost == OUT_OF_TURN_COST and tip.move) or illegal.score + cost < source.score + 2 * MOVE_COST:
             continue
         promoted = repromoted(step)
@@ -37,8 +39,8 @@ def illegal_moves(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
             yield beam.recast(illegal, mended[0], MOVE_COST + MISTAKEN_KIND_COST + max(mended[1], 0) - cost)
 
 
-def _displacements(tip: Step, table: Floats) -> Iterator[chess.Move]:
-    gains = table - table[SQUARES, tip.cells, None]
+def _displacements(tip: Step, scores: Floats) -> Iterator[chess.Move]:
+    gains = scores - scores[SQUARES, tip.cells, None]
     for origin in _top(np.where(tip.cells != EMPTY, gains[:, EMPTY], 0), 4):
         piece = tip.cells[origin]
         open_squares = (SIDES[tip.cells] != SIDES[piece]) & ~tip.kings
