@@ -165,7 +165,7 @@ class Chronicle:
         if scribe.record is None or scribe.record.status == "finished" or last is None:
             return
         if self.is_open:
-            while last.kind == "illegal" and last.parent:
+            while last.parent and (last.kind == "illegal" or _is_king_in_passing(last)):
                 last = last.parent
             written = scribe.steps[-1]
             last = written if shared_depth(last, written) == last.depth else last
@@ -214,6 +214,11 @@ class Chronicle:
 
 def _same_piece(one: Step, other: Step) -> bool:
     return one.move is not None and bool(other.touched[one.move.from_square ^ 56])
+
+
+def _is_king_in_passing(step: Step) -> bool:
+    """A king's move that was only guessed at, while the king was on its way to the centre."""
+    return step.move is not None and not step.landed and bool(step.kings[step.move.to_square ^ 56])
 
 
 def _stayed(last: Step, signal: Step, square: chess.Square) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .advance import MOVE_COST
 from .beam import Beam, Hypothesis
+from .detours import PAUSE_SECONDS
 from .hindsight import reconsidered, repromoted
 from .history import Step
 from .reading import EMPTY, SIDES, SQUARES, Floats
@@ -22,13 +23,18 @@ def illegal_moves(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     if not tip.options.moves or (leaping and (tip.leap > 1 or tip.kind == "illegal")):
         return
     for move in [*_forbidden_castlings(tip.board), *_displacements(tip, source.on_board(beam.evidence.spell))]:
-        if move in tip.options.moves:
+        before, paid = tip, 0.0
+        paused = tip.kind == "move" and beam.moment.time - tip.moment.time < PAUSE_SECONDS
+        if paused and tip.parent and tip.move and tip.move.to_square == move.from_square:
+            before, paid = tip.parent, MOVE_COST  # the piece was only passing, so both steps are one move
+            move = chess.Move(tip.move.from_square, move.to_square, move.promotion)
+        if move in before.options.moves or move.from_square == move.to_square:
             continue
-        step = tip.play(move, beam.moment, "illegal")
+        step = before.play(move, beam.moment, "illegal")
         step.leap += leaping
         if not step.board.kings & ~chess.BB_CENTER:
             continue  # both kings in the centre are a signal
-        cost = _cost(tip, move)
+        cost = _cost(before, move) - paid
         # Its two squares may have come into view at different readings, and neither alone suggested it.
         recent = source.on_board(beam.evidence.stirred & beam.evidence.visible)[step.touched].all()
         yield (illegal := (beam.leap_to if recent else beam.branch)(source, step, cost, source.orientation))
