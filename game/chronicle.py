@@ -13,6 +13,7 @@ from .history import Moment, Step, shared_depth
 from .reading import Cells
 from .record import Result
 from .scribe import Scribe
+from .witness import HOLD_SECONDS
 
 SETTLING_SECONDS = 5.0
 TAKEBACK_PLIES = 6
@@ -62,7 +63,7 @@ class Chronicle:
             scribe.open(tip.root)
             self._awaiting_game = False
         if tip.kind == "signal":
-            return self._take_signal(tip, now)
+            return self._take_signal(tip, now, rivals)
         if not self.is_open:
             return self._watch_closed(tip, now, rivals)
         if any(step.kind == "rearranged" for step in tip.since(max(shared_depth(tip, scribe.steps[-1]), 0))):
@@ -160,12 +161,12 @@ class Chronicle:
             undone = takeback.tip.since(takeback.fork)
             self._scribe.notice(f"taken back: {_quoted(undone)}", doubt=doubt, ply=takeback.fork)
 
-    def _take_signal(self, signal: Step, now: Moment) -> None:
+    def _take_signal(self, signal: Step, now: Moment, rivals: Mapping[int, Rival]) -> None:
         scribe, last = self._scribe, signal.parent
         if scribe.record is None or scribe.record.status == "finished" or last is None:
             return
         if self.is_open:
-            while last.parent and (last.kind == "illegal" or _is_king_in_passing(last)):
+            while last.parent and (last.kind == "illegal" or _is_king_in_passing(last, signal)):
                 last = last.parent
             written = scribe.steps[-1]
             last = written if shared_depth(last, written) == last.depth else last
@@ -176,7 +177,7 @@ class Chronicle:
                 last = last.parent if waited < SLOW_SIGNAL_SECONDS else last
                 if not sure:
                     scribe.notice(text, doubt=True, ply=last.depth)
-            scribe.write(last, now)
+            scribe.write(last, now, rivals)
         self.conclude(rules.signalled(signal.board), "the kings were placed in the centre")
 
     def _make_way(self, root: Step, now: Moment, disorder: float) -> None:
@@ -216,9 +217,10 @@ def _same_piece(one: Step, other: Step) -> bool:
     return one.move is not None and bool(other.touched[one.move.from_square ^ 56])
 
 
-def _is_king_in_passing(step: Step) -> bool:
+def _is_king_in_passing(step: Step, signal: Step) -> bool:
     """A king's move that was only guessed at, while the king was on its way to the centre."""
-    return step.move is not None and not step.landed and bool(step.kings[step.move.to_square ^ 56])
+    guessed = not step.witnessed and signal.moment.time - step.moment.time < HOLD_SECONDS
+    return guessed and step.move is not None and bool(step.kings[step.move.to_square ^ 56])
 
 
 def _stayed(last: Step, signal: Step, square: chess.Square) -> bool:
