@@ -22,7 +22,7 @@ LEADERS = 3
 """How many of the best hypotheses may take a detour."""
 LEAST_JUMP = 4
 """A position is read afresh from the picture only if so many squares disagree with every history."""
-MOST_HIDDEN_FOR_JUMP = 6
+MOST_HIDDEN_FOR_JUMP, MOST_HIDDEN_FOR_REPAIR = 6, 2
 
 
 class Search:
@@ -85,7 +85,7 @@ class Search:
 
     def _explain(self, circumstances: Circumstances) -> None:
         beam, evidence, light = self.beam, self._evidence, circumstances.far_left_light
-        base = self.anchor or beam.best
+        base, hidden = self.anchor or beam.best, 64 - evidence.visible.sum()
         next_game = base.game + 1 if self.anchor else base.game
         self._offer(chain.from_iterable(detours.signals(beam, each) for each in self._leaders()))
         if self._suspects() >= 2 or circumstances.new_camera:
@@ -94,13 +94,13 @@ class Search:
         if self._suspects() >= 2 or self._is_far_fetched():
             self._offer(chain.from_iterable(detours.rewinds(beam, each) for each in self._leaders()))
             self._offer(restarts.new_games(beam, base, next_game, light, restarts.NEW_GAME_COST))
-        if self._strays() and evidence.changed.any() and evidence.visible.sum() >= 62:
+        if self._strays() and evidence.changed.any() and hidden <= MOST_HIDDEN_FOR_REPAIR:
             self._offer(repairs(beam, base))
-        if not self._strays() and self._suspects() < (2 if evidence.visible.all() else 3):
+        if not self._strays() and self._suspects() < (3 if hidden else 2):
             return  # a piece or two in the air
         if self._suspects() and evidence.changed.any():
             advance(beam, [each for each in self._leaders() if each.family == beam.best.family], wide=True)
-        joining, in_view = self.anchor is None, 64 - evidence.visible.sum() <= MOST_HIDDEN_FOR_JUMP
+        joining, in_view = self.anchor is None, hidden <= MOST_HIDDEN_FOR_JUMP
         # Pieces that only vanish are being put away.
         strays = evidence.strays(beam.seen(base)).sum() + circumstances.interrupted
         far_off = self._suspects(base) >= LEAST_JUMP and strays >= 2

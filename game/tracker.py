@@ -24,8 +24,9 @@ from .witness import Witness, square_names
 
 OUTAGE_SECONDS = 20.0
 """Out of sight for this long, the board may have moved on by more plies than can be worked out."""
-IN_FULL_VIEW = 56
-"""Squares."""
+LOST_SECONDS = 10.0
+WORTH_READING, IN_FULL_VIEW = 16, 56
+"""Visible squares."""
 CLEARED_SECONDS = 4.0
 LEGIBLE = 0.4
 """A reading whose likeliest classes average less than this is a guess, and counts for nothing."""
@@ -59,7 +60,6 @@ class Tracker:
         self._last: Reading | None = None
         self._now = Moment(0, 0.0)
         self._reconsidered = -1
-        self._last_clear: float | None = None
         self._interrupted = self._new_camera = resume is not None
         self._disorder: float | None = None
         """Since when the board has not fitted the anchor."""
@@ -71,12 +71,12 @@ class Tracker:
 
     def see(self, reading: Reading) -> Update:
         visible = reading.hidden < 0.5
-        if visible.sum() < 16 or reading.probabilities[visible].max(1).mean() < LEGIBLE:
+        if visible.sum() < WORTH_READING or reading.probabilities[visible].max(1).mean() < LEGIBLE:
             return Update()
         self._now = now = Moment(self._now.tick + 1, reading.time, reading.timed, reading.picture)
         new_camera = self._last is not None and reading.viewpoint != self._last.viewpoint
-        outage = self._last_clear is not None and reading.time - self._last_clear > OUTAGE_SECONDS
-        self._last, self._last_clear = reading, reading.time
+        outage = self._last is not None and reading.time - self._last.time > OUTAGE_SECONDS
+        self._last = reading
         self._interrupted |= new_camera or outage
         self._new_camera |= new_camera
         if new_camera:
@@ -92,10 +92,14 @@ class Tracker:
         self._review(search, reading, final=False)
         return self._scribe.take_update()
 
-    def finish(self) -> Update:
-        """No more readings will come: write what was being held back, and settle it."""
+    def finish(self, time: float | None = None) -> Update:
+        """No more readings will come: write what was being held back, and settle it. `time` is the last frame's."""
         if self._search and self._last:
             self._review(self._search, self._last, final=True)
+            if time is not None and time - self._last.time >= LOST_SECONDS and self._chronicle.is_open:
+                self._scribe.notice(
+                    "the board could not be read from here to the end; moves may be missing", doubt=True
+                )
         return self._scribe.take_update()
 
     def command(self, command: Command) -> Update:

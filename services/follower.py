@@ -50,6 +50,7 @@ class Follower:
         self._tracker = informed_tracker(None if fen is None else parse_fen(fen), resume)
         self._lookout = Lookout(weights)
         self._unread: Frame | None = None
+        self._time: float | None = None
         self._latest: tuple[Frame, Floats] | None = None
         self._crop: tuple[float, bytes] | None = None
         self.readings = 0
@@ -70,7 +71,7 @@ class Follower:
 
     def see(self, frame: Frame) -> Update:
         reading = self._lookout.look(frame)
-        self._unread = None if reading else frame
+        self._unread, self._time = None if reading else frame, frame.time
         if self.problem is None and (corners := self._lookout.watcher.corners) is not None:
             self._latest = frame, corners
         return self._track(reading)
@@ -78,7 +79,7 @@ class Follower:
     def finish(self) -> Update:
         """The source has ended: read its last frame, and settle what can be settled."""
         last = self._track(self._unread and self._lookout.look(self._unread, regardless=True))
-        self._unread, rest = None, self._tracker.finish()
+        rest, self._unread = self._tracker.finish(self._time), None
         return Update(last.events + rest.events, last.pictures | rest.pictures)
 
     def command(self, command: Command) -> Update:

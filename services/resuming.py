@@ -28,7 +28,7 @@ def game_to_resume(
     if fen is not None and parse_fen(fen).fen() not in store.start_positions(board):
         return None
     if isinstance(source, Footage) and store.bookmark(board, source.fingerprint()) is None:
-        # The tracker would take a new file's starting position for a rewind, and its moves for analysis.
+        # After a game of a few plies, the tracker would take a new file's starting position for a takeback.
         return last.record if fen is None and _opens_mid_game(source, weights) else None
     return last.record
 

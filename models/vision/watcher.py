@@ -9,7 +9,7 @@ from ...game.starts import may_be_mirrored
 from . import geometry
 from .chequer import Chequer
 from .geometry import Image
-from .locate import Locator
+from .locate import Found, Locator
 from .reader import Reader, Squares, far_left_light
 
 STEADY = 0.08
@@ -38,6 +38,7 @@ class Watcher:
         self._patches: Floats | None = None
         self._shape: tuple[int, ...] = ()
         self._last_read = 0.0
+        self._neighbours: list[Floats] = []
         self._failed_search: tuple[float, Floats] | None = None
 
     def patches(self, image: Image) -> Floats | None:
@@ -117,22 +118,38 @@ class Watcher:
             changed = np.abs(thumbnail - earlier).max() > 0.1 * thumbnail.mean() + 2
             if time - then < (SEARCH_INTERVAL if changed else IDLE_SEARCH_INTERVAL):
                 return None
-        found = self._locator.find(image)
+        known = self.corners if image.shape == self._shape else None
+        boards = self._locator.find_all(image)
+        found = self._ours(boards, known)
         if found is None or found.too_small:
             self._failed_search, self.problem = (time, thumbnail), TOO_SMALL if found else NO_BOARD
             return None
         self._failed_search = None
         if (
-            (found.squares.hidden > 0.5).mean() > CROWDED
-            and 0 <= time - self._last_read < PATIENCE
-            and self.corners is not None
+            self.corners is not None
+            and (found.squares.hidden > 0.5).mean() > CROWDED
+            and time - self._last_read < PATIENCE
         ):
             return None
-        if (known := self.corners) is not None and image.shape == self._shape:
-            nearest = min((np.roll(found.corners, k, 0) for k in range(4)), key=lambda c: geometry.drift(known, c))
-            if geometry.drift(known, nearest) < SAME_PLACE:
-                view = geometry.rectify(image, nearest)
-                return nearest, view, self._reader.read(view)
+        self._neighbours = [board.corners for board in boards if board is not found]
+        if known is not None and geometry.drift(known, nearest := _named_like(known, found.corners)) < SAME_PLACE:
+            view = geometry.rectify(image, nearest)
+            return nearest, view, self._reader.read(view)
         self._viewpoint += 1
         self._chequer = far_left_light(found.view)
         return found.corners, found.view, found.squares
+
+    def _ours(self, boards: list[Found], known: Floats | None) -> Found | None:
+        """At first the largest. Later the nearest to where ours was, but never the next table's while ours is hidden."""
+        if known is None:
+            return next(iter(boards), None)
+        candidates = [
+            board
+            for board in boards
+            if all(geometry.drift(other, _named_like(other, board.corners)) > SAME_PLACE for other in self._neighbours)
+        ]
+        return min(candidates, key=lambda board: float(np.linalg.norm((board.corners - known).mean(0))), default=None)
+
+
+def _named_like(known: Floats, corners: Floats) -> Floats:
+    return min((np.roll(corners, turns, 0) for turns in range(4)), key=lambda named: geometry.drift(known, named))

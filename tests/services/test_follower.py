@@ -67,3 +67,19 @@ def test_a_real_takeback_and_a_real_reset(shared_data):
     first, second = fold(events_of(frames[:8] + frames[5:16] + frames[:5], interval=5))
     assert (moves_of(first), first.status) == (meta["moves_uci"][:15], "result_needed")
     assert moves_of(second) == meta["moves_uci"][:4]
+
+
+def test_footage_that_loses_its_board_says_that_moves_may_be_missing(shared_data):
+    frames, _ = footage(shared_data, "uiuc_1")
+    (record,) = fold(events_of(frames[:5] + altered(frames[5:], lambda image: image[:30, :30])))
+    assert len(record.plies) == 4
+    assert [notice.doubt for notice in record.notices] == [True]
+
+
+def test_the_next_table_is_not_followed_while_ours_is_covered(shared_data):
+    (ours, meta), (theirs, _) = footage(shared_data, "uiuc_2a"), footage(shared_data, "uiuc_1")
+    neighbour, height = theirs[-1].image, ours[0].image.shape[0]
+    neighbour = np.pad(neighbour, ((0, max(0, height - len(neighbour))), (0, 0), (0, 0)))[:height]
+    frames = ours[:4] + altered(ours[3:4] * 3, np.zeros_like) + ours[4:8]
+    (record,) = fold(events_of(altered(frames, lambda image: np.hstack([image, neighbour])), interval=5))
+    assert moves_of(record) == meta["moves_uci"][:7]
