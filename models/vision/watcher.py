@@ -140,7 +140,7 @@ class Watcher:
         return found.corners, found.view, found.squares
 
     def _ours(self, boards: list[Found], known: Floats | None) -> Found | None:
-        """At first the largest. Later the nearest to where ours was, but never the next table's while ours is hidden."""
+        """At first the largest. Later the nearest to where ours was, but never a neighbour while ours is hidden."""
         if known is None:
             return next(iter(boards), None)
         candidates = [
