@@ -40,6 +40,14 @@ def thinned(frames: list[Frame]) -> Iterator[Frame]:
     yield from (frame for index, (_, frame) in enumerate(pairwise(frames), 1) if index % 3 != 2 or frame is frames[-1])
 
 
+def right_plies(truth: list[str], written: list[str]) -> set[int]:
+    """By place if the counts agree: an alignment would blame the ply between two that were swapped."""
+    if len(truth) == len(written):
+        return {index for index, uci in enumerate(written) if uci == truth[index]}
+    blocks = SequenceMatcher(None, truth, written, autojunk=False).get_matching_blocks()
+    return {at + offset for _, at, size in blocks for offset in range(size)}
+
+
 def follow(folder: Path, thin: bool, weights: Path | None) -> Outcome:
     meta = json.loads((folder / "meta.json").read_text())
     board, truth = chess.Board(meta["start_fen"]), meta["moves_uci"]
@@ -51,8 +59,7 @@ def follow(folder: Path, thin: bool, weights: Path | None) -> Outcome:
     plies = [ply for record in records for ply in record.plies]
     for uci in truth:
         board.push_uci(uci)
-    blocks = SequenceMatcher(None, truth, [ply.uci for ply in plies], autojunk=False).get_matching_blocks()
-    right = {at + offset for _, at, size in blocks for offset in range(size)}
+    right = right_plies(truth, [ply.uci for ply in plies])
     return Outcome(
         folder.name,
         exact=len(records) == 1 and [(ply.kind, ply.uci) for ply in plies] == [("move", uci) for uci in truth],
