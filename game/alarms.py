@@ -5,10 +5,11 @@ import math
 from . import hindsight, rules, starts
 from .beam import Hypothesis
 from .doubts import DOUBT_MARGIN
-from .history import Moment, shared_depth
+from .history import Moment
 from .mirror import mirrored
+from .reading import square_names
 from .record import Notice
-from .witness import HOLD_SECONDS, Witness, square_names
+from .witness import HOLD_SECONDS, Witness
 
 PATIENCE_SECONDS, PATIENCE_FOR_ONE_SQUARE = 8.0, 60.0
 """How long the board may disagree with the record before a person is called."""
@@ -26,7 +27,7 @@ def trouble(
     witness: Witness, best: Hypothesis, anchor: Hypothesis, now: Moment, since: float, final: bool
 ) -> str | None:
     """Why a board that has disagreed with the record since that time needs attention, if it does yet."""
-    new = best.tip.since(max(shared_depth(best.tip, anchor.tip), 0)) if best.game == anchor.game else []
+    new = best.tip.beyond(anchor.tip) if best.game == anchor.game else []
     illegal = next((step for step in new if step.kind == "illegal" and step.landed), None)
     if illegal and (final or now.time - illegal.moment.time >= HOLD_SECONDS) and witness.suspects(best).sum() <= 1:
         return f"illegal move {rules.label(illegal)}: {rules.fault(illegal)}"

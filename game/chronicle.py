@@ -66,7 +66,7 @@ class Chronicle:
             return self._take_signal(tip, now, rivals)
         if not self.is_open:
             return self._watch_closed(tip, now, rivals)
-        if any(step.kind == "rearranged" for step in tip.since(max(shared_depth(tip, scribe.steps[-1]), 0))):
+        if any(step.kind == "rearranged" for step in tip.beyond(scribe.steps[-1])):
             self.close("the pieces were rearranged", now, disorder)
             self._afterwards = tip
         elif self._is_analysis(line, now, disorder):
@@ -123,13 +123,13 @@ class Chronicle:
         if line and line.game == self._game:
             tip = line.tip.parent if line.tip.kind == "signal" and line.tip.parent else line.tip
             old = self._scribe.steps[-1]
-            if undone := old.since(max(shared_depth(tip, old), 0)):
+            if undone := old.beyond(tip):
                 self._scribe.notice(f"taken back: {_quoted(undone)}", ply=undone[0].depth - 1)
             self._scribe.write(tip, now)
 
     def _write(self, tip: Step, now: Moment, rivals: Mapping[int, Rival]) -> None:
         since = min(max(shared_depth(tip, self._scribe.steps[-1]), 0), max(tip.depth - 1, 0))
-        last = next((step for step in tip.since(max(since - 1, 0)) if rules.ending(step)), tip)
+        last = next((step for step in tip.since(since - 1) if rules.ending(step)), tip)
         self._scribe.write(last, now, rivals)
         if last is not tip:
             self.tick(now, final=True)
@@ -208,7 +208,7 @@ class Chronicle:
     def _note_afterwards(self) -> None:
         """Keep what was seen after a game froze, in case it was the game going on."""
         tip, self._afterwards, record = self._afterwards, None, self._scribe.record
-        steps = tip.since(max(shared_depth(tip, self._scribe.steps[-1]), 0)) if tip else []
+        steps = tip.beyond(self._scribe.steps[-1]) if tip else []
         if steps and record and record.status == "result_needed":
             self._scribe.notice(f"seen afterwards and taken for analysis: {_quoted(steps)}")
 

@@ -78,7 +78,7 @@ def _end_of_leap(steps: Sequence[Step], index: int) -> Step:
 
 def _swappable(step: Step, last: Step) -> Step | None:
     """If this step is the first or last of three that end at `last`, the other one, should either order be legal."""
-    first, *_ = three = last.since(max(last.depth - 3, 0))
+    first, *_ = three = last.since(last.depth - 3)
     if len(three) < 3 or step not in (first, last) or (other := first.parent) is None:
         return None
     for each in reversed(three):

@@ -7,9 +7,8 @@ import chess
 from .commands import FillGap
 from .errors import BoardcastError
 from .events import Event, Noticed, Revised, Settled
-from .reading import SIDES, cells_of
+from .reading import SIDES, cells_of, square_names
 from .record import Notice, Ply, Record
-from .witness import square_names
 
 MOST_UNSEEN_PIECES = 4
 """The position after a gap came from a picture, so a scoresheet may overrule its kinds, and add a few pieces."""

@@ -111,9 +111,13 @@ class Step:
             step = step.parent
 
     def since(self, depth: int) -> list["Step"]:
-        """The steps that lead here from that depth, in order."""
+        """The steps that lead here from that depth, in order. The root is never one of them."""
         walk = self.back()
-        return [next(walk) for _ in range(self.depth - depth)][::-1]
+        return [next(walk) for _ in range(self.depth - max(depth, 0))][::-1]
+
+    def beyond(self, other: "Step") -> list["Step"]:
+        """The steps of this history after it parts from another."""
+        return self.since(shared_depth(self, other))
 
     @property
     def kings(self) -> Mask:

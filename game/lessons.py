@@ -49,7 +49,7 @@ class Lessons:
             if flaws <= self._pending[-1].flaws:
                 self._pending[-1] = lesson
             return
-        recent = {step.key: step.depth for step in tip.since(max(tip.depth - 8, 0))} | {tip.root.key: 0}
+        recent = {step.key: step.depth for step in tip.since(tip.depth - 8)} | {tip.root.key: 0}
         waiting = [each for each in self._pending if each.step.key in recent]
         # A position is borne out by the next move, if it is the start, and otherwise by the reply to that.
         ripe = [each for each in waiting if tip.depth - recent[each.step.key] >= (2 if each.step.depth else 1)]

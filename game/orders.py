@@ -71,7 +71,7 @@ def with_forks(tip: Step, forks: Iterable[Fork]) -> Step:
 
 def detached(tip: Step, depth: int) -> Step:
     """A copy of a history from that depth on, to be marked without marking the others that share its steps."""
-    steps = tip.since(max(depth, 0))
+    steps = tip.since(depth)
     copied = steps[0].parent if steps else tip
     for step in steps:
         copied = _copy(step, copied)

@@ -70,3 +70,8 @@ def board_of(cells: Cells) -> chess.Board:
     for index in np.flatnonzero(cells):
         board.set_piece_at(int(index) ^ 56, chess.Piece.from_symbol(CLASSES[cells[index]]))
     return board
+
+
+def square_names(squares: Mask) -> tuple[str, ...]:
+    """The names of a mask's squares, given a8 first."""
+    return tuple(sorted(chess.square_name(int(index) ^ 56) for index in np.flatnonzero(squares)))

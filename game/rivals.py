@@ -38,6 +38,6 @@ def remember(winner: Step, loser: Step, margin: float) -> tuple[Fork, ...]:
 
 def differences(line: Step, rival: Step, shared: int) -> list[tuple[Step, Step | None]]:
     """The steps of a history that a rival does not have, each with the rival's step at that depth."""
-    theirs = {step.depth: step for step in rival.since(max(shared, 0))}
-    pairs = [(step, theirs.get(step.depth)) for step in line.since(max(shared, 0))]
+    theirs = {step.depth: step for step in rival.since(shared)}
+    pairs = [(step, theirs.get(step.depth)) for step in line.since(shared)]
     return [(step, other) for step, other in pairs if other is None or other.move != step.move]

@@ -7,7 +7,7 @@ import chess
 import numpy as np
 
 from .fen import grant_castling
-from .placement import likeliest_placement, naturalness
+from .placement import END_RANKS, likeliest_placement, naturalness
 from .reading import ORIENTATIONS, SIDES, SQUARES, Cells, Floats, board_of, cells_of
 
 MIRROR_COST = 6.0
@@ -20,8 +20,7 @@ HABIT_WEIGHT, UNMOVED_BONUS, PLACER_BONUS = 0.4, 1.5, 4.0
 EVIDENCE_WEIGHT = 2.0
 """Against true odds, such as a placer's, since the evidence about kinds is tempered."""
 STANDARD = cells_of(chess.Board())
-BACK_RANKS = np.r_[0:8, 56:64]
-ARRAYS = np.array([cells_of(chess.BaseBoard.from_chess960_pos(number))[BACK_RANKS] for number in range(960)])
+ARRAYS = np.array([cells_of(chess.BaseBoard.from_chess960_pos(number))[END_RANKS] for number in range(960)])
 
 Placer = Callable[[Floats], Cells]
 """From 64 x 13 scores, a8 first, to the likeliest placement given what games look like."""
@@ -49,7 +48,7 @@ def orientation_cost(orientation: int, far_left_light: float) -> float:
 
 def likeliest_array(scores: Floats) -> tuple[chess.Board, float]:
     """The usual or Chess960 start that best fits the scores (a8 first), and its lead over the next."""
-    totals = scores[BACK_RANKS, ARRAYS].sum(1)
+    totals = scores[END_RANKS, ARRAYS].sum(1)
     totals[USUAL_ARRAY] += CHESS960_COST
     totals[MIRRORED_ARRAY] = -np.inf  # that is a mirrored picture, or a board set up wrongly
     second, best = np.argsort(totals)[-2:].tolist()
@@ -59,7 +58,7 @@ def likeliest_array(scores: Floats) -> tuple[chess.Board, float]:
 
 def reads_as(scores: Floats, array: chess.Board) -> bool:
     """Whether the back ranks plainly show this array. On a set whose kinds cannot be read, some array always fits."""
-    return (scores.argmax(1) == cells_of(array))[BACK_RANKS].sum() >= LEAST_KINDS_READ
+    return (scores.argmax(1) == cells_of(array))[END_RANKS].sum() >= LEAST_KINDS_READ
 
 
 def position_seen(scores: Floats, earlier: chess.Board | None, placer: Placer | None = None) -> chess.Board:

@@ -14,13 +14,13 @@ from .gaps import filling
 from .history import Moment, first_step
 from .lessons import Lessons
 from .orders import Prior, likeliest_order, with_forks
-from .reading import Reading
+from .reading import Reading, square_names
 from .record import Record
 from .restarts import Circumstances
 from .scribe import Scribe
 from .search import Search
 from .starts import Placer
-from .witness import Witness, square_names
+from .witness import Witness
 
 OUTAGE_SECONDS = 20.0
 """Out of sight for this long, the board may have moved on by more plies than can be worked out."""

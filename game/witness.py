@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-import chess
 import numpy as np
 
 from .beam import Hypothesis
 from .evidence import Evidence
 from .history import READ_FROM_PICTURE, Looks, Moment, Step, shared_depth
-from .reading import EMPTY, SIDES, Mask
+from .reading import EMPTY, SIDES, Mask, square_names
 
 MOST_SUSPECTS = 2
 MOST_SUSPECTS_IN_PLAY = 10
@@ -22,11 +21,6 @@ PLAY_GOES_ON = 2
 NEAR_HAND_SECONDS = 0.35
 HOLD_SECONDS = 2.0
 """How long a position that no move led to must stand."""
-
-
-def square_names(squares: Mask) -> tuple[str, ...]:
-    """The names of a mask's squares, given a8 first."""
-    return tuple(sorted(chess.square_name(int(index) ^ 56) for index in np.flatnonzero(squares)))
 
 
 class Witness:
@@ -44,7 +38,7 @@ class Witness:
         agreed = np.where(looked_at, best.on_board(~evidence.disagreeing(best.seen)), tip.cells == EMPTY)
         clear = best.on_board(~evidence.crowded)
         overwritten = np.zeros(64, bool)
-        for step in tip.since(max(0, tip.depth - 8))[::-1]:
+        for step in tip.since(tip.depth - 8)[::-1]:
             if not step.landed and (own := step.touched & ~overwritten).any():
                 # Near a hand, a piece that seems to stand on a square may be hovering over it.
                 calm = clear[own & (step.cells != EMPTY)].all() or now.time - step.moment.time >= NEAR_HAND_SECONDS
@@ -72,7 +66,7 @@ class Witness:
         tip, suspects = best.tip, int(self.suspects(best).sum())
         same_game = anchor is not None and anchor.game == best.game
         shared = shared_depth(tip, anchor.tip) if anchor and same_game else -1
-        new = [tip.root] * (shared < 0) + tip.since(max(shared, 0))
+        new = [tip.root] * (shared < 0) + tip.since(shared)
         moves = _trailing_moves(new)
         landings = {step.moment.tick for step in moves[-PLAINLY_IN_PLAY:] if step.landed}
         newly = (self.suspects(best) & best.on_board(self._evidence.stirred)).sum()
