@@ -7,12 +7,12 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 
 from ..game.errors import BoardcastError
-from .arbiter import Commander, arbiter_routes
 from .archive import Archive
-from .games import game_routes
 from .hub import Hub
-from .live import live_routes
-from .pages import page_routes
+from .routes.arbiter import Commander, arbiter_routes
+from .routes.games import game_routes
+from .routes.live import live_routes
+from .routes.pages import page_routes
 
 
 def create_app(hub: Hub, archive: Archive, command: Commander, token: str) -> FastAPI:

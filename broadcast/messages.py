@@ -1,27 +1,60 @@
-"""Everything that goes over the wire. Within one version, fields and types may be added but none is changed."""
+"""Everything that viewers are sent. Within one version, fields and types may be added but none is changed."""
 
 from typing import Literal
 
-from ..game.commands import Command
-from ..game.events import Assessed, GameStarted, MovePlayed, Noticed, Revised, Settled, StatusChanged
+from ..game.advice import Advice, Scale, Suggestion
+from ..game.clocks import Clocks
+from ..game.events import Assessed, GameStarted, MovePlayed, Noticed, Revised, Settled, Signed, StatusChanged
+from ..game.openings import Opening
 from ..game.record import Frozen, Record, Result, Status
-
-
-class LikelyMove(Frozen):
-    uci: str
-    san: str
-    probability: float
-
-
-class Suggestion(Frozen):
-    rating: int
-    moves: tuple[LikelyMove, ...]
-    """The likeliest first."""
+from .documents import RoundState
 
 
 class CameraState(Frozen):
     state: Literal["live", "lost", "ended", "none"]
     problem: str | None = None
+
+
+class Person(Frozen):
+    """A player as every output names them. An alias comes with nothing else."""
+
+    name: str
+    title: str = ""
+    rating: int | None = None
+    fide_id: int | None = None
+    federation: str = ""
+
+
+class Sheet(Frozen):
+    """The head of a scoresheet."""
+
+    event: str = ""
+    site: str = ""
+    round: int | None = None
+    time_control: str = ""
+    rating_scale: Scale = "fide"
+    white: Person | None = None
+    black: Person | None = None
+
+
+class Standing(Frozen):
+    """How a game stands."""
+
+    fen: str
+    san: str
+    """The latest move."""
+    pgn: str
+    sheet: Sheet
+    opening: Opening | None
+    clocks: Clocks | None
+    since: float
+    """When this audience got the latest ply, in the server's Unix time: the clock to move has run since then."""
+
+
+class GameView(Standing):
+    board: int
+    started: float
+    record: Record
 
 
 class BoardState(Frozen):
@@ -30,12 +63,17 @@ class BoardState(Frozen):
     board: int
     seq: int
     """How many events the board has had."""
-    fen: str | None
-    san: str
-    """The latest move."""
-    pgn: str
-    record: Record | None
-    suggestions: tuple[Suggestion, ...]
+    fen: str | None = None
+    san: str = ""
+    pgn: str = ""
+    sheet: Sheet | None = None
+    opening: Opening | None = None
+    clocks: Clocks | None = None
+    since: float | None = None
+    record: Record | None = None
+    suggestions: tuple[Suggestion, ...] = ()
+    """A digest of `advice`: the three likeliest moves at 1200, 1600 and 2000."""
+    advice: Advice | None = None
     camera: CameraState
 
 
@@ -47,11 +85,41 @@ class GameSummary(Frozen):
     result: Result
 
 
-class Order(Frozen):
-    """An arbiter's command. It names its game, so that it cannot land on one that has only just begun."""
+class Listing(GameSummary):
+    """A game in the archive."""
 
-    game: int
-    command: Command
+    board: int
+    sheet: Sheet
+    opening: Opening | None
+    doubts: int
+    signed: bool
+
+
+class ArchivePage(Frozen):
+    games: tuple[Listing, ...]
+    more: bool
+
+
+class RoundView(Frozen):
+    id: int
+    number: int
+    state: RoundState
+    """As this audience sees it: behind a delay, a round starts and closes late."""
+
+
+class EventView(Frozen):
+    id: int
+    name: str
+    site: str
+    time_control: str
+    rating_scale: Scale
+    delay_minutes: float
+    """0 for staff."""
+    withhold_advice: bool
+    """False for staff."""
+    pictures: bool
+    """Whether this audience may see pictures."""
+    rounds: tuple[RoundView, ...]
 
 
 class Message(Frozen):
@@ -59,12 +127,21 @@ class Message(Frozen):
 
 
 class Snapshot(Message):
-    """Replaces all that a viewer knows. It comes first, and again if the viewer fell too far behind."""
+    """Replaces all that a viewer knows. It comes first, and again after a change of names, boards or settings, or if
+    the viewer fell too far behind."""
 
     type: Literal["snapshot"] = "snapshot"
     banner: str | None
     storing: bool
+    event: EventView
     boards: tuple[BoardState, ...]
+
+
+class TimeMessage(Message):
+    """The server's Unix time. It follows each snapshot, and comes every 15 seconds: silence means a dead link."""
+
+    type: Literal["time"] = "time"
+    now: float
 
 
 class EventMessage(Message):
@@ -74,36 +151,59 @@ class EventMessage(Message):
     seq: int
 
 
-class GameChange(EventMessage):
+class GameChange(Standing, EventMessage):
     """An event together with how its game stands afterwards."""
 
-    fen: str
-    san: str
-    pgn: str
+
+class GameMessage(GameStarted, GameChange):
+    """A new game, which takes the place of the board's last."""
 
 
-class GameMessage(GameStarted, GameChange): ...
+class MoveMessage(MovePlayed, GameChange):
+    """One more ply, provisional until it is settled."""
 
 
-class MoveMessage(MovePlayed, GameChange): ...
+class RevisionMessage(Revised, GameChange):
+    """Keep the first `index` plies, and go on with these. A takeback has none."""
 
 
-class RevisionMessage(Revised, GameChange): ...
+class StatusMessage(StatusChanged, GameChange):
+    """The game's status or result changed."""
 
 
-class StatusMessage(StatusChanged, GameChange): ...
+class AssessmentMessage(Assessed, EventMessage):
+    """Later pictures changed how sure a ply is."""
 
 
-class AssessmentMessage(Assessed, EventMessage): ...
+class SettledMessage(Settled, EventMessage):
+    """So many plies are settled."""
 
 
-class SettledMessage(Settled, EventMessage): ...
+class NoticeMessage(Noticed, EventMessage):
+    """Something to know, such as a mirrored picture."""
 
 
-class NoticeMessage(Noticed, EventMessage): ...
+class SignedMessage(Signed, EventMessage):
+    """An arbiter signed the game off, or took that back. A move, a revision or a status takes it back too."""
+
+
+class WithheldMessage(EventMessage):
+    """Stands for an event that is not shown: one of a warm-up, or one that was revised within the delay."""
+
+    type: Literal["withheld"] = "withheld"
+
+
+class AdviceMessage(Message):
+    """For the board's present position. It may come twice: at once, then with a line, an evaluation and traps."""
+
+    type: Literal["advice"] = "advice"
+    board: int
+    advice: Advice
 
 
 class SuggestionsMessage(Message):
+    """A digest of the advice: the three likeliest moves at 1200, 1600 and 2000."""
+
     type: Literal["suggestions"] = "suggestions"
     board: int
     fen: str
@@ -111,6 +211,8 @@ class SuggestionsMessage(Message):
 
 
 class CameraMessage(Message):
+    """The camera's state changed."""
+
     type: Literal["camera"] = "camera"
     board: int
     camera: CameraState
@@ -131,4 +233,5 @@ MESSAGE_OF_EVENT: dict[type, type[EventMessage]] = {
     Assessed: AssessmentMessage,
     Settled: SettledMessage,
     Noticed: NoticeMessage,
+    Signed: SignedMessage,
 }

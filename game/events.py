@@ -14,6 +14,7 @@ class GameStarted(Frozen):
     game: int
     start_fen: str
     chess960: bool = False
+    aside: bool = False
 
 
 class MovePlayed(Frozen):
@@ -68,8 +69,15 @@ class Noticed(Frozen):
     notice: Notice
 
 
+class Signed(Frozen):
+    type: Literal["signed"] = "signed"
+    game: int
+    signed: bool = True
+
+
 Event = Annotated[
-    GameStarted | MovePlayed | Revised | Assessed | Settled | StatusChanged | Noticed, Field(discriminator="type")
+    GameStarted | MovePlayed | Revised | Assessed | Settled | StatusChanged | Noticed | Signed,
+    Field(discriminator="type"),
 ]
 
 
@@ -84,7 +92,7 @@ class Update:
 def apply(record: Record | None, event: Event) -> Record:
     """The record after an event. Raises ValueError if the event belongs to another game."""
     if isinstance(event, GameStarted):
-        return Record(game=event.game, start_fen=event.start_fen, chess960=event.chess960)
+        return Record(game=event.game, start_fen=event.start_fen, chess960=event.chess960, aside=event.aside)
     if record is None or record.game != event.game:
         raise ValueError(f"an event of game {event.game} came outside that game")
     changes: dict[str, object]
@@ -107,6 +115,10 @@ def apply(record: Record | None, event: Event) -> Record:
             changes = event.model_dump(exclude={"type", "game"})
         case Noticed():
             changes = {"notices": (*record.notices, event.notice)}
+        case Signed():
+            changes = {"signed": event.signed}
+    if isinstance(event, MovePlayed | Revised | StatusChanged):
+        changes["signed"] = False
     return record.model_copy(update=changes)
 
 

@@ -28,6 +28,8 @@ class Ply(Frozen):
     """When it was first seen, in the source's seconds. None if the source has no clock."""
     elapsed: float | None = None
     """Seconds since the ply before."""
+    clock: float | None = None
+    """The seconds that the mover had left, if a real clock told."""
     confidence: float = 1.0
     inferred: bool = False
     """The position after it was never seen: it was worked out from a later one."""
@@ -73,6 +75,10 @@ class Record(Frozen):
     picture: str | None = None
     """The key of the picture that goes with `reason`."""
     notices: tuple[Notice, ...] = ()
+    aside: bool = False
+    """Played on a tournament's board but outside its pairings, as a warm-up is. Only staff see it."""
+    signed: bool = False
+    """An arbiter has checked it, and neither its moves nor its result have changed since."""
 
     @property
     def fen(self) -> str:

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from fastapi import APIRouter, Request, Response, WebSocket, WebSocketDisconnect, status
 
-from .hub import Hub, Viewer
-from .messages import BoardState
+from ..hub import Hub, Viewer
+from ..messages import BoardState
 from .responses import PGN, fresh, require_board
 
 MAX_VIEWERS = 5000

@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import ValidationError
 
-from ..game.commands import Command
-from ..game.errors import BoardcastError
-from .hub import Hub
-from .messages import Order
+from ...game.commands import Command
+from ...game.errors import BoardcastError
+from ..hub import Hub
+from ..messages import Order
 from .responses import require_board
 
 MAX_BODY = 4096

@@ -4,7 +4,7 @@ import hashlib
 
 from fastapi import HTTPException, Request, Response
 
-from .hub import Hub
+from ..hub import Hub
 
 PGN = "text/plain; charset=utf-8"
 """Browsers show this type where they would download a PGN's own, and Lichess needs the charset."""

@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from ..game.record import Record
-from .archive import Archive, DatedRecord
-from .hub import Hub
-from .messages import GameSummary
+from ...game.record import Record
+from ..archive import Archive, DatedRecord
+from ..hub import Hub
+from ..messages import GameSummary
 from .responses import PGN, fresh, require_board
 
 GAMES_PER_PAGE = 20

@@ -1,0 +1,167 @@
+"""The documents, held in memory, and the journal of who changed what. Only the event loop touches it."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Protocol, TypeVar, cast
+
+from ..game.errors import BoardcastError
+from ..game.record import Frozen, Record
+from .documents import Document, Tournament
+from .reports import JournalEntry
+
+D = TypeVar("D", bound=Document)
+
+
+class Edit(Frozen):
+    """One document's JSON before and after a change. None where there was, or is, no such document."""
+
+    kind: str
+    id: int
+    before: str | None
+    after: str | None
+
+
+class GameEdit(Frozen):
+    board: int
+    before: Record
+    after: Record
+
+
+class Undo(Frozen):
+    """What it takes to reverse a change."""
+
+    edits: tuple[Edit, ...] = ()
+    games: tuple[GameEdit, ...] = ()
+
+
+class Deed(Frozen):
+    """A line of the journal. Its text names no player, so that erasing one need not rewrite it."""
+
+    time: float
+    who: str
+    text: str
+    board: int | None = None
+    undo: Undo | None = None
+    undoes: int | None = None
+
+
+class Files(Protocol):
+    """Where documents and the journal are kept. Its calls block."""
+
+    def documents(self) -> Iterable[tuple[str, int, str | None]]:
+        """Kind, id and JSON. One that was dropped has None, and its id is never used again."""
+        ...
+
+    def write(self, edits: Sequence[Edit], deed: Deed | None) -> None:
+        """All or none."""
+        ...
+
+    def journal(self, before: int | None, count: int) -> list[JournalEntry]: ...
+
+    def deed(self, entry: int) -> tuple[Deed, bool] | None:
+        """With whether it has been undone."""
+        ...
+
+    def forget(self, kind: str, document: int) -> None:
+        """Leave no earlier state of a document on disk."""
+        ...
+
+
+class Registry:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.version = 0
+        """Rises with each change."""
+        self.turn = asyncio.Lock()
+        """Held from reading documents to changing them. Every changing request holds it, so routes need not."""
+        self._texts: dict[str, dict[int, str | None]] = {}
+        self._parsed: dict[str, dict[int, Document]] = {}
+        self._last_ids: dict[str, int] = {}
+        self._watchers: list[Callable[[set[str]], None]] = []
+        for kind, number, text in files.documents():
+            self._keep(kind, number, text)
+        if not self.all(Tournament):
+            self._keep(Tournament.kind, 1, Tournament(id=1).model_dump_json())
+            files.write([Edit(kind=Tournament.kind, id=1, before=None, after=self.tournament.model_dump_json())], None)
+
+    @property
+    def tournament(self) -> Tournament:
+        return self.all(Tournament)[-1]
+
+    def get(self, kind: type[D], number: int | None) -> D | None:
+        return None if number is None else self._of(kind).get(number)
+
+    def all(self, kind: type[D]) -> list[D]:
+        """By rising id."""
+        return list(self._of(kind).values())
+
+    def new_id(self, kind: type[Document]) -> int:
+        self._last_ids[kind.kind] = number = self._last_ids.get(kind.kind, 0) + 1
+        return number
+
+    def watch(self, changed: Callable[[set[str]], None]) -> None:
+        """It is called after each change, an undoing included, with the kinds that changed."""
+        self._watchers.append(changed)
+
+    async def change(
+        self,
+        who: str,
+        text: str,
+        put: Iterable[Document] = (),
+        drop: Iterable[Document] = (),
+        *,
+        board: int | None = None,
+        undoable: bool = True,
+        games: Sequence[GameEdit] = (),
+    ) -> None:
+        """Stores documents with a line in the journal, all or none. Raises BoardcastError if that cannot be done."""
+        edits = self._edits(put, drop)
+        undo = Undo(edits=edits, games=tuple(games)) if undoable else None
+        await self._write(edits, Deed(time=time.time(), who=who, text=text, board=board, undo=undo))
+
+    async def note(self, put: Iterable[Document] = (), drop: Iterable[Document] = ()) -> None:
+        """Stores what nobody decided, with no line in the journal."""
+        await self._write(self._edits(put, drop), None)
+
+    def check_reversible(self, undo: Undo) -> None:
+        if any(self._text(edit.kind, edit.id) != edit.after for edit in undo.edits):
+            raise BoardcastError("that has been changed again since; undo the later change first")
+
+    async def reverse(self, who: str, entry: int, deed: Deed, games: Sequence[GameEdit]) -> None:
+        """Puts back the documents that a deed changed. `games` is what has been done to put back its games."""
+        done = deed.undo.edits if deed.undo else ()
+        edits = tuple(edit.model_copy(update={"before": edit.after, "after": edit.before}) for edit in done)
+        undo, text = Undo(edits=edits, games=tuple(games)), f"Undid: {deed.text}"
+        await self._write(edits, Deed(time=time.time(), who=who, text=text, board=deed.board, undo=undo, undoes=entry))
+
+    def _edits(self, put: Iterable[Document], drop: Iterable[Document]) -> tuple[Edit, ...]:
+        after: Mapping[tuple[str, int], str | None] = {
+            **{(document.kind, document.id): None for document in drop},
+            **{(document.kind, document.id): document.model_dump_json() for document in put},
+        }
+        edits = (Edit(kind=kind, id=n, before=self._text(kind, n), after=text) for (kind, n), text in after.items())
+        return tuple(edit for edit in edits if edit.before != edit.after)
+
+    async def _write(self, edits: Sequence[Edit], deed: Deed | None) -> None:
+        await asyncio.to_thread(self.files.write, edits, deed)
+        for edit in edits:
+            self._keep(edit.kind, edit.id, edit.after)
+        if edits:
+            self.version += 1
+            for changed in self._watchers:
+                changed({edit.kind for edit in edits})
+
+    def _text(self, kind: str, number: int) -> str | None:
+        return self._texts.get(kind, {}).get(number)
+
+    def _keep(self, kind: str, number: int, text: str | None) -> None:
+        self._texts.setdefault(kind, {})[number] = text
+        self._last_ids[kind] = max(number, self._last_ids.get(kind, 0))
+        self._parsed.pop(kind, None)
+
+    def _of(self, kind: type[D]) -> dict[int, D]:
+        if kind.kind not in self._parsed:
+            texts = sorted(self._texts.get(kind.kind, {}).items())
+            self._parsed[kind.kind] = {number: kind.model_validate_json(text) for number, text in texts if text}
+        return cast(dict[int, D], self._parsed[kind.kind])

@@ -1,0 +1,1 @@
+"""The HTTP and websocket routes, a module for each subject."""

@@ -1,0 +1,8 @@
+"""The names of openings."""
+
+from .record import Frozen
+
+
+class Opening(Frozen):
+    eco: str
+    name: str

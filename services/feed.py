@@ -1,0 +1,71 @@
+"""Where a board's moves come from: a camera, a file of footage or a sensor board."""
+
+from typing import Protocol
+
+from ..broadcast.messages import CameraState
+from ..broadcast.reports import FeedKind
+from ..game.events import Update
+from ..game.record import Record
+from .store import Bookmark
+
+
+class Feed(Protocol):
+    """Its calls block, so they are made in threads: `wait` on its own, and the others one at a time.
+
+    It numbers its games as it likes, in rising order; the board's worker gives them the log's numbers.
+    """
+
+    kind: FeedKind
+
+    def start(self, last: Record | None) -> bool:
+        """Called first, with the board's last game. Returns whether the feed goes on with that, under its number."""
+        ...
+
+    def wait(self) -> bool:
+        """Until there is something new to look at. False once the feed has ended or been stopped.
+
+        While the board is paused, `look` is not called. Raises BoardcastError if the feed ends badly.
+        """
+        ...
+
+    def look(self) -> Update: ...
+
+    def finish(self) -> Update:
+        """After the last `wait`. A feed that was stopped settles nothing, since its game is not over."""
+        ...
+
+    def adopt(self, record: Record) -> None:
+        """A person changed the feed's latest game, which now stands so, under the feed's number. Go on from it."""
+        ...
+
+    def reopen(self) -> Update:
+        """The latest game is not over: play goes on from the board as it is."""
+        ...
+
+    def stop(self) -> None:
+        """Does not block. Any thread may call it."""
+        ...
+
+    def state(self) -> CameraState:
+        """Does not block."""
+        ...
+
+    def crop(self) -> bytes | None:
+        """The board as last seen, as a JPEG: the same object until there is a newer. Any thread may call it."""
+        ...
+
+    def bookmark(self) -> Bookmark | None:
+        """How far a file has been played; it is stored with each update. None for what is live."""
+        ...
+
+
+class Sockets(Protocol):
+    """Where feeds are plugged into boards. Call it on the event loop."""
+
+    async def plug(self, board: int, feed: Feed) -> None:
+        """Makes the board if it is new. A feed that it had is stopped first."""
+        ...
+
+    async def unplug(self, board: int, feed: Feed) -> None:
+        """Stops the feed, if the board still has it. The board stays, for typed moves."""
+        ...
