@@ -1,0 +1,1 @@
+"""A policy-value network under Monte Carlo tree search."""

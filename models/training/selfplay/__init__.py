@@ -1,0 +1,1 @@
+"""Training the search model: a supervised start, then self-play."""

@@ -1,0 +1,54 @@
+"""Stockfish's shallow opinion of many positions at once."""
+
+import re
+import subprocess
+from collections.abc import Sequence
+
+import chess
+
+from ....game.errors import BoardcastError
+
+DEPTH, BEST_MOVES = 3, 4
+MATE_CENTIPAWNS, CENTIPAWNS_PER_MATING_MOVE = 20_000, 1_500
+HIGHEST_CENTIPAWNS = 6_000
+SECONDS_PER_POSITION, SECONDS_TO_START = 0.5, 60
+
+_LINE = re.compile(rf"^info depth {DEPTH} .*? multipv (\d+) score (cp|mate) (-?\d+) .*? pv (\w+)", re.MULTILINE)
+
+
+def best_moves(stockfish: str, boards: Sequence[chess.Board]) -> list[dict[chess.Move, int]]:
+    """For each board, its BEST_MOVES with their centipawns for the mover, the best first.
+
+    Stockfish finishes one search before it starts the next, so all are asked for in one go. At this depth, a round
+    trip through python-chess for each would cost several times the search.
+    """
+    commands = [f"setoption name MultiPV value {BEST_MOVES}"]
+    commands += [f"position fen {board.epd()} 0 1\ngo depth {DEPTH}" for board in boards]
+    commands += ["ucinewgame", "quit\n"]  # the first waits for the last search, which the second would cut short
+    try:
+        output = subprocess.run(
+            [stockfish],
+            input="\n".join(commands),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=SECONDS_TO_START + SECONDS_PER_POSITION * len(boards),
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise BoardcastError(f"{stockfish}: cannot be run as Stockfish") from error
+    answers = [_scores(answer) for answer in output.split("\nbestmove")[:-1]]
+    if len(answers) != len(boards) or not all(answers):
+        raise BoardcastError(f"{stockfish}: did not answer as Stockfish does")
+    return answers
+
+
+def _scores(answer: str) -> dict[chess.Move, int]:
+    lines = {rank: rest for rank, *rest in _LINE.findall(answer)}
+    return {chess.Move.from_uci(move): _centipawns(unit, int(amount)) for unit, amount, move in lines.values()}
+
+
+def _centipawns(unit: str, amount: int) -> int:
+    if unit == "cp":
+        return max(-HIGHEST_CENTIPAWNS, min(amount, HIGHEST_CENTIPAWNS))
+    size = max(MATE_CENTIPAWNS - CENTIPAWNS_PER_MATING_MOVE * abs(amount), HIGHEST_CENTIPAWNS)
+    return size if amount > 0 else -size
