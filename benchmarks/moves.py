@@ -4,31 +4,46 @@ Each line holds White's rating, Black's, a time control, a result and SAN moves,
 """
 
 import argparse
-import lzma
 import math
 import random
 import time
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import chess
 from boardcast.models.moves.human import HumanModel
+from boardcast.models.training.moves.games import RatedGame, read_games
 
 FIRST_PLY = 10
 """Earlier moves are mostly memory, and published figures leave them out."""
+TEST_GAMES = Path(__file__).resolve().parents[2] / "shared" / "data" / "human" / "test.tsv.xz"
 
 
-def sample(path: Path, count: int, seed: int) -> Iterator[tuple[chess.Board, chess.Move, int, int]]:
-    """Positions drawn evenly from all games' plies, each with the move played and the mover's and opponent's rating."""
-    with lzma.open(path, "rt") as lines:
-        games = [line.split("\t") for line in lines]
-    plies = [(game, ply) for game in games for ply in range(FIRST_PLY, len(game[4].split()))]
-    for (white, black, _, _, moves), ply in random.Random(seed).sample(plies, min(count, len(plies))):
-        board = chess.Board()
-        for san in moves.split()[: ply + 1]:
-            board.push_san(san)
-        mover, opponent = (black, white) if ply % 2 else (white, black)
-        yield board, board.pop(), int(mover), int(opponent)
+class Position(NamedTuple):
+    board: chess.Board
+    """With its game's earlier moves."""
+    played: chess.Move
+    rating: int
+    opponent: int
+    rest: tuple[chess.Move, ...]
+    """The game's moves from here on, `played` first."""
+    score: float
+    """White's, at the end."""
+
+
+def test_positions(count: int, seed: int = 0, games: Path = TEST_GAMES) -> Iterator[Position]:
+    """Drawn evenly from all games' plies. A smaller count gives the start of a larger one's."""
+    plies = [(game, ply) for game in read_games(games) for ply in range(FIRST_PLY, len(game.san.split()))]
+    random.Random(seed).shuffle(plies)
+    moves_of = cache(RatedGame.moves)
+    for game, ply in islice(((game, ply) for game, ply in plies if moves_of(game)), count):
+        board, moves = chess.Board(), moves_of(game)
+        for move in moves[:ply]:
+            board.push(move)
+        yield Position(board, moves[ply], *game.ratings(board.turn), tuple(moves[ply:]), game.score)
 
 
 def main() -> None:
@@ -38,7 +53,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     model, hits, seconds = HumanModel(), list[bool](), 0.0
-    for board, played, rating, opponent in sample(arguments.games, arguments.positions, arguments.seed):
+    for board, played, rating, opponent, *_ in test_positions(arguments.positions, arguments.seed, arguments.games):
         began = time.process_time()
         hits.append(next(iter(model.probabilities(board, rating, opponent=opponent))) == played)
         seconds += time.process_time() - began

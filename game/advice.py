@@ -63,3 +63,18 @@ class Advice(Frozen):
     chances: Chances | None = None
     """For these two players, or for two of middling rating."""
     evaluation: Evaluation | None = None
+
+
+class Answer(Frozen):
+    """One position at one rating: what `boardcast suggest --json` and the route for any FEN give."""
+
+    fen: str
+    model: str
+    scale: Scale
+    rating: int
+    moves: tuple[LikelyMove, ...]
+    """Every legal move, the likeliest first. Empty if the game is over."""
+    line: tuple[NamedMove, ...] = ()
+    """A likely continuation."""
+    chances: Chances | None = None
+    evaluation: Evaluation | None = None

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import chess
 
-from ...game.advice import Chances
+from ...game.advice import Chances, Evaluation
 from .encoding import Pace
 
 LINE_PLIES = 4
@@ -38,3 +38,15 @@ class MoveModel(Protocol):
     ) -> list[chess.Move]:
         """LINE_PLIES legal moves, or fewer if the game ends first."""
         ...
+
+
+class Evaluator(Protocol):
+    def evaluate(self, board: chess.Board) -> Evaluation: ...
+
+
+def final_chances(board: chess.Board) -> Chances | None:
+    """The result, if the rules have ended the game."""
+    if not (outcome := board.outcome()):
+        return None
+    winner = outcome.winner
+    return Chances(white=float(winner == chess.WHITE), draw=float(winner is None), black=float(winner == chess.BLACK))

@@ -1,0 +1,1 @@
+"""Training the move models on rated games."""
