@@ -140,7 +140,7 @@ class Counsel:
         _require_playable(board)
         if not LOWEST_RATING <= rating <= HIGHEST_RATING:
             raise BoardcastError(f"the rating must be from {LOWEST_RATING} to {HIGHEST_RATING}")
-        chosen, pace, rating = self._model(model), _pace(scale), round(rating)
+        chosen, pace = self._model(model), _pace(scale)
         (prediction,) = chosen.predict(board, [rating], opponent=opponent, pace=pace)
         moves = likely_moves(names_of(board, prediction.moves), prediction.moves)
         evaluation, (suggestion,) = self._judged(board, (Suggestion(rating=rating, moves=moves),))
@@ -202,8 +202,8 @@ def _ratings(board: chess.Board, white: int | None, black: int | None) -> tuple[
 
 
 def _is_playable(board: chess.Board) -> bool:
-    """Laxer than `is_valid`: after an illegal move has stood, a game may go on from a position that no other reaches."""
-    kings = chess.Status.NO_WHITE_KING | chess.Status.NO_BLACK_KING | chess.Status.TOO_MANY_KINGS
+    """Laxer than `is_valid`: after an illegal move has stood, play may go on from an impossible position."""
+    kings = chess.Status.MISSING_KING | chess.Status.TOO_MANY_KINGS
     return not board.status() & (kings | chess.Status.OPPOSITE_CHECK)
 
 
