@@ -1,5 +1,7 @@
-"""The page and its files, all from this server: halls are often offline."""
+"""The pages and their files, all from this server: halls are often offline."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
 
 import chess
@@ -10,29 +12,54 @@ from .responses import fresh
 
 WEB = Path(__file__).parents[1] / "web"
 
+_PAGES = {
+    "/": "watch/index.html",
+    "/wall": "watch/index.html",
+    "/board/{board:int}": "watch/index.html",
+    "/board/{board:int}/game/{game:int}": "watch/index.html",
+    "/archive": "archive/index.html",
+    "/hall": "hall/index.html",
+    "/overlay": "overlay/builder.html",
+    **{f"/overlay/{kind}": "overlay/index.html" for kind in ("board", "names", "eval", "suggestions")},
+    "/docs": "docs/index.html",
+    "/console": "console/index.html",
+    "/camera": "camera/index.html",
+    "/cards": "camera/cards.html",
+}
+_STAFF_FOLDERS = ("console/", "camera/")
+
 # Spelt out, since Windows' registry often calls a script plain text, and browsers then refuse it.
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_POLICY = {"Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'"}
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_FILE_NAME = re.compile(rf"(?:[\w-]{{1,40}}/){{0,3}}[\w-]{{1,40}}\.({'|'.join(_TYPES)})", re.ASCII)
+_POLICY = "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'self'; object-src 'none'"
+
+_PIECES = {
+    f"{'bw'[color]}{chess.piece_symbol(kind).upper()}.svg": chess.svg.piece(chess.Piece(kind, color)).encode()
+    for kind in chess.PIECE_TYPES
+    for color in chess.COLORS
+}
+"""python-chess's drawings, named `wK.svg`, `bP.svg` and so on."""
 
 
-def _pieces() -> dict[str, bytes]:
-    """python-chess's drawings, named `wK.svg`, `bP.svg` and so on."""
-    pieces = (chess.Piece(kind, color) for kind in chess.PIECE_TYPES for color in chess.COLORS)
-    return {f"{'bw'[piece.color]}{piece.symbol().upper()}.svg": chess.svg.piece(piece).encode() for piece in pieces}
+def _file(request: Request, name: str) -> Response:
+    match = _FILE_NAME.fullmatch(name)
+    if not match or not (name in _PIECES or (WEB / name).is_file()):
+        raise HTTPException(404, "there is no such file")
+    headers = {"X-Content-Type-Options": "nosniff"}
+    if match[1] == "html":
+        # A club may embed the viewers' pages in its own site, but nobody may frame a page that changes things.
+        framing = "; frame-ancestors 'none'" if name.lower().startswith(_STAFF_FOLDERS) else ""
+        headers["Content-Security-Policy"] = _POLICY + framing
+    return fresh(request, _PIECES.get(name) or (WEB / name).read_bytes(), _TYPES[match[1]], headers)
+
+
+def _page(name: str) -> Callable[[Request], Response]:
+    return lambda request: _file(request, name)
 
 
 def page_routes() -> APIRouter:
     routes = APIRouter(include_in_schema=False)
-    files = {path.name: path.read_bytes() for path in WEB.iterdir() if path.suffix in _TYPES} | _pieces()
-
-    @routes.api_route("/", methods=["GET", "HEAD"])
-    async def page(request: Request) -> Response:
-        return fresh(request, files["index.html"], "text/html", _POLICY)
-
-    @routes.get("/static/{name}")
-    async def static(request: Request, name: str) -> Response:
-        if name not in files:
-            raise HTTPException(404)
-        return fresh(request, files[name], _TYPES[Path(name).suffix])
-
+    for path, name in _PAGES.items():
+        routes.add_api_route(path, _page(name), methods=["GET", "HEAD"])
+    routes.add_api_route("/static/{name:path}", _file)
     return routes

@@ -1,4 +1,4 @@
-// A chess board that shows positions. Pieces glide from one to the next.
+// A chess board that shows positions. Pieces glide from one to the next. Its styles are in board.css.
 
 import { element, fill, svgElement } from "./dom.js";
 
@@ -23,27 +23,42 @@ export function placementOf(fen) {
   return placement;
 }
 
+/** The drawing of a FEN letter's piece. */
+export const pieceUrl = (letter) => `/static/${letter < "a" ? "w" : "b"}${letter.toUpperCase()}.svg`;
+
 export class Board {
   #root;
   #marks = element("div");
-  #coordinates = element("div", { ariaHidden: "true" });
+  #coordinates;
   #men = element("div");
   #arrows = svgElement("svg", { viewBox: "0 0 8 8" });
   #pieces = new Map();
   #flipped = false;
 
-  constructor(root) {
+  /** Draws in `root`. `onTap` gets the name of a square that is tapped, and the FEN letter on it, if any. */
+  constructor(root, { coordinates = true, onTap = null } = {}) {
     this.#root = root;
+    this.#coordinates = coordinates ? element("div", { ariaHidden: "true" }) : null;
     root.classList.add("board");
-    root.append(this.#marks, this.#coordinates, this.#men, this.#arrows);
+    root.append(this.#marks, this.#coordinates ?? "", this.#men, this.#arrows);
+    if (!onTap) return;
+    root.classList.add("tappable");
+    root.addEventListener("click", (event) => {
+      const square = this.#squareAt(event);
+      onTap(square, this.#pieces.get(square)?.dataset.piece);
+    });
   }
 
-  /** `marks` maps a class name to its squares. An arrow has `uci` and a `probability`, which sets its weight. */
+  /**
+   * `marks` maps a kind (last, check, disputed, selected, target, capture) to its squares. An arrow has `uci`, and may
+   * have a `probability`, which sets its weight, and a `kind` (trap, line), which sets its colour.
+   */
   show({ fen, flipped = false, marks = {}, arrows = [] }) {
-    this.#flipped = flipped;
-    this.#root.dataset.fen = fen;
-    this.#movePieces(placementOf(fen));
-    fill(this.#coordinates, flipped, () => this.#labels());
+    if (fen !== this.#root.dataset.fen || flipped !== this.#flipped) {
+      [this.#root.dataset.fen, this.#flipped] = [fen, flipped];
+      this.#movePieces(placementOf(fen));
+    }
+    if (this.#coordinates) fill(this.#coordinates, flipped, () => this.#labels());
     fill(this.#marks, [marks, flipped], () =>
       Object.entries(marks).flatMap(([kind, squares]) =>
         squares.map((square) => this.#put(element("div", { className: `mark ${kind}` }), square)),
@@ -71,14 +86,19 @@ export class Board {
   }
 
   #newPiece(letter) {
-    const src = `static/${letter < "a" ? "w" : "b"}${letter.toUpperCase()}.svg`;
-    const node = element("img", { className: "piece", src, draggable: false });
+    const node = element("img", { className: "piece", src: pieceUrl(letter), draggable: false });
     node.dataset.piece = letter;
     return node;
   }
 
   #cell(square) {
     return this.#flipped ? [7 - fileOf(square), rankOf(square)] : [fileOf(square), 7 - rankOf(square)];
+  }
+
+  #squareAt({ clientX, clientY }) {
+    const { left, top, width } = this.#root.getBoundingClientRect();
+    const [x, y] = [clientX - left, clientY - top].map((at) => Math.max(0, Math.min(7, Math.floor((8 * at) / width))));
+    return this.#flipped ? FILES[7 - x] + (y + 1) : FILES[x] + (8 - y);
   }
 
   #put(node, square) {
@@ -98,14 +118,14 @@ export class Board {
     ]);
   }
 
-  #arrow({ uci, probability }) {
+  #arrow({ uci, probability = 0.6, kind = "" }) {
     const [[x, y], [toX, toY]] = [uci.slice(0, 2), uci.slice(2, 4)].map((square) => this.#cell(square));
     const tip = Math.hypot(toX - x, toY - y);
     const half = 0.035 + 0.09 * probability;
     const [neck, barb] = [tip - 0.2 - 1.8 * half, 0.09 + 1.7 * half];
     const angle = (Math.atan2(toY - y, toX - x) * 180) / Math.PI;
     return svgElement("path", {
-      class: "arrow",
+      class: `arrow ${kind}`,
       d: `M0.3 ${-half}H${neck}V${-barb}L${tip} 0L${neck} ${barb}V${half}H0.3z`,
       transform: `translate(${x + 0.5} ${y + 0.5}) rotate(${angle})`,
       opacity: 0.35 + 0.45 * probability,

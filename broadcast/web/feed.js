@@ -4,62 +4,116 @@ import { apply } from "./record.js";
 
 const VERSION = 1;
 const RETRY_MS = { first: 500, longest: 5000 };
+/** The server tells the time every 15 seconds, so a link that is silent for this long is dead. */
+const SILENCE_MS = 40000;
+const POLICY_VIOLATION = 1008;
+const STANDING = ["fen", "san", "pgn", "sheet", "opening", "clocks", "since"];
 
 export class Feed {
   connected = false;
+  /** The token is wrong or was revoked. Nothing more will come. */
+  refused = false;
   banner = null;
   storing = true;
-  /** By number; null until the first snapshot. */
+  /** An EventView; null until the first snapshot. */
+  event = null;
+  /** A Map from number to BoardState; null until the first snapshot. */
   boards = null;
   #socket = null;
   #delay = RETRY_MS.first;
-  #retry = null;
+  #timer = null;
+  #skew = 0;
+  #closed = false;
   #onChange;
+  #url;
+  #token;
 
-  /** `onChange` gets each message once it has been applied, and null when the connection is lost. */
-  constructor(onChange) {
-    this.#onChange = onChange;
+  /**
+   * `onChange` gets each message once it has been applied, and null when the connection is lost.
+   * With a `token` the feed is of the present; with `advice: false` it never carries advice or evaluations.
+   */
+  constructor(onChange, { token = null, advice = true } = {}) {
+    [this.#onChange, this.#token] = [onChange, token];
+    this.#url = `${location.origin.replace(/^http/, "ws")}/ws${token ? "/staff" : ""}${advice ? "" : "?advice=false"}`;
     this.#connect();
     // A phone that slept or changed network may hold a socket that is dead but never closes.
     addEventListener("online", () => this.#connect());
     document.addEventListener("visibilitychange", () => document.hidden || this.#connect());
   }
 
+  /** The server's Unix time, whatever this device's clock says. */
+  now() {
+    return Date.now() / 1000 + this.#skew;
+  }
+
+  close() {
+    this.#closed = true;
+    this.#drop();
+  }
+
+  #drop() {
+    clearTimeout(this.#timer);
+    if (this.#socket) Object.assign(this.#socket, { onopen: null, onclose: null, onmessage: null }).close();
+  }
+
   #connect() {
-    clearTimeout(this.#retry);
-    if (this.#socket) Object.assign(this.#socket, { onclose: null, onmessage: null }).close();
-    this.#socket = new WebSocket(new URL("ws", location.href).href.replace(/^http/, "ws"));
-    this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
-    this.#socket.onclose = () => {
-      this.connected = false;
-      this.#onChange(null);
-      // Spread out, so that an audience does not return all at once.
-      this.#retry = setTimeout(() => this.#connect(), this.#delay * (0.5 + Math.random()));
-      this.#delay = Math.min(2 * this.#delay, RETRY_MS.longest);
-    };
+    if (this.#closed) return;
+    this.#drop();
+    this.#socket = Object.assign(new WebSocket(this.#url), {
+      onopen: () => this.#token && this.#socket.send(JSON.stringify({ token: this.#token })),
+      onmessage: ({ data }) => this.#receive(JSON.parse(data)),
+      onclose: ({ code }) => this.#lose(Boolean(this.#token) && code === POLICY_VIOLATION),
+    });
+    this.#expectMore();
+  }
+
+  #expectMore() {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#lose(false), SILENCE_MS);
+  }
+
+  #lose(refused) {
+    this.#drop();
+    [this.connected, this.refused, this.#closed] = [false, refused, refused];
+    // Spread out, so that an audience does not return all at once.
+    this.#timer = setTimeout(() => this.#connect(), this.#delay * (0.5 + Math.random()));
+    this.#delay = Math.min(2 * this.#delay, RETRY_MS.longest);
+    this.#onChange(null);
   }
 
   #receive(message) {
     if (message.v !== VERSION) return location.reload();
+    this.#expectMore();
     const board = this.boards?.get(message.board);
     if (message.type === "snapshot") {
+      const { banner, storing, event } = message;
       this.boards = new Map(message.boards.map((state) => [state.board, state]));
-      Object.assign(this, { connected: true, banner: message.banner, storing: message.storing });
+      Object.assign(this, { connected: true, banner, storing, event });
       this.#delay = RETRY_MS.first;
+    } else if (message.type === "time") {
+      this.#skew = message.now - Date.now() / 1000;
     } else if (message.type === "storage") {
       this.storing = message.storing;
-    } else if (message.type === "camera") {
-      board.camera = message.camera;
-    } else if (message.type === "suggestions") {
-      board.suggestions = message.suggestions;
     } else if ("seq" in message) {
-      if (message.seq !== board.seq + 1) return this.#connect();
-      board.seq = message.seq;
-      if (message.game >= (board.record?.game ?? 0)) {
-        board.record = apply(board.record, message);
-        if (message.fen && message.fen !== board.fen) Object.assign(board, { fen: message.fen, suggestions: [] });
-      }
+      if (!board || message.seq !== board.seq + 1) return this.#lose(false);
+      fold(board, message);
+    } else if (board && message.type === "camera") {
+      board.camera = message.camera;
+    } else if (board && message.type === "suggestions") {
+      if (message.fen === board.fen) board.suggestions = message.suggestions;
+    } else if (board && message.type === "advice") {
+      if (message.advice.fen === board.fen) board.advice = message.advice;
     }
     this.#onChange(message);
   }
+}
+
+function fold(board, message) {
+  board.seq = message.seq;
+  const shown = board.record?.game ?? 0;
+  if (message.type === "game" ? message.game < shown : message.game !== shown) return;
+  board.record = apply(board.record, message);
+  if (!message.fen) return;
+  if (message.fen !== board.fen) Object.assign(board, { suggestions: [], advice: null });
+  for (const name of STANDING) board[name] = message[name];
 }

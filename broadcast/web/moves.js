@@ -1,4 +1,4 @@
-// The list of moves, with the notices that arose between them.
+// The list of moves, with the notices that arose between them. Its styles are in moves.css.
 
 import { classes, element, fill, sentence } from "./dom.js";
 import { fenAfter, resultText, turnOf } from "./record.js";
@@ -69,8 +69,9 @@ function cells(record, select) {
   return found;
 }
 
-/** `shown` counts the plies that lead to the position on the board. */
+/** `shown` counts the plies that lead to the position on the board. A tap on a ply calls `select` with such a count. */
 export function showMoves(list, record, shown, select) {
+  list.classList.add("moves");
   const redrawn = fill(list, record, () => (record ? cells(record, select) : []));
   const buttons = list.querySelectorAll(".ply");
   const current = buttons[shown - 1];

@@ -1,18 +1,20 @@
 // One image that shows either a stored picture or a camera's latest.
 
+import { request } from "./api.js";
+
 const POLL_MS = 250;
-const TIMEOUT_MS = 10000;
 
 export class Picture {
   #image;
+  #token;
   #wanted = null;
   #live = false;
   #shown = null;
   #tag = null;
   #wake = () => {};
 
-  constructor(image) {
-    this.#image = image;
+  constructor(image, token = null) {
+    [this.#image, this.#token] = [image, token];
     this.#run();
   }
 
@@ -36,7 +38,10 @@ export class Picture {
   }
 
   async #load(url) {
-    const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const response = await request(url, { token: this.#token }).catch((refusal) => {
+      if (!refusal.status) throw refusal;
+      return new Response(null, { status: refusal.status });
+    });
     const jpeg = await response.blob();
     if (url !== this.#wanted) return;
     const tag = response.status === 200 ? response.headers.get("ETag") : null;

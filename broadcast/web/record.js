@@ -3,12 +3,13 @@
 export const START_FEN = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 
 /** The record after an event's message. The server's game/events.py is the same fold. */
-export function apply(record, message) {
+export function apply(before, message) {
   const { index, start_fen, chess960 } = message;
+  const record = ["move", "revision", "status"].includes(message.type) ? { ...before, signed: false } : before;
   switch (message.type) {
     case "game": {
       const fresh = { plies: [], settled: 0, status: "playing", result: "*", reason: "", squares: [], picture: null };
-      return { game: message.game, start_fen, chess960, notices: [], ...fresh };
+      return { game: message.game, start_fen, chess960, notices: [], aside: message.aside, signed: false, ...fresh };
     }
     case "move":
       return { ...record, plies: [...record.plies.slice(0, index), message.ply] };
@@ -28,11 +29,14 @@ export function apply(record, message) {
     }
     case "notice":
       return { ...record, notices: [...record.notices, message.notice] };
+    case "signed":
+      return { ...record, signed: message.signed };
     default:
       return record;
   }
 }
 
+/** The position after `count` plies. */
 export const fenAfter = (record, count) => (count ? record.plies[count - 1].fen : record.start_fen);
 
 export function turnOf(fen) {
@@ -40,6 +44,7 @@ export function turnOf(fen) {
   return { white: fields[1] === "w", number: Number(fields[5]) };
 }
 
+/** A ply as people write it: `12. Nf3` or `12… Nf6`. */
 export function labelOf(record, index) {
   const { white, number } = turnOf(fenAfter(record, index));
   return `${number}${white ? "." : "…"} ${record.plies[index].san || "gap"}`;

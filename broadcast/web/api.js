@@ -1,0 +1,52 @@
+// Asking the server over HTTP, as the public or with a staff token.
+
+const TIMEOUT_MS = 20000;
+
+/** A refusal, with the server's one sentence as its message. `status` is 0 if there was no answer. */
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** The token in the address's `#token=`, or null. */
+export const tokenInAddress = () => new URLSearchParams(location.hash.slice(1)).get("token");
+
+/** The token in the address, which is then wiped so that it can be shared or shown; or else the one last kept. */
+export function takeToken(storage, key) {
+  const given = tokenInAddress();
+  if (given) {
+    storage.setItem(key, given);
+    history.replaceState(null, "", location.pathname + location.search);
+  }
+  return storage.getItem(key);
+}
+
+/** The Response, or a thrown Refusal. `json` is sent as the body; other options are those of `fetch`. */
+export async function request(url, { token, json, headers, ...options } = {}) {
+  const response = await fetch(url, {
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+    body: json && JSON.stringify(json),
+    headers: {
+      ...(token && { Authorization: `Bearer ${token}` }),
+      ...(json && { "Content-Type": "application/json" }),
+      ...headers,
+    },
+    ...options,
+  }).catch(() => {
+    throw new Refusal(0, "the server could not be reached");
+  });
+  if (response.status < 400) return response;
+  const { detail } = await response.json().catch(() => ({}));
+  throw new Refusal(response.status, typeof detail === "string" ? detail : `the server answered ${response.status}`);
+}
+
+export const getJson = async (url, token) => (await request(url, { token })).json();
+
+/** Saves what a route gives as a file. A plain link would not carry the token. */
+export async function download(url, name, token) {
+  const href = URL.createObjectURL(await (await request(url, { token })).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), TIMEOUT_MS);
+}
