@@ -1,0 +1,43 @@
+"""Our games as Lichess needs them."""
+
+import io
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import chess.pgn
+
+from ..documents import MAX_BOARD
+
+_NOT_MOVES = re.compile(r"^\[.*$|\{[^}]*\}", re.MULTILINE)
+_MOVE = re.compile(r"(?<!\S)[a-hKQRBNO]")
+
+
+@dataclass(frozen=True)
+class Game:
+    pgn: str
+    id: str
+    board: int | None
+    tags: tuple[str, ...]
+    plies: int
+    over: bool
+
+
+@lru_cache(maxsize=2 * MAX_BOARD)
+def prepared(pgn: str) -> Game:
+    """One of our own PGN games. Lichess removes names of one letter and "unknown", and then drops nameless games."""
+    headers = chess.pgn.read_headers(io.StringIO(pgn)) or chess.pgn.Headers()
+    number = headers.get("Round", "").partition(".")[2]
+    for colour in ("White", "Black"):
+        name = headers.get(colour, "").strip()
+        if len(name) < 2 or name.lower() == "unknown":
+            shown = f"{name}." if len(name) == 1 and name.isalnum() else f"{colour} {number}".strip()
+            pgn = re.sub(rf"^\[{colour} .*$", f'[{colour} "{shown}"]', pgn, count=1, flags=re.MULTILINE)
+    return Game(
+        pgn=pgn.strip(),
+        id=headers.get("GameId") or headers.get("Round", ""),
+        board=int(number) if number.isdecimal() else None,
+        tags=tuple(sorted(headers)),
+        plies=len(_MOVE.findall(_NOT_MOVES.sub(" ", pgn))),
+        over=headers.get("Result", "*") != "*",
+    )

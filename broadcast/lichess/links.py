@@ -1,0 +1,96 @@
+"""Which round goes to which Lichess broadcast round, as it is stored, asked for and reported."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ...game.errors import BoardcastError
+from ...game.record import Frozen
+from ..documents import Document, Form
+
+_ID = r"([A-Za-z0-9]{8})"
+_ROUND_ADDRESSES = (
+    rf"^{_ID}$",
+    rf"/broadcast/round/{_ID}(?:/(?:push|edit|reset)|\.pgn)?$",
+    rf"/broadcast/[^/]+/[^/]+/{_ID}(?:\.pgn|/.*)?$",
+    rf"/study/{_ID}(?:/.*)?$",
+)
+
+
+class Link(Document):
+    """`id` is that of our round."""
+
+    kind = "lichess_link"
+    broadcast: str
+    """The id of the round on Lichess."""
+    token: str = Field(repr=False)
+
+
+class Ledger(Document):
+    """What the Lichess round may hold of ours, so that a restart knows what to take back. It names nobody."""
+
+    kind = "lichess_ledger"
+    broadcast: str
+    tags: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For each game's `GameId`, the names of its tags."""
+    hidden: tuple[int, ...] = ()
+    """The players who were already aliased or erased in it."""
+    stale: bool = False
+    """An arbiter asked for it to be emptied."""
+    final: str = ""
+    """A digest of the finished round, once Lichess has all of it."""
+
+
+class LinkForm(Form):
+    broadcast: Annotated[str, Field(max_length=512)]
+    """The address of the round on Lichess, or its id."""
+    token: Annotated[str, Field(max_length=512, repr=False)] = ""
+    """A Lichess token with the `study:write` scope. By default, the one that this or an earlier round has."""
+
+
+class BoardProblem(Frozen):
+    board: int | None
+    problem: str
+
+
+class LinkStatus(Frozen):
+    round: int
+    broadcast: str
+    url: str
+    """The round's page on Lichess."""
+    state: Literal["idle", "live", "waiting", "failing", "finished"]
+    """`idle`: nothing has been sent yet. `waiting`: Lichess asked for a pause. `failing`: see `problem` and `boards`.
+    `finished`: the round is closed, and Lichess has every result; later corrections are still sent."""
+    last_push: float | None
+    """Unix time."""
+    games: int
+    """How many games Lichess has accepted as they stand."""
+    problem: str | None
+    boards: tuple[BoardProblem, ...]
+    retry_in: float | None
+    """The seconds until the next attempt, while waiting or failing."""
+
+
+class LichessReport(Frozen):
+    links: tuple[LinkStatus, ...]
+    has_token: bool
+    """Whether a new link may leave out the token."""
+
+
+def broadcast_id(address: str) -> str:
+    """Only the id is taken from a pasted address: where pushes go is never up to it."""
+    path = re.split(r"[?#]", address.strip())[0].rstrip("/")
+    for pattern in _ROUND_ADDRESSES:
+        if match := re.search(pattern, path):
+            return match[1]
+    if re.search(rf"/broadcast/[^/]+/{_ID}$", path):
+        raise BoardcastError("that is the address of a whole Lichess broadcast; open one of its rounds and copy that")
+    raise BoardcastError("that is not the address or the id of a Lichess broadcast round")
+
+
+def checked_token(text: str) -> str:
+    token = text.strip().removeprefix("Bearer ")
+    if not re.fullmatch(r"[A-Za-z0-9_-]{8,}", token):
+        raise BoardcastError("that is not a Lichess token; make one with the study:write scope and paste all of it")
+    return token

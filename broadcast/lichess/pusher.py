@@ -1,0 +1,203 @@
+"""Keeps each linked Lichess round the same as ours, one request at a time."""
+
+import asyncio
+import hashlib
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from ...game.errors import BoardcastError
+from ..documents import Pairing, Player, Round, Tournament
+from ..registry import Registry
+from .client import MAX_GAMES, Client, TooManyRequests
+from .games import Game, prepared
+from .links import BoardProblem, Ledger, Link, LinkStatus
+
+LOOK_SECONDS = 2
+TIMEOUT_SECONDS = 30
+RETRY_SECONDS = 60
+"""The longest wait after a failure, and how often a finished round is looked at for corrections."""
+PAUSE_SECONDS = (61, 120, 300, 600)
+"""After so many 429s in a row. Lichess asks for a minute, and sometimes wants more."""
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Progress:
+    link: Link
+    sent: dict[Game, str | None] = field(default_factory=dict)
+    """The games as Lichess last answered for them, with what it found wrong."""
+    last_push: float | None = None
+    problem: str | None = None
+    failures: int = 0
+    due: float = 0.0
+    """When to look next, on the monotonic clock."""
+    resend: float = 0.0
+    """When to offer refused games again."""
+    finished: bool = False
+
+
+class Pusher:
+    def __init__(
+        self,
+        registry: Registry,
+        round_pgns: Callable[[int], Awaitable[list[str]]],
+        base_url: str = "https://lichess.org",
+        *,
+        second: float = 1.0,
+    ) -> None:
+        """`round_pgns` gives a round's games as the public may see them. `second` is the unit of every wait."""
+        if not base_url.startswith(("https://", "http://")):
+            raise BoardcastError("the address of Lichess must start with https:// or http://")
+        self._registry = registry
+        self._round_pgns = round_pgns
+        self._base_url = base_url.rstrip("/")
+        self._second = second
+        self._client = Client(self._base_url, TIMEOUT_SECONDS * second)
+        self._progress: dict[int, _Progress] = {}
+        self._pauses = 0
+        self._paused_until = 0.0
+        registry.watch(self._changed)
+
+    async def run(self) -> None:
+        """For ever: whatever fails is tried again."""
+        try:
+            while True:
+                for number in [link.id for link in self._registry.all(Link)]:
+                    if link := self._registry.get(Link, number):
+                        await self._attend(self._progress_of(link))
+                await asyncio.sleep(LOOK_SECONDS * self._second)
+        finally:
+            await self._client.close()
+
+    def status(self, link: Link) -> LinkStatus:
+        progress, now = self._progress_of(link), time.monotonic()
+        boards = tuple(BoardProblem(board=game.board, problem=why) for game, why in progress.sent.items() if why)
+        if now < self._paused_until and not progress.finished:
+            state, retry = "waiting", self._paused_until
+        elif progress.problem or boards:
+            state, retry = "failing", progress.due if progress.problem else progress.resend
+        else:
+            state, retry = "finished" if progress.finished else "live" if progress.sent else "idle", None
+        return LinkStatus(
+            round=link.id,
+            broadcast=link.broadcast,
+            url=f"{self._base_url}/broadcast/-/-/{link.broadcast}",
+            state=state,
+            last_push=progress.last_push,
+            games=len(progress.sent) - len(boards),
+            problem="Lichess asked for a pause" if state == "waiting" else progress.problem,
+            boards=boards,
+            retry_in=None if retry is None else round(max(0.0, retry - now), 1),
+        )
+
+    def _changed(self, kinds: set[str]) -> None:
+        """A name may have changed in a finished round, and that must not wait."""
+        for number, progress in list(self._progress.items()):
+            if self._registry.get(Link, number) is None:
+                del self._progress[number]
+            elif progress.finished and not progress.problem:
+                progress.due = 0.0
+
+    def _progress_of(self, link: Link) -> _Progress:
+        if link.id not in self._progress or self._progress[link.id].link != link:
+            self._progress[link.id] = _Progress(link)
+        return self._progress[link.id]
+
+    async def _attend(self, progress: _Progress) -> None:
+        if time.monotonic() < max(progress.due, self._paused_until):
+            return
+        try:
+            await self._bring_up_to_date(progress)
+        except TooManyRequests:
+            self._paused_until = self._after(PAUSE_SECONDS[min(self._pauses, len(PAUSE_SECONDS) - 1)])
+            self._pauses += 1
+            progress.finished = False
+        except Exception as error:  # one round's trouble must not stop the others, or the server
+            expected = isinstance(error, BoardcastError)
+            problem = str(error) if expected else "the round could not be sent; see the server's log"
+            if problem != progress.problem:
+                _log.warning("Lichess round %s: %s", progress.link.broadcast, problem, exc_info=not expected)
+            progress.problem, progress.failures = problem, progress.failures + 1
+            progress.due = self._after(min(RETRY_SECONDS, LOOK_SECONDS * 2 ** min(progress.failures, 8)))
+        else:
+            progress.problem, progress.failures = None, 0
+
+    async def _bring_up_to_date(self, progress: _Progress) -> None:
+        link, version = progress.link, self._registry.version
+        hidden = self._hidden_players(link.id)  # first, so that the games are at least as new
+        games = [prepared(pgn) for pgn in await self._round_pgns(link.id)]
+        if not games or self._registry.version != version:
+            return
+        ledger = self._ledger(link)
+        if _must_take_back(ledger, games, hidden):
+            await self._client.reset(link)
+            progress.sent = {}
+        elif ledger.final == _digest(games):
+            progress.sent = dict.fromkeys(games)
+        # Written before anything is sent, so that no crash leaves Lichess with more than the ledger knows of.
+        entered = Ledger(id=link.id, broadcast=link.broadcast, tags={g.id: g.tags for g in games}, hidden=hidden)
+        if any(game not in progress.sent for game in games):
+            progress.finished = False
+            if not await self._enter(link, ledger, entered):
+                return
+            ledger = entered
+        await self._send(progress, games)
+        accepted = all(game.over and progress.sent.get(game, "") is None for game in games)
+        progress.finished = accepted and self._has_drained(link.id)
+        if progress.finished:
+            await self._enter(link, ledger, entered.model_copy(update={"final": _digest(games)}))
+            progress.due = self._after(RETRY_SECONDS) if self._registry.version == version else 0.0
+
+    async def _send(self, progress: _Progress, games: Sequence[Game]) -> None:
+        """All boards of a batch go together, in their order, since Lichess may mistake a lone game for another."""
+        again = time.monotonic() >= progress.resend
+        try:
+            for first in range(0, len(games), MAX_GAMES):
+                batch = games[first : first + MAX_GAMES]
+                wanted = any(game not in progress.sent or (again and progress.sent[game]) for game in batch)
+                if wanted and self._registry.get(Link, progress.link.id) == progress.link:
+                    progress.sent.update(zip(batch, await self._client.push(progress.link, batch), strict=True))
+                    progress.last_push, progress.resend, self._pauses = time.time(), self._after(RETRY_SECONDS), 0
+        finally:
+            progress.sent = {game: progress.sent[game] for game in games if game in progress.sent}
+
+    def _ledger(self, link: Link) -> Ledger:
+        ledger = self._registry.get(Ledger, link.id)
+        return ledger if ledger and ledger.broadcast == link.broadcast else Ledger(id=link.id, broadcast=link.broadcast)
+
+    async def _enter(self, link: Link, before: Ledger, after: Ledger) -> bool:
+        """False if an arbiter has changed the link meanwhile."""
+        async with self._registry.turn:
+            if self._registry.get(Link, link.id) != link or self._ledger(link) != before:
+                return False
+            if after != before:
+                await self._registry.note([after])
+            return True
+
+    def _hidden_players(self, round_id: int) -> tuple[int, ...]:
+        pairings = [pairing for pairing in self._registry.all(Pairing) if pairing.round == round_id]
+        seated = {seat.player for pairing in pairings for seat in (pairing.white, pairing.black) if seat}
+        players = (self._registry.get(Player, number) for number in sorted(seated))
+        return tuple(player.id for player in players if player and (player.alias or player.erased))
+
+    def _has_drained(self, round_id: int) -> bool:
+        ours = self._registry.get(Round, round_id)
+        event = self._registry.get(Tournament, ours.tournament) if ours else None
+        return bool(ours and event and ours.closed is not None and time.time() > ours.closed + 60 * event.delay_minutes)
+
+    def _after(self, seconds: float) -> float:
+        return time.monotonic() + seconds * self._second
+
+
+def _must_take_back(ledger: Ledger, games: Sequence[Game], hidden: Sequence[int]) -> bool:
+    """A push adds and changes, but removes no game and no tag: an alias would stand beside the old FIDE id."""
+    tags = {game.id: game.tags for game in games}
+    gone = any(not set(names) <= set(tags.get(game, ())) for game, names in ledger.tags.items())
+    return ledger.stale or gone or bool(ledger.tags and set(hidden) - set(ledger.hidden))
+
+
+def _digest(games: Sequence[Game]) -> str:
+    return hashlib.sha256("\n".join(game.pgn for game in games).encode()).hexdigest()
