@@ -1,1 +1,5 @@
 """A policy-value network under Monte Carlo tree search."""
+
+from .model import SearchModel
+
+__all__ = ["SearchModel"]

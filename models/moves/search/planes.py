@@ -104,7 +104,11 @@ def _side(board: chess.Board, color: chess.Color, attacks: list[int], against: l
         if piece:
             square = (piece if color == chess.WHITE else chess.flip_vertical(piece)).bit_length() - 1
             square = square if color == chess.WHITE else chess.square_mirror(square)
-            planes += chess.BB_KNIGHT_ATTACKS[square], diagonal_reach(square, occupied), straight_reach(square, occupied)
+            planes += (
+                chess.BB_KNIGHT_ATTACKS[square],
+                diagonal_reach(square, occupied),
+                straight_reach(square, occupied),
+            )
         else:
             planes += 0, 0, 0
     return planes

@@ -38,8 +38,10 @@ class Lessons:
         """Fewer if the games run out."""
         room = int(count * ROUT_SHARE)
         samples = [sample for _, sample in zip(range(count - room), self._samples, strict=False)]
-        routs = self._routs[:room] if samples else []
-        while samples and len(routs) < min(room, len(samples)):
+        if not samples:
+            return Examples.of([])
+        routs = self._routs[:room]
+        while len(routs) < min(room, len(samples)):
             if _playable(board := self._thinned(self._random.choice(samples)[0])):
                 routs.append(board)
         samples += [(board, None) for board in routs]

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import chess
 
 from ....game.errors import BoardcastError
+from ...moves.search.values import HIGHEST_CENTIPAWNS
 
 DEPTH, BEST_MOVES = 3, 4
 MATE_CENTIPAWNS, CENTIPAWNS_PER_MATING_MOVE = 20_000, 1_500
-HIGHEST_CENTIPAWNS = 6_000
 SECONDS_PER_POSITION, SECONDS_TO_START = 0.5, 60
 
 _LINE = re.compile(rf"^info depth {DEPTH} .*? multipv (\d+) score (cp|mate) (-?\d+) .*? pv (\w+)", re.MULTILINE)

@@ -1,0 +1,85 @@
+"""The search network in other formats, each read back and checked against ONNX Runtime."""
+
+import random
+import tempfile
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import chess
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from ....game.errors import BoardcastError
+from ...moves.search.planes import encode, unpacked
+from ...moves.search.searcher import network_file
+from ...runtime import open_network
+from .network import SearchNetwork
+
+TOLERANCE = 1e-3
+"""On logits of up to about 20, between runtimes that add in different orders."""
+CHECKED_POSITIONS = 64
+
+Runnable = Callable[[Tensor], tuple[Tensor, Tensor]]
+
+
+def export(weights: Path | None, out: Path) -> dict[Path, float]:
+    """The files written, each with its largest difference from the source's outputs. If one differs, none is kept."""
+    source = network_file(weights)
+    network, planes = SearchNetwork.load(source), _positions()
+    expected = _onnx(source)(planes)
+    with tempfile.TemporaryDirectory(dir=out) as scratch:
+        differences = dict[Path, float]()
+        for path, runnable in _written(network, source, Path(scratch) / network.name).items():
+            with torch.no_grad():
+                gaps = [(got - wanted).abs().max() for got, wanted in zip(runnable(planes), expected, strict=True)]
+            differences[path] = torch.stack(gaps).max().item()
+            if not differences[path] <= TOLERANCE:
+                raise BoardcastError(f"{path.name} would differ from {source} by {differences[path]:.2g}")
+        return {path.replace(out / path.name): difference for path, difference in differences.items()}
+
+
+def _written(network: SearchNetwork, source: Path, stem: Path) -> dict[Path, Runnable]:
+    onnx, program, state, tensors, arrays = map(stem.with_suffix, (".onnx", ".pt2", ".pt", ".safetensors", ".npz"))
+    weights = network.weights()
+    onnx.write_bytes(source.read_bytes())
+    torch.save(weights, state)
+    safetensors.torch.save_file(weights, tensors)
+    np.savez(arrays, allow_pickle=False, **{name: tensor.numpy() for name, tensor in weights.items()})
+    traced = torch.export.export(network, network.example(), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}])
+    with warnings.catch_warnings(action="ignore"), np.load(arrays) as stored:  # torch warns of its own buffers
+        torch.export.save(traced, program)
+        return {
+            onnx: _onnx(onnx),
+            program: torch.export.load(program).module(),
+            state: _holding(torch.load(state, weights_only=True)),
+            tensors: _holding(safetensors.torch.load_file(tensors)),
+            arrays: _holding({name: torch.from_numpy(array) for name, array in stored.items()}),
+        }
+
+
+def _holding(weights: dict[str, Tensor]) -> SearchNetwork:
+    network = SearchNetwork()
+    network.load_state_dict(weights)
+    return network
+
+
+def _onnx(path: Path) -> Runnable:
+    session = open_network(path)
+
+    def run(planes: Tensor) -> tuple[Tensor, Tensor]:
+        moves, value = map(torch.as_tensor, session.run(None, {"planes": planes.numpy()}))
+        return moves, value
+
+    return run
+
+
+def _positions() -> Tensor:
+    """From a random game."""
+    board, chance, bitboards = chess.Board(), random.Random(0), list[bytes]()
+    while len(bitboards) < CHECKED_POSITIONS and (moves := list(board.legal_moves)):
+        bitboards.append(encode(board, moves).bitboards)
+        board.push(chance.choice(moves))
+    return torch.from_numpy(unpacked(b"".join(bitboards)))
