@@ -1,10 +1,65 @@
-"""What an arbiter can tell the tracker about a board's latest game."""
+"""What an arbiter can say about a game. An `index` counts plies from 0, and moves are in SAN or UCI."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from .fen import LONGEST_FEN
 from .record import Frozen
+
+MOST_PLIES = 2000
+"""In one game. The longest ever played had 538."""
+LONGEST_MOVE, LONGEST_MOVES = 32, 16_000
+"""Characters."""
+
+Index = Annotated[int, Field(ge=0, le=MOST_PLIES)]
+Moves = Annotated[str, Field(max_length=LONGEST_MOVES)]
+
+
+class PlayMoves(Frozen):
+    """Typed moves, at the end of the game."""
+
+    type: Literal["play"] = "play"
+    index: Index
+    """How many plies the typist saw, so that a move is not entered twice."""
+    moves: Moves
+
+
+class CorrectMove(Frozen):
+    """Another move in one ply's place. The same move confirms the ply, and lifts its doubt."""
+
+    type: Literal["correct"] = "correct"
+    index: Index
+    move: str = Field(max_length=LONGEST_MOVE)
+    drop: bool = False
+    """If a later ply no longer fits, drop it and the rest, rather than refuse."""
+
+
+class InsertMoves(Frozen):
+    """Moves that were missed, before the ply at `index`."""
+
+    type: Literal["insert"] = "insert"
+    index: Index
+    moves: Moves
+    drop: bool = False
+
+
+class TakeBack(Frozen):
+    type: Literal["takeback"] = "takeback"
+    index: Index
+    """How many plies stay."""
+
+
+class SetPosition(Frozen):
+    """Play goes on from this position. A game with no plies starts from it."""
+
+    type: Literal["position"] = "position"
+    fen: str = Field(max_length=LONGEST_FEN)
+
+
+class SetResult(Frozen):
+    type: Literal["result"] = "result"
+    result: Literal["1-0", "0-1", "1/2-1/2"]
 
 
 class Resume(Frozen):
@@ -13,18 +68,22 @@ class Resume(Frozen):
     type: Literal["resume"] = "resume"
 
 
-class SetResult(Frozen):
-    type: Literal["result"] = "result"
-    result: Literal["1-0", "0-1", "1/2-1/2"]
-
-
 class FillGap(Frozen):
     """The moves that were played during a gap, as a scoresheet has them."""
 
     type: Literal["fill"] = "fill"
-    index: int = Field(ge=0)
+    index: Index
     """The gap's place among the record's plies."""
-    moves: str
+    moves: Moves
 
 
-Command = Annotated[Resume | SetResult | FillGap, Field(discriminator="type")]
+class Sign(Frozen):
+    """The moves and the result have been checked."""
+
+    type: Literal["sign"] = "sign"
+
+
+Command = Annotated[
+    PlayMoves | CorrectMove | InsertMoves | TakeBack | SetPosition | SetResult | Resume | FillGap | Sign,
+    Field(discriminator="type"),
+]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+import chess
 from pydantic import Field
 
 from .record import Frozen, Notice, Ply, Record, Result, Status
@@ -35,6 +36,10 @@ class Revised(Frozen):
     plies: tuple[Ply, ...]
     start_fen: str
     chess960: bool = False
+    notices: tuple[Notice, ...] | None = None
+    """All of the game's notices anew, if any has moved with its ply or been withdrawn."""
+    by_hand: bool = False
+    """A person made the change."""
 
 
 class Assessed(Frozen):
@@ -105,6 +110,7 @@ def apply(record: Record | None, event: Event) -> Record:
                 "settled": min(record.settled, event.index),
                 "start_fen": event.start_fen,
                 "chess960": event.chess960,
+                "notices": record.notices if event.notices is None else event.notices,
             }
         case Assessed():
             ply = record.plies[event.index].model_copy(update={"confidence": event.confidence, "doubt": event.doubt})
@@ -119,7 +125,25 @@ def apply(record: Record | None, event: Event) -> Record:
             changes = {"signed": event.signed}
     if isinstance(event, MovePlayed | Revised | StatusChanged):
         changes["signed"] = False
-    return record.model_copy(update=changes)
+    after = record.model_copy(update=changes)
+    if isinstance(event, MovePlayed | Revised):
+        by_hand = event.by_hand if isinstance(event, Revised) else event.ply.entered
+        if by_hand or record.overruled:
+            return after.model_copy(update={"overruled": _overruled(record, after, by_hand)})
+    return after
+
+
+def _overruled(before: Record, after: Record, by_hand: bool) -> str | None:
+    """What a person changes is remembered as it stood, square by square, until a move is seen there."""
+    old, new = (chess.BaseBoard(record.fen.split()[0]) for record in (before, after))
+    shown = chess.BaseBoard(before.overruled or old.board_fen())
+    for square in chess.SQUARES:
+        if (was := old.piece_at(square)) != (now := new.piece_at(square)):
+            if not by_hand:
+                shown.set_piece_at(square, now)
+            elif shown.piece_at(square) == now:
+                shown.set_piece_at(square, was)
+    return None if shown == new else shown.board_fen()
 
 
 def fold(events: Iterable[Event]) -> list[Record]:

@@ -9,12 +9,13 @@ import chess
 
 from .options import NO_OPTIONS, Options, options_of
 from .reading import EMPTY, Cells, Floats, Mask, cells_of
+from .record import Record
 
-Kind = Literal["start", "given", "joined", "move", "illegal", "gap", "rearranged", "signal"]
+Kind = Literal["start", "given", "joined", "move", "illegal", "gap", "position", "rearranged", "signal"]
 """A history begins with a `start` array, a `given` FEN, or a position read from the picture and `joined`.
 
 A `gap` leads to a position read from the picture; `rearranged`, to one that play could not have reached.
-A `signal` is the kings put in the centre.
+A `position` was set by a person. A `signal` is the kings put in the centre.
 """
 READ_FROM_PICTURE = ("joined", "gap", "rearranged")
 
@@ -140,6 +141,18 @@ def first_step(board: chess.Board, moment: Moment) -> Step:
     """The root for a position that is known, not read."""
     usual = board.fen() == chess.STARTING_FEN and not board.chess960
     return Step(None, "start" if usual else "given", board.copy(stack=False), moment)
+
+
+def steps_of(record: Record) -> list[Step]:
+    """A record as a history, its root first."""
+    count = len(record.plies)
+    steps = [first_step(record.board_before(0), Moment(-count - 1, 0.0, timed=False))]
+    for index, ply in enumerate(record.plies):
+        moment = Moment(index - count, ply.time or 0.0, timed=ply.time is not None)
+        move = chess.Move.from_uci(ply.uci) if ply.uci else None
+        steps.append(step := Step(steps[-1], ply.kind, record.board_before(index + 1), moment, move))
+        step.landed = step.witnessed = True
+    return steps
 
 
 def shared_depth(one: Step, other: Step) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import chess
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Status = Literal["playing", "needs_attention", "result_needed", "finished"]
 Result = Literal["*", "1-0", "0-1", "1/2-1/2"]
@@ -17,11 +17,12 @@ class Frozen(BaseModel):
 class Ply(Frozen):
     """One step of a game: nearly always a legal move."""
 
-    kind: Literal["move", "illegal", "gap"] = "move"
-    """An `illegal` move stood and play went on. A `gap` leaps over unseen moves to the position seen next."""
+    kind: Literal["move", "illegal", "gap", "position"] = "move"
+    """An `illegal` move stood and play went on. A `gap` leaps over unseen moves to the position seen next.
+    A `position` was set by an arbiter."""
     uci: str = ""
     san: str = ""
-    """Long algebraic for an illegal move; empty, like `uci`, for a gap."""
+    """Long algebraic for an illegal move; empty, like `uci`, for a gap or a position."""
     fen: str
     """The position afterwards."""
     time: float | None = None
@@ -37,6 +38,8 @@ class Ply(Frozen):
     """Why a person should check it."""
     picture: str | None = None
     """The key of a picture to check it against."""
+    entered: bool = False
+    """A person typed or confirmed it. Only a person can change it, or any ply before it."""
 
 
 class Notice(Frozen):
@@ -79,6 +82,21 @@ class Record(Frozen):
     """Played on a tournament's board but outside its pairings, as a warm-up is. Only staff see it."""
     signed: bool = False
     """An arbiter has checked it, and neither its moves nor its result have changed since."""
+    overruled: str | None = Field(default=None, exclude=True)
+    """The placement that the camera or sensor may still show, where a person has changed the present one."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("playing", "needs_attention")
+
+    @property
+    def vouched(self) -> int:
+        """How many plies only a person may change."""
+        return next((count for count in range(len(self.plies), 0, -1) if self.plies[count - 1].entered), 0)
+
+    def with_status(self, status: Status, reason: str = "", result: Result = "*") -> "Record":
+        changes = {"status": status, "reason": reason, "result": result, "squares": (), "picture": None}
+        return self.model_copy(update={**changes, "signed": False})
 
     @property
     def fen(self) -> str:
@@ -93,10 +111,11 @@ class Record(Frozen):
     def label(self, index: int) -> str:
         """A ply as people write it: `12. Nf3` or `12... Nf6`."""
         _, turn, *_, number = self.fen_before(index).split()
-        return f"{number}{'.' if turn == 'w' else '...'} {self.plies[index].san or '(gap)'}"
+        ply = self.plies[index]
+        return f"{number}{'.' if turn == 'w' else '...'} {ply.san or f'({ply.kind})'}"
 
     def segments(self) -> list[Segment]:
-        """The legal parts: one, unless there was a gap or an illegal move. Plies in no part lie between two."""
+        """The legal parts: one, unless a ply is no legal move. Plies in no part lie between two."""
         found: list[Segment] = []
         first: int | None = 0
         for index, ply in enumerate(self.plies):

@@ -4,26 +4,43 @@ from itertools import islice
 
 import chess
 
-from .history import Step
-from .record import Result
+from .history import Step, steps_of
+from .record import Record, Result
+
+ENDINGS = MATE, STALEMATE, DEAD, SEVENTY_FIVE, FIVEFOLD = (
+    "checkmate",
+    "stalemate",
+    "insufficient material",
+    "seventy-five moves with no capture or pawn move",
+    "fivefold repetition",
+)
 
 
 def ending(step: Step) -> tuple[Result, str] | None:
     """The result, if the game is over here with no claim needed."""
     board = step.board
-    if step.kind != "move" or board.was_into_check():
+    if step.kind not in ("move", "position") or board.was_into_check():
         return None
     if not step.options.moves:
         if board.is_check():
-            return ("0-1" if board.turn == chess.WHITE else "1-0"), "checkmate"
-        return "1/2-1/2", "stalemate"
+            return ("0-1" if board.turn == chess.WHITE else "1-0"), MATE
+        return "1/2-1/2", STALEMATE
     if board.is_insufficient_material():
-        return "1/2-1/2", "insufficient material"
+        return "1/2-1/2", DEAD
     if board.halfmove_clock >= 150:
-        return "1/2-1/2", "seventy-five moves with no capture or pawn move"
+        return "1/2-1/2", SEVENTY_FIVE
     if sum(earlier.key == step.key for earlier in islice(step.back(), board.halfmove_clock + 1)) >= 5:
-        return "1/2-1/2", "fivefold repetition"
+        return "1/2-1/2", FIVEFOLD
     return None
+
+
+def judged(record: Record) -> Record:
+    """A record whose plies a person has changed, ended or reopened by the rules. A result given otherwise stands."""
+    if record.status == "finished" and record.reason not in ENDINGS:
+        return record.model_copy(update={"signed": False})
+    if end := ending(steps_of(record)[-1]):
+        return record.model_copy(update={"settled": len(record.plies)}).with_status("finished", end[1], end[0])
+    return record if record.status == "result_needed" else record.with_status("playing")
 
 
 def signalled(board: chess.Board) -> Result:
@@ -63,4 +80,4 @@ def label(step: Step) -> str:
     """A step as people write it: `12. Nf3` or `12... Nf6`."""
     board = (step.parent or step).board
     white = board.color_at(step.move.from_square) if step.move else board.turn
-    return f"{board.fullmove_number}{'.' if white else '...'} {notation(step) or '(gap)'}"
+    return f"{board.fullmove_number}{'.' if white else '...'} {notation(step) or '(position)' * (step.kind == 'position') or '(gap)'}"

@@ -1,13 +1,11 @@
 """Keeping the record in step with a history, by the fewest events."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-
-import chess
+from collections.abc import Mapping
 
 from . import doubts, rules
 from .events import Assessed, Event, GameStarted, MovePlayed, Noticed, Revised, Settled, StatusChanged, Update, apply
-from .history import Moment, Step, first_step, shared_depth
+from .history import Moment, Step, shared_depth, steps_of
 from .record import Notice, Ply, Record, Result, Status
 
 REASSESSED = 12
@@ -17,7 +15,7 @@ REASSESSED = 12
 class Scribe:
     def __init__(self, resume: Record | None = None) -> None:
         self.record = resume
-        self.steps: list[Step] = _history_of(resume) if resume else []
+        self.steps: list[Step] = steps_of(resume) if resume else []
         """The history that the record shows, its root first."""
         self._update = Update()
         self._doubted: set[int] = set()
@@ -53,13 +51,6 @@ class Scribe:
         self._doubted |= {depth for depth, ply in enumerate(plies, kept + 1) if ply.doubt}
         if rivals is not None:
             self._reassess(rivals)
-
-    def adopt(self, events: Iterable[Event]) -> None:
-        """Take changes that a person made, and go on from the record as they leave it."""
-        for event in events:
-            self._emit(event)
-        assert self.record
-        self.steps, self._doubted, self._inherited = _history_of(self.record), set(), len(self.record.plies)
 
     def settle(self, count: int) -> None:
         if self.record and count > self.record.settled:
@@ -132,14 +123,3 @@ class Scribe:
     def _emit(self, event: Event) -> None:
         self.record = apply(self.record, event)
         self._update.events.append(event)
-
-
-def _history_of(record: Record) -> list[Step]:
-    count = len(record.plies)
-    steps = [first_step(record.board_before(0), Moment(-count - 1, 0.0, timed=False))]
-    for index, ply in enumerate(record.plies):
-        moment = Moment(index - count, ply.time or 0.0, timed=ply.time is not None)
-        move = chess.Move.from_uci(ply.uci) if ply.uci else None
-        steps.append(step := Step(steps[-1], ply.kind, record.board_before(index + 1), moment, move))
-        step.landed = step.witnessed = True
-    return steps

@@ -1,16 +1,18 @@
 """From readings to games: the legal history that best explains every picture so far, revised as more arrive."""
 
+from functools import reduce
+
 import chess
 
 from . import alarms, hindsight, rules
 from .beam import Hypothesis
 from .chronicle import Chronicle
-from .commands import Command, FillGap, SetResult
+from .commands import Command, Resume, SetResult
+from .corrections import BY_THE_ARBITER, amend
 from .doubts import live_rivals
 from .errors import BoardcastError
-from .events import Update
+from .events import Update, apply
 from .evidence import Evidence
-from .gaps import filling
 from .history import Moment, first_step
 from .lessons import Lessons
 from .orders import Prior, likeliest_order, with_forks
@@ -107,14 +109,20 @@ class Tracker:
         if self.record is None:
             raise BoardcastError("no game has been seen on this board yet")
         if isinstance(command, SetResult):
-            self._chronicle.conclude(command.result, "result given by the arbiter")
-        elif isinstance(command, FillGap):
-            self._scribe.adopt(filling(self.record, command))
-            self._chronicle, self._search = Chronicle(self._scribe), None
-            self._interrupted = self._new_camera = True
-        else:
+            self._chronicle.conclude(command.result, BY_THE_ARBITER)
+        elif isinstance(command, Resume):
             self._chronicle.reopen(self._search and self._search.anchor, self._now)
+        else:
+            events = amend(self.record, command, self._now.time if self._last and self._now.timed else None)
+            self.adopt(reduce(apply, events, self.record))
+            return Update(events)
         return self._scribe.take_update()
+
+    def adopt(self, record: Record) -> None:
+        """A person changed the latest game, which now stands so. Tracking goes on from there."""
+        self._scribe = Scribe(record)
+        self._chronicle, self._search = Chronicle(self._scribe), None
+        self._interrupted = self._new_camera = True
 
     def _first_search(self, now: Moment) -> Search:
         if self._scribe.steps:
