@@ -162,7 +162,7 @@ def _positioned(record: Record, command: SetPosition, now: float | None) -> Reco
 def _quoted(record: Record, first: int, end: int) -> str:
     if end - first > MOST_PLIES_QUOTED:
         return f"{end - first} plies, from {record.label(first)} to {record.label(end - 1)}"
-    return " ".join(record.label(index) for index in range(first, end))
+    return record.quote(first, end)
 
 
 def _dropped(record: Record, kept: int) -> str:

@@ -102,6 +102,13 @@ class Record(Frozen):
     def fen(self) -> str:
         return self.fen_before(len(self.plies))
 
+    def with_notice(self, text: str, *, doubt: bool = False, ply: int | None = None) -> "Record":
+        """The record with this said of it, once."""
+        if any(notice.text == text for notice in self.notices):
+            return self
+        notice = Notice(ply=len(self.plies) if ply is None else ply, text=text, doubt=doubt)
+        return self.model_copy(update={"notices": (*self.notices, notice)})
+
     def fen_before(self, index: int) -> str:
         return self.plies[index - 1].fen if index else self.start_fen
 
@@ -113,6 +120,10 @@ class Record(Frozen):
         _, turn, *_, number = self.fen_before(index).split()
         ply = self.plies[index]
         return f"{number}{'.' if turn == 'w' else '...'} {ply.san or f'({ply.kind})'}"
+
+    def quote(self, first: int, end: int) -> str:
+        """The plies from `first` up to `end`."""
+        return " ".join(self.label(index) for index in range(first, end))
 
     def segments(self) -> list[Segment]:
         """The legal parts: one, unless a ply is no legal move. Plies in no part lie between two."""

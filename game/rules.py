@@ -80,4 +80,5 @@ def label(step: Step) -> str:
     """A step as people write it: `12. Nf3` or `12... Nf6`."""
     board = (step.parent or step).board
     white = board.color_at(step.move.from_square) if step.move else board.turn
-    return f"{board.fullmove_number}{'.' if white else '...'} {notation(step) or '(position)' * (step.kind == 'position') or '(gap)'}"
+    text = notation(step) or ("(position)" if step.kind == "position" else "(gap)")
+    return f"{board.fullmove_number}{'.' if white else '...'} {text}"

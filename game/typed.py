@@ -10,7 +10,7 @@ from .record import Ply
 LONGEST_QUOTE = 12
 """Characters of a bad move that an error repeats."""
 _NOT_MOVES = re.compile(r"\{[^{}]*\}|\$\d+|1-0|0-1|1/2-1/2|½-½|\*|(?<![a-zA-Z\d-])\d+\s*[.…]+|\.\.\.|…|[!?,;]|e\.p\.")
-_SPELLINGS = str.maketrans("♔♕♖♗♘♚♛♜♝♞–—‑×:X", "KQRBNKQRBN---xxx", "♙♟\ufeff")
+_SPELLINGS = str.maketrans("♔♕♖♗♘♚♛♜♝♞\u2013\u2014\u2011\u00d7:X", "KQRBNKQRBN---xxx", "♙♟\ufeff")
 
 
 def typed_plies(board: chess.Board, text: str) -> list[Ply]:
