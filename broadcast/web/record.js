@@ -60,3 +60,5 @@ export function headline(record) {
   if (record.status === "result_needed") return "Result needed";
   return turnOf(fenAfter(record, record.plies.length)).white ? "White to move" : "Black to move";
 }
+
+export const isOver = ({ status }) => status === "finished" || status === "result_needed";

@@ -1,0 +1,63 @@
+// Advice for whatever position is being looked at: the feed's where it fits, or else asked of the server.
+
+import { getJson } from "./api.js";
+import { fenAfter } from "./record.js";
+
+/** Before asking: for the viewer to stop stepping, for the feed to bring it unasked, and for a busy server. */
+const WAIT_MS = { stepping: 120, pushed: 4000, busy: 2500 };
+const MAX_KEPT = 400;
+const isPassing = (status) => status === 0 || status === 429 || status === 503;
+
+export class Adviser {
+  #answers = new Map();
+  #wanted = null;
+  #timer = null;
+  #token;
+  #onAnswer;
+
+  constructor(token, onAnswer) {
+    [this.#token, this.#onAnswer] = [token, onAnswer];
+  }
+
+  /**
+   * `{ advice }` or `{ refusal }` for a BoardState or GameView after `count` plies; `{}` until `onAnswer` is called.
+   * `pushed` says that the feed should bring it by itself.
+   */
+  about(game, count, scale, pushed) {
+    const { board, record, advice, sheet } = game;
+    const fen = fenAfter(record, count);
+    const url = `/api/boards/${board}/games/${record.game}/advice?ply=${count}&scale=${scale}`;
+    const key = JSON.stringify([url, fen, record.status, sheet?.white?.rating, sheet?.black?.rating]);
+    const fits = count === record.plies.length && advice?.fen === fen && advice.scale === scale;
+    const known = fits ? { advice } : this.#answers.get(key);
+    if (known) this.rest();
+    else if (key !== this.#wanted) this.#ask(key, url, fen, pushed ? WAIT_MS.pushed : WAIT_MS.stepping);
+    return known ?? {};
+  }
+
+  /** Stops asking. */
+  rest() {
+    clearTimeout(this.#timer);
+    this.#wanted = null;
+  }
+
+  /** For when the settings may have changed. */
+  forget() {
+    this.#answers.clear();
+  }
+
+  #ask(key, url, fen, wait) {
+    this.rest();
+    this.#wanted = key;
+    this.#timer = setTimeout(async () => {
+      const answer = await getJson(url, this.#token).then(
+        (advice) => (advice.fen === fen ? { advice } : null), // The move was revised meanwhile.
+        (refusal) => (isPassing(refusal.status ?? 0) ? null : { refusal }),
+      );
+      if (!answer) return key === this.#wanted && this.#ask(key, url, fen, WAIT_MS.busy * (0.5 + Math.random()));
+      if (this.#answers.size >= MAX_KEPT) this.#answers.delete(this.#answers.keys().next().value);
+      this.#answers.set(key, answer);
+      if (key === this.#wanted) this.#onAnswer();
+    }, wait);
+  }
+}

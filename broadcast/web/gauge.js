@@ -1,0 +1,40 @@
+// The evaluation bar. Its styles are in parts.css.
+
+import { element, styled } from "./dom.js";
+
+const SCORE_OF_RESULT = { "1-0": 1, "1/2-1/2": 0.5, "0-1": 0 };
+
+/** `+1.2`, `#−3`, or White's expected score where there is no engine to count pawns. */
+export function evaluationText({ score, centipawns, mate }) {
+  if (mate != null) return mate ? `#${mate}`.replace("-", "−") : "#";
+  if (centipawns == null) return `${Math.round(score * 100)}%`;
+  const pawns = (Math.abs(centipawns) / 100).toFixed(1);
+  return (pawns === "0.0" ? "" : centipawns > 0 ? "+" : "−") + pawns;
+}
+
+export class Gauge {
+  #game = null;
+
+  constructor(root = element("div")) {
+    this.root = Object.assign(root, { className: "gauge unknown", role: "img", ariaLabel: "No evaluation yet" });
+  }
+
+  /** With no evaluation the bar stays where it was in this `game`, so that it does not jump at every move. */
+  show(evaluation, game, flipped = false) {
+    this.root.classList.toggle("flipped", flipped);
+    if (!evaluation && game === this.#game) return;
+    this.#game = game;
+    this.root.classList.toggle("unknown", !evaluation);
+    styled(this.root, { "--score": evaluation?.score ?? 0.5 });
+    this.root.ariaLabel = evaluation ? `Evaluation ${evaluationText(evaluation)}` : "No evaluation yet";
+  }
+
+  /** For a BoardState: its latest evaluation, or its result. */
+  showLatest({ board, record, advice }, flipped = false) {
+    const score = SCORE_OF_RESULT[record?.result];
+    this.show(score === undefined ? advice?.evaluation : { score }, `${board}/${record?.game}`, flipped);
+  }
+}
+
+/** Whether this audience has to wait for the end of a board's game for its advice and evaluations. */
+export const isWithheld = (event, { record }) => event.withhold_advice && record?.status !== "finished";

@@ -1,0 +1,79 @@
+// The screen in the playing hall. The players can see it, so it never gets, asks for or draws any advice.
+
+import { byId, element, showText, styled } from "../dom.js";
+import { Feed } from "../feed.js";
+import { keepTime } from "../seat.js";
+import { staffBadge, tabToken } from "../shell.js";
+import { Tile } from "../tile.js";
+import { delayText, roundText } from "../wording.js";
+
+const TOKEN_KEY = "hall-token";
+/** A tile's height over its width, as hall.css sets its type. */
+const TILE_SHAPE = 1.36;
+const GAP = 0.04;
+
+const options = new URLSearchParams(location.search);
+const bounded = (name, usual, least, most) => Math.max(least, Math.min(most, Math.round(Number(options.get(name))) || usual));
+const perPage = bounded("per", 8, 1, 40);
+const seconds = bounded("seconds", 20, 1, 3600);
+const ranges = [...(options.get("boards") ?? "").matchAll(/(\d+)(?:-(\d+))?/g)];
+const isWanted = (board) => !ranges.length || ranges.some(([, from, to = from]) => Number(from) <= board && board <= Number(to));
+
+const token = tabToken(TOKEN_KEY);
+const feed = new Feed(hear, { token, advice: false });
+let tiles = new Map();
+let page = 0;
+
+/** The number of columns that makes `count` tiles widest, and their width. */
+function bestGrid(count, { width, height }) {
+  const grids = Array.from({ length: count }, (_, index) => {
+    const [columns, rows] = [index + 1, Math.ceil(count / (index + 1))];
+    return { columns, size: Math.min(width / (columns + GAP * (columns - 1)), height / (rows * TILE_SHAPE + GAP * (rows - 1))) };
+  });
+  return grids.reduce((best, grid) => (grid.size > best.size ? grid : best));
+}
+
+function turn(by) {
+  if (!feed.boards) return;
+  const boards = [...feed.boards.keys()].filter(isWanted);
+  const pages = Math.ceil(boards.length / perPage) || 1;
+  const each = Math.ceil(boards.length / pages);
+  page = (page + by + pages) % pages;
+  const shown = boards.slice(page * each, (page + 1) * each);
+  showText(byId("page"), pages > 1 && `Page ${page + 1} of ${pages}`);
+  byId("no-boards").hidden = shown.length > 0;
+  if (shown.join() !== [...tiles.keys()].join()) {
+    tiles = new Map(shown.map((board) => [board, new Tile(element("div"), board)]));
+    byId("boards").replaceChildren(...[...tiles.values()].map((tile) => tile.root));
+  }
+  shown.forEach(draw);
+  if (!each) return;
+  const { columns, size } = bestGrid(each, byId("boards").getBoundingClientRect());
+  styled(byId("boards"), { "--columns": columns, "--size": `${Math.floor(size)}px`, "--spacing": GAP });
+}
+
+function draw(board) {
+  tiles.get(board)?.show(feed.boards.get(board), feed.now());
+  tiles.get(board)?.showPosition(feed.boards.get(board));
+}
+
+function hear(message) {
+  showText(byId("trouble"), !feed.connected && (feed.refused ? "The staff link is wrong or was revoked" : "Reconnecting"));
+  if (message?.board) draw(message.board);
+  if (message?.type !== "snapshot") return;
+  showText(byId("event"), feed.event.name || "Live boards");
+  showText(byId("round"), roundText(feed.event));
+  showText(byId("delay"), delayText(feed.event));
+  turn(0);
+}
+
+const stayAwake = () => document.hidden || navigator.wakeLock?.request("screen").catch(() => {});
+
+if (token) byId("page").before(staffBadge(TOKEN_KEY));
+keepTime(feed, (now) => tiles.forEach((tile) => tile.tick(now)));
+setInterval(() => turn(1), seconds * 1000);
+addEventListener("resize", () => turn(0));
+addEventListener("keydown", ({ key }) => turn({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0));
+addEventListener("dblclick", () => document.documentElement.requestFullscreen?.());
+document.addEventListener("visibilitychange", stayAwake);
+stayAwake();

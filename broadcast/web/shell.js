@@ -1,0 +1,46 @@
+// What every viewers' page has at its top, and whose view it is.
+
+import { download, takeToken } from "./api.js";
+import { element, sentence } from "./dom.js";
+
+const LINKS = { "/wall": "Boards", "/archive": "Archive", "/overlay": "Overlays", "/docs": "API" };
+const TOKEN_KEY = "viewer-token";
+
+/** A staff token that an address gave this tab, or null. The console's own is never used. */
+export function tabToken(key = TOKEN_KEY) {
+  addEventListener("hashchange", () => location.hash.includes("token=") && location.reload());
+  try {
+    return takeToken(sessionStorage, key);
+  } catch {
+    return null; // Storage is often blocked in a page that another site embeds.
+  }
+}
+
+/** Marks a view as undelayed, so that nobody takes it for the public's, and offers the way back. */
+export function staffBadge(key = TOKEN_KEY) {
+  const leave = () => {
+    sessionStorage.removeItem(key);
+    location.reload();
+  };
+  const title = "You see the present, with no delay. Click to see what the public sees.";
+  return element("button", { id: "staff", className: "badge warn", title, onclick: leave }, "Staff view ×");
+}
+
+/** `current` is the address of the link to mark; `extras` go at the right. */
+export function showTopbar(current, ...extras) {
+  const link = ([href, text]) => element("a", { href, ariaCurrent: href === current ? "page" : null }, text);
+  const logo = element("img", { src: "/static/icon.svg", alt: "" });
+  const brand = element("a", { className: "brand", href: "/", ariaLabel: "Boardcast" }, logo, element("span", {}, "Boardcast"));
+  const links = element("nav", {}, ...Object.entries(LINKS).map(link));
+  document.body.prepend(element("header", { className: "topbar" }, brand, links, ...extras));
+}
+
+/** Makes a link save a file, as this audience may see it. */
+export function linkFile(link, href, name, token) {
+  Object.assign(link, { href, download: name });
+  link.onclick = (event) => {
+    if (!token) return;
+    event.preventDefault();
+    download(href, name, token).catch((refusal) => alert(sentence(refusal.message)));
+  };
+}

@@ -1,0 +1,51 @@
+// A board with its players, as the wall and the hall screen show it. Its styles are in parts.css.
+
+import { Board, marksOf } from "./board.js";
+import { element, showText } from "./dom.js";
+import { START_FEN, headline, labelOf } from "./record.js";
+import { Seat } from "./seat.js";
+
+/** A few words on a board, and whether they are a warning. */
+function stateOf({ record, camera }) {
+  if (record?.status === "finished") return [headline(record), false];
+  if (camera.state === "lost") return ["Camera lost", true];
+  if (record?.status !== "playing") return [headline(record), Boolean(record)];
+  return [record.plies.length ? labelOf(record, record.plies.length - 1) : "Not started", false];
+}
+
+export class Tile {
+  #seats = { black: new Seat(), white: new Seat() };
+  #diagram = element("div", { ariaHidden: "true" });
+  #board = new Board(this.#diagram, { coordinates: false });
+  #state = element("span", { className: "state clip" });
+
+  /** `beside` goes next to the board. */
+  constructor(root, number, beside = null) {
+    this.root = root;
+    root.classList.add("tile");
+    root.dataset.board = number;
+    root.append(
+      element("div", { className: "caption" }, element("b", {}, `Board ${number}`), this.#state),
+      this.#seats.black.root,
+      element("div", { className: "diagram" }, this.#diagram, beside),
+      this.#seats.white.root,
+    );
+  }
+
+  /** The words, which are cheap; `showPosition` is for tiles that are in sight. */
+  show(state, now) {
+    const [text, warning] = stateOf(state);
+    showText(this.#state, text);
+    this.#state.classList.toggle("warning", warning);
+    for (const [side, seat] of Object.entries(this.#seats)) seat.show(state, side, now);
+  }
+
+  showPosition({ fen, record }) {
+    this.#diagram.classList.toggle("waiting", !record);
+    this.#board.show({ fen: fen ?? START_FEN, marks: marksOf(record?.plies.at(-1)) });
+  }
+
+  tick(now) {
+    for (const seat of Object.values(this.#seats)) seat.tick(now);
+  }
+}

@@ -1,0 +1,99 @@
+// The scoresheet: whose game it is, how it stands, its moves, and the buttons that step through them.
+
+import { getJson } from "../api.js";
+import { byId, element, fill, sentence, showText } from "../dom.js";
+import { evaluationText } from "../gauge.js";
+import { noteOn, showMoves } from "../moves.js";
+import { headline, labelOf, resultText } from "../record.js";
+import { linkFile } from "../shell.js";
+import { dateText, delayText, dotted, lineText, openingText } from "../wording.js";
+
+export class Sheet {
+  #listed = { key: null, games: [] };
+  #token;
+  #go;
+  #step;
+
+  /** `go` opens a path; `step` shows so many plies, or with null follows the game. */
+  constructor(token, go, step) {
+    [this.#token, this.#go, this.#step] = [token, go, step];
+  }
+
+  /** `latest` is the number of the board's latest game; `event` is given for a game that is live. */
+  show(game, count, { following, latest, event }) {
+    this.#showHeading(game, event);
+    this.#showGames(game, latest);
+    showStatus(game);
+    const { record } = game;
+    const length = record?.plies.length ?? 0;
+    const step = (to) => this.#step(to < length ? to : null);
+    showMoves(byId("moves"), record, count, this.#step);
+    showText(byId("ply-note"), count && noteOn(record, count - 1));
+    for (const [id, to, disabled] of [
+      ["first", 0, count === 0],
+      ["back", count - 1, count === 0],
+      ["next", count + 1, following],
+      ["last", length, following],
+    ]) {
+      Object.assign(byId(id), { disabled, onclick: () => step(to) });
+    }
+    byId("last").classList.toggle("behind", Boolean(event) && !following && record?.status !== "finished");
+  }
+
+  showEvaluation(evaluation, fen) {
+    byId("evaluation").textContent = evaluation ? evaluationText(evaluation) : "…";
+    byId("best-line").textContent = evaluation ? lineText(fen, evaluation.line) || evaluation.source : "";
+    byId("engine").title = evaluation ? `The best line, by ${evaluation.source}: ${byId("best-line").textContent}` : "";
+  }
+
+  #showHeading({ board, record, sheet, started, clocks }, event) {
+    showText(byId("title"), dotted(sheet?.round && `Round ${sheet.round}`, `Board ${board}`));
+    const estimated = clocks?.estimated && "≈ Clocks are estimated";
+    showText(byId("occasion"), dotted(sheet?.event ?? event?.name, started && dateText(started), event && delayText(event), estimated));
+    byId("download").hidden = !record;
+    const name = `board${board}-game${record?.game}.pgn`;
+    linkFile(byId("download"), `/api/boards/${board}/games/${record?.game}.pgn`, name, this.#token);
+    const players = sheet?.white && sheet.black && `${sheet.white.name} – ${sheet.black.name}`;
+    const move = record?.plies.length && labelOf(record, record.plies.length - 1);
+    document.title = dotted(move, players || `Board ${board}`, "Boardcast");
+  }
+
+  #showGames(game, latest) {
+    const { board, record } = game;
+    const key = `${board}/${latest}`;
+    if (key !== this.#listed.key) {
+      const listed = (this.#listed = { key, games: [] });
+      const show = (games) => {
+        listed.games = games;
+        if (listed === this.#listed) this.#showGames(listed.shown, latest);
+      };
+      if (latest > 1) getJson(`/api/boards/${board}/games`, this.#token).then(show, () => (listed.key = null));
+    }
+    this.#listed.shown = game;
+    const results = new Map(this.#listed.games.map(({ game, result }) => [game, result]));
+    const numbers = [...new Set([latest, record?.game, ...results.keys()])].filter(Boolean).sort((a, b) => b - a);
+    const remark = (number) => (number === latest ? "latest" : results.get(number)?.includes("-") && resultText(results.get(number)));
+    const option = (value) => element("option", { value }, dotted(`Game ${value}`, remark(value)));
+    const select = byId("games");
+    fill(select, [numbers, latest, [...results]], () => numbers.map(option));
+    select.hidden = numbers.length < 2;
+    if (select.value !== String(record?.game)) select.value = record?.game;
+    select.onchange = () => {
+      select.blur(); // The arrow keys are for the moves.
+      this.#go(`/board/${board}${Number(select.value) === latest ? "" : `/game/${select.value}`}`);
+    };
+  }
+}
+
+function showStatus({ record, camera, opening }) {
+  const lost = camera?.state === "lost" && record?.status !== "finished";
+  const [heading, reason, name] = [headline(record), sentence(record?.reason), openingText(opening)];
+  byId("status").className = record?.status ?? "";
+  fill(byId("status"), [heading, reason, lost, name, record?.signed], () => [
+    element("b", {}, heading),
+    lost && element("span", { className: "pill bad" }, "Camera lost"),
+    reason && element("span", {}, reason),
+    record?.signed && element("span", { className: "badge good" }, "Checked by the arbiter"),
+    name && element("span", { id: "opening", className: "clip", title: name }, name),
+  ]);
+}

@@ -1,0 +1,55 @@
+// How numbers and names are written for people.
+
+const twoDigits = (number) => String(number).padStart(2, "0");
+
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export const percent = (share) => (share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
+
+export function clockText(seconds) {
+  const whole = Math.max(0, Math.floor(seconds));
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  return `${hours ? `${hours}:${twoDigits(minutes)}` : minutes}:${twoDigits(whole % 60)}`;
+}
+
+export const dateText = (unixTime, options = {}) =>
+  new Date(unixTime * 1000).toLocaleString(undefined, { dateStyle: "medium", ...options });
+
+const spanText = (seconds) => (seconds % 60 ? `${Math.round(seconds)} s` : `${seconds / 60} min`);
+
+/** PGN's `40/5400+30:1800+30` as `90 min for 40 moves + 30 s, then 30 min + 30 s`. */
+export function timeControlText(control) {
+  const periods = control.split(":").map((period) => /^(?:(\d+)\/)?(\d+)(?:\+(\d+))?$/.exec(period));
+  if (!periods.every(Boolean)) return "";
+  const describe = ([, moves, seconds, increment]) =>
+    `${spanText(Number(seconds))}${moves ? ` for ${moves} moves` : ""}${Number(increment) ? ` + ${increment} s` : ""}`;
+  return periods.map(describe).join(", then ");
+}
+
+export const delayText = ({ delay_minutes }) => delay_minutes && `Delayed by ${spanText(Math.round(delay_minutes * 60))}`;
+
+/** The round that an audience is watching: the live one, or else the last that was played. */
+export const roundOf = ({ rounds }) =>
+  rounds.findLast(({ state }) => state === "live") ??
+  rounds.findLast(({ state }) => state === "armed") ??
+  rounds.findLast(({ state }) => state === "closed");
+
+export function roundText(event) {
+  const round = roundOf(event);
+  return round && `Round ${round.number}${{ live: "", armed: " is about to start", closed: " is over" }[round.state]}`;
+}
+
+export const openingText = (opening) => (opening ? `${opening.eco} ${opening.name}` : "");
+
+/** A line of moves from a position, numbered: `5… dxe5 6. Qxg4 Nf6`. */
+export function lineText(fen, moves) {
+  const [, turn, , , , number] = fen.split(" ");
+  const numbered = ({ san }, index) => {
+    const ply = index + (turn === "b");
+    if (ply % 2 === 0) return `${Number(number) + ply / 2}.\u00a0${san}`;
+    return index ? san : `${number}…\u00a0${san}`;
+  };
+  return moves.map(numbered).join(" ");
+}
