@@ -2,7 +2,8 @@
 
 import { svgElement } from "./dom.js";
 
-const PATHS = {
+/** By name. A page may add its own. */
+export const PATHS = {
   first: "M17 5l-7 7 7 7M6 5v14",
   back: "M15 5l-7 7 7 7",
   next: "M9 5l7 7-7 7",
@@ -14,4 +15,8 @@ const PATHS = {
 };
 
 export const icon = (name) =>
-  svgElement("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svgElement("path", { d: PATHS[name] }));
+  svgElement(
+    "svg",
+    { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" },
+    svgElement("path", { d: PATHS[name] }),
+  );

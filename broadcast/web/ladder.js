@@ -13,7 +13,12 @@ export function suggestionAt(ladder, rating) {
   const named = new Map([...below.moves, ...above.moves].map(({ uci, san }) => [uci, san]));
   const moves = [...named].map(([uci, san]) => {
     const [low, high] = [below, above].map((rung) => rung.moves.find((move) => move.uci === uci));
-    return { uci, san, probability: between(low?.probability, high?.probability), trap: Boolean((part < 0.5 ? low : high)?.trap) };
+    return {
+      uci,
+      san,
+      probability: between(low?.probability, high?.probability),
+      trap: Boolean((part < 0.5 ? low : high)?.trap),
+    };
   });
   const chance = (outcome) => [outcome, between(below.chances[outcome], above.chances[outcome])];
   return {

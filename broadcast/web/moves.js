@@ -3,6 +3,9 @@
 import { classes, element, fill, sentence } from "./dom.js";
 import { fenAfter, resultText, turnOf } from "./record.js";
 
+/** The plies that are no move, and take a row of their own. */
+const LEAPS = { gap: "Moves missed", position: "Position set" };
+
 function duration(seconds) {
   if (seconds == null) return "";
   const whole = Math.round(seconds);
@@ -15,6 +18,7 @@ export function noteOn(record, index) {
   const notes = [
     ply.kind === "illegal" && !ply.doubt && "An illegal move, which stood",
     ply.kind === "gap" && !ply.doubt && "Moves were missed here",
+    ply.kind === "position" && "The arbiter set this position",
     ply.doubt && `In doubt: ${ply.doubt}`,
     ply.inferred && !ply.doubt && "Worked out from a later position",
   ];
@@ -32,7 +36,7 @@ function plyButton(record, index, select) {
       title: noteOn(record, index) || (provisional ? "Provisional: it may yet be revised" : ""),
       onclick: () => select(index + 1),
     },
-    element("span", { className: "san" }, ply.kind === "gap" ? "Moves missed" : ply.san),
+    element("span", { className: "san" }, LEAPS[ply.kind] ?? ply.san),
     flag && element("span", { className: "flag" }, flag),
     !flag && element("span", { className: "time" }, duration(ply.elapsed)),
   );
@@ -56,8 +60,8 @@ function cells(record, select) {
   addNotices(0);
   record.plies.forEach((ply, index) => {
     const { white, number } = turnOf(fenAfter(record, index));
-    if (white || ply.kind === "gap") endRow();
-    if (ply.kind !== "gap") {
+    if (white || LEAPS[ply.kind]) endRow();
+    if (!LEAPS[ply.kind]) {
       if (!awaitingBlack) found.push(element("span", { className: "number" }, number));
       if (!awaitingBlack && !white) addBlank();
       awaitingBlack = white;

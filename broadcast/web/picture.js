@@ -7,14 +7,16 @@ const POLL_MS = 250;
 export class Picture {
   #image;
   #token;
+  #onForbidden;
   #wanted = null;
   #live = false;
   #shown = null;
   #tag = null;
   #wake = () => {};
 
-  constructor(image, token = null) {
-    [this.#image, this.#token] = [image, token];
+  /** `onForbidden` is called if this audience may not see the picture. */
+  constructor(image, token = null, onForbidden = () => {}) {
+    [this.#image, this.#token, this.#onForbidden] = [image, token, onForbidden];
     this.#run();
   }
 
@@ -51,5 +53,6 @@ export class Picture {
     }
     this.#image.hidden = response.status !== 200;
     [this.#shown, this.#tag] = [url, tag];
+    if (response.status === 403) this.#onForbidden();
   }
 }

@@ -15,7 +15,8 @@ export function apply(before, message) {
       return { ...record, plies: [...record.plies.slice(0, index), message.ply] };
     case "revision": {
       const plies = [...record.plies.slice(0, index), ...message.plies];
-      return { ...record, plies, start_fen, chess960, settled: Math.min(record.settled, index) };
+      const notices = message.notices ?? record.notices;
+      return { ...record, plies, start_fen, chess960, notices, settled: Math.min(record.settled, index) };
     }
     case "assessment": {
       const { confidence, doubt } = message;
@@ -47,7 +48,7 @@ export function turnOf(fen) {
 /** A ply as people write it: `12. Nf3` or `12… Nf6`. */
 export function labelOf(record, index) {
   const { white, number } = turnOf(fenAfter(record, index));
-  return `${number}${white ? "." : "…"} ${record.plies[index].san || "gap"}`;
+  return `${number}${white ? "." : "…"} ${record.plies[index].san || `(${record.plies[index].kind})`}`;
 }
 
 export const resultText = (result) => result.replaceAll("1/2", "½").replace("-", "–");

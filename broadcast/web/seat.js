@@ -38,12 +38,19 @@ export class Seat {
     this.root.className = classes({ seat: true, [side]: true, "to-move": toMove });
     fill(this.#who, [person, side], () => [
       titleOf(person),
-      element("bdi", { className: "name clip", title: person?.name ?? "" }, person?.name ?? (side === "white" ? "White" : "Black")),
+      element(
+        "bdi",
+        { className: "name clip", title: person?.name ?? "" },
+        person?.name ?? (side === "white" ? "White" : "Black"),
+      ),
       person?.rating && element("span", { className: "elo" }, person.rating),
       person?.federation && element("span", { className: "federation" }, person.federation),
     ]);
 
-    const score = record?.status === "finished" && record.result.split("-").length === 2 && record.result.split("-")[side === "white" ? 0 : 1];
+    const score =
+      record?.status === "finished" &&
+      record.result.split("-").length === 2 &&
+      record.result.split("-")[side === "white" ? 0 : 1];
     showText(this.#score, score && score.replace("1/2", "½"));
     this.#score.classList.toggle("won", score === "1");
 
@@ -70,7 +77,8 @@ export class Seat {
 const TICK_MS = 500;
 
 /** Calls `tick` with the server's time while the feed is connected: without it, who is to move is not known. */
-export const keepTime = (feed, tick) => setInterval(() => feed.connected && !document.hidden && tick(feed.now()), TICK_MS);
+export const keepTime = (feed, tick) =>
+  setInterval(() => feed.connected && !document.hidden && tick(feed.now()), TICK_MS);
 
 /** The sides from the top of a board to its bottom. */
 export const sidesDown = (flipped) => (flipped ? ["white", "black"] : ["black", "white"]);

@@ -30,7 +30,12 @@ export function staffBadge(key = TOKEN_KEY) {
 export function showTopbar(current, ...extras) {
   const link = ([href, text]) => element("a", { href, ariaCurrent: href === current ? "page" : null }, text);
   const logo = element("img", { src: "/static/icon.svg", alt: "" });
-  const brand = element("a", { className: "brand", href: "/", ariaLabel: "Boardcast" }, logo, element("span", {}, "Boardcast"));
+  const brand = element(
+    "a",
+    { className: "brand", href: "/", ariaLabel: "Boardcast" },
+    logo,
+    element("span", {}, "Boardcast"),
+  );
   const links = element("nav", {}, ...Object.entries(LINKS).map(link));
   document.body.prepend(element("header", { className: "topbar" }, brand, links, ...extras));
 }

@@ -28,7 +28,8 @@ export function timeControlText(control) {
   return periods.map(describe).join(", then ");
 }
 
-export const delayText = ({ delay_minutes }) => delay_minutes && `Delayed by ${spanText(Math.round(delay_minutes * 60))}`;
+export const delayText = ({ delay_minutes }) =>
+  delay_minutes && `Delayed by ${spanText(Math.round(delay_minutes * 60))}`;
 
 /** The round that an audience is watching: the live one, or else the last that was played. */
 export const roundOf = ({ rounds }) =>

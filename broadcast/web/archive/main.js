@@ -17,7 +17,10 @@ let events = [];
 let latestSearch = 0;
 let timer = null;
 
-const filters = () => new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value));
+const filters = () =>
+  new URLSearchParams(
+    [...new FormData(form)].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value),
+  );
 const cell = (className, ...children) => element("td", { className }, ...children);
 
 function player(person, side, href) {
@@ -36,7 +39,9 @@ function row({ board, game, sheet, opening, started, plies, status, result, doub
     cell("black", player(sheet.black, "Black", href)),
     cell(
       "outcome",
-      status === "finished" ? element("b", {}, resultText(result)) : element("span", { className: "badge" }, UNFINISHED[status]),
+      status === "finished"
+        ? element("b", {}, resultText(result))
+        : element("span", { className: "badge" }, UNFINISHED[status]),
       doubted && " ",
       doubted && element("span", { className: "badge warn" }, counted(doubts, "doubt")),
     ),
@@ -53,7 +58,11 @@ async function search(offset = 0) {
   history.replaceState(null, "", location.pathname + suffix);
   for (const kind of ["pgn", "csv"]) linkFile(byId(kind), `/api/archive.${kind}${suffix}`, `games.${kind}`, token);
   query.set("offset", offset);
-  const { games = [], more = false, message } = await getJson(`/api/archive?${query}`, token).catch((refusal) => refusal);
+  const {
+    games = [],
+    more = false,
+    message,
+  } = await getJson(`/api/archive?${query}`, token).catch((refusal) => refusal);
   if (turn !== latestSearch) return;
   showText(byId("problem"), sentence(message));
   if (!offset) byId("games").replaceChildren();
@@ -61,17 +70,28 @@ async function search(offset = 0) {
   const none = !byId("games").children.length;
   byId("table").hidden = none;
   byId("more").hidden = !more && !(message && offset);
-  showText(byId("none"), none && !message && (suffix ? "No game matches." : "No games yet. Every game that is played is kept here."));
+  showText(
+    byId("none"),
+    none && !message && (suffix ? "No game matches." : "No games yet. Every game that is played is kept here."),
+  );
 }
 
 function offer(select, all, choices, chosen) {
-  select.replaceChildren(new Option(all, ""), ...choices.map(([text, id]) => new Option(text, id, false, String(id) === chosen)));
+  select.replaceChildren(
+    new Option(all, ""),
+    ...choices.map(([text, id]) => new Option(text, id, false, String(id) === chosen)),
+  );
   select.disabled = !choices.length;
 }
 
 function offerRounds(chosen) {
   const rounds = events.find(({ id }) => String(id) === form.elements.event.value)?.rounds ?? [];
-  offer(form.elements.round, "All rounds", rounds.map(({ id, number }) => [`Round ${number}`, id]), chosen);
+  offer(
+    form.elements.round,
+    "All rounds",
+    rounds.map(({ id, number }) => [`Round ${number}`, id]),
+    chosen,
+  );
 }
 
 showTopbar("/archive", token && staffBadge());
@@ -79,7 +99,12 @@ for (const kind of ["pgn", "csv"]) byId(kind).prepend(icon("download"));
 const given = new URLSearchParams(location.search);
 for (const input of form.querySelectorAll("input")) input.value = given.get(input.name) ?? "";
 events = await getJson("/api/events", token).catch(() => []);
-offer(form.elements.event, "All events", events.map(({ id, name }) => [name || "Unnamed event", id]), given.get("event"));
+offer(
+  form.elements.event,
+  "All events",
+  events.map(({ id, name }) => [name || "Unnamed event", id]),
+  given.get("event"),
+);
 offerRounds(given.get("round"));
 form.oninput = ({ target }) => {
   if (target.name === "event") offerRounds(null);

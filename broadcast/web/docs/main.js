@@ -27,7 +27,10 @@ function route(schemas, { path, method, description, summary, parameters = [], r
   return folded(heading, () => [
     prose(description?.slice(firstSentence(description).length).trim()),
     ...titled("Parameters", parameters.map(parameter)),
-    ...titled("Body", bodies(requestBody?.content).map(([type, schema]) => schemas.field(type, schema))),
+    ...titled(
+      "Body",
+      bodies(requestBody?.content).map(([type, schema]) => schemas.field(type, schema)),
+    ),
     ...titled("Answers", Object.entries(responses).map(answer)),
   ]);
 }
@@ -41,18 +44,22 @@ function showRoutes(api) {
     }
   }
   const heading = (group) => element("div", { className: "heading" }, element("h2", {}, sentence(group)));
-  byId("routes").append(...[...groups].map(([group, routes]) => element("section", { className: "card" }, heading(group), ...routes)));
+  byId("routes").append(
+    ...[...groups].map(([group, routes]) => element("section", { className: "card" }, heading(group), ...routes)),
+  );
   showText(byId("version"), api.info.version);
 }
 
 function showMessages(document) {
   const schemas = new Schemas(document);
   const message = ({ description, ...schema }) =>
-    folded([element("code", { className: "name" }, schema.properties.type.const), prose(description)], () => schemas.fields(schema));
+    folded([element("code", { className: "name" }, schema.properties.type.const), prose(description)], () =>
+      schemas.fields(schema),
+    );
   byId("messages").append(...document.oneOf.map((choice) => message(schemas.resolve(choice))));
 }
 
 showTopbar("/docs");
-Promise.all([getJson("/openapi.json").then(showRoutes), getJson("/api/messages.json").then(showMessages)]).catch(({ message }) =>
-  showText(byId("problem"), sentence(message)),
+Promise.all([getJson("/openapi.json").then(showRoutes), getJson("/api/messages.json").then(showMessages)]).catch(
+  ({ message }) => showText(byId("problem"), sentence(message)),
 );

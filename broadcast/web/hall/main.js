@@ -13,11 +13,13 @@ const TILE_SHAPE = 1.36;
 const GAP = 0.04;
 
 const options = new URLSearchParams(location.search);
-const bounded = (name, usual, least, most) => Math.max(least, Math.min(most, Math.round(Number(options.get(name))) || usual));
+const bounded = (name, usual, least, most) =>
+  Math.max(least, Math.min(most, Math.round(Number(options.get(name))) || usual));
 const perPage = bounded("per", 8, 1, 40);
 const seconds = bounded("seconds", 20, 1, 3600);
 const ranges = [...(options.get("boards") ?? "").matchAll(/(\d+)(?:-(\d+))?/g)];
-const isWanted = (board) => !ranges.length || ranges.some(([, from, to = from]) => Number(from) <= board && board <= Number(to));
+const isWanted = (board) =>
+  !ranges.length || ranges.some(([, from, to = from]) => Number(from) <= board && board <= Number(to));
 
 const token = tabToken(TOKEN_KEY);
 const feed = new Feed(hear, { token, advice: false });
@@ -28,7 +30,10 @@ let page = 0;
 function bestGrid(count, { width, height }) {
   const grids = Array.from({ length: count }, (_, index) => {
     const [columns, rows] = [index + 1, Math.ceil(count / (index + 1))];
-    return { columns, size: Math.min(width / (columns + GAP * (columns - 1)), height / (rows * TILE_SHAPE + GAP * (rows - 1))) };
+    return {
+      columns,
+      size: Math.min(width / (columns + GAP * (columns - 1)), height / (rows * TILE_SHAPE + GAP * (rows - 1))),
+    };
   });
   return grids.reduce((best, grid) => (grid.size > best.size ? grid : best));
 }
@@ -58,7 +63,10 @@ function draw(board) {
 }
 
 function hear(message) {
-  showText(byId("trouble"), !feed.connected && (feed.refused ? "The staff link is wrong or was revoked" : "Reconnecting"));
+  showText(
+    byId("trouble"),
+    !feed.connected && (feed.refused ? "The staff link is wrong or was revoked" : "Reconnecting"),
+  );
   if (message?.board) draw(message.board);
   if (message?.type !== "snapshot") return;
   showText(byId("event"), feed.event.name || "Live boards");

@@ -44,7 +44,10 @@ function build() {
 async function copy() {
   byId("address").select();
   // The clipboard's own interface is missing on plain HTTP.
-  const copied = await navigator.clipboard?.writeText(byId("address").value).then(() => true, () => false);
+  const copied = await navigator.clipboard?.writeText(byId("address").value).then(
+    () => true,
+    () => false,
+  );
   if (copied || document.execCommand("copy")) byId("copy").textContent = "Copied";
 }
 

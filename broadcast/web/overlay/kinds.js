@@ -16,13 +16,22 @@ export function board(root, options) {
   const seats = options.names ? [new Seat(), new Seat()] : [];
   const drawing = new Board(diagram);
   root.classList.toggle("named", options.names);
-  root.append(seats[0]?.root ?? "", element("div", { className: "diagram" }, diagram, gauge.root), seats[1]?.root ?? "");
+  root.append(
+    seats[0]?.root ?? "",
+    element("div", { className: "diagram" }, diagram, gauge.root),
+    seats[1]?.root ?? "",
+  );
   const show = ({ state, advice, withheld, now }) => {
     seats.forEach((seat, at) => seat.show(state, sidesDown(options.flip)[at], now));
     gauge.root.hidden = !options.eval || withheld;
     gauge.showLatest(state, options.flip);
     const arrows = arrowsOf(advice && options.arrows && suggestionFor(advice, options.arrows));
-    drawing.show({ fen: state.fen ?? START_FEN, flipped: options.flip, marks: marksOf(state.record?.plies.at(-1)), arrows });
+    drawing.show({
+      fen: state.fen ?? START_FEN,
+      flipped: options.flip,
+      marks: marksOf(state.record?.plies.at(-1)),
+      arrows,
+    });
   };
   return { show, seats };
 }
@@ -34,7 +43,10 @@ export function names(root, options) {
     const { sheet, opening, clocks } = state;
     seats.forEach((seat, at) => seat.show(state, sidesDown(!options.flip)[at], now));
     const estimated = clocks?.estimated && "≈ estimated clocks";
-    showText(caption, dotted(sheet?.round && `Round ${sheet.round}`, `Board ${state.board}`, openingText(opening), estimated));
+    showText(
+      caption,
+      dotted(sheet?.round && `Round ${sheet.round}`, `Board ${state.board}`, openingText(opening), estimated),
+    );
   };
   return { show, seats };
 }
@@ -71,7 +83,10 @@ export function suggestions(root, options) {
         element("h3", { className: "clip" }, rating === "own" ? `${mover.rating} · ${mover.name}` : rating),
         ...((advice && suggestionFor(advice, rating))?.moves.slice(0, LISTED).map(likelyMove) ?? []),
       );
-    showText(heading, `What would ${white ? "White" : "Black"} play, by ${scale === "fide" ? "FIDE" : "online"} rating?`);
+    showText(
+      heading,
+      `What would ${white ? "White" : "Black"} play, by ${scale === "fide" ? "FIDE" : "online"} rating?`,
+    );
     fill(columns, [advice, ratings, mover], () => ratings.map(column));
   };
   return { show, seats: [] };

@@ -35,7 +35,9 @@ function start(kind, options) {
     const [withheld, over] = [isWithheld(feed.event, state), Boolean(record) && isOver(record)];
     const scale = options.scale ?? feed.event.rating_scale;
     const wanted = (options.arrows || options.ratings) && record && !withheld && !over;
-    const { advice } = wanted ? adviser.about(state, record.plies.length, scale, scale === feed.event.rating_scale) : {};
+    const { advice } = wanted
+      ? adviser.about(state, record.plies.length, scale, scale === feed.event.rating_scale)
+      : {};
     if (!wanted) adviser.rest();
     overlay.show({ state, advice, withheld, over, scale, now: feed.now() });
   }

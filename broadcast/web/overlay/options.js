@@ -12,7 +12,15 @@ export const KINDS = {
   suggestions: { options: ["board", "ratings", "scale"], size: [900, 250] },
 };
 
-export const DEFAULTS = { board: "auto", names: "1", eval: "1", flip: "0", arrows: "off", ratings: "1200,1600,2000", scale: "event" };
+export const DEFAULTS = {
+  board: "auto",
+  names: "1",
+  eval: "1",
+  flip: "0",
+  arrows: "off",
+  ratings: "1200,1600,2000",
+  scale: "event",
+};
 
 const isRating = (text) => text === "own" || (/^\d+$/.test(text) && text >= RATINGS.lowest && text <= RATINGS.highest);
 const rating = (text) => (text === "own" ? text : Number(text));
@@ -26,13 +34,21 @@ const READERS = {
   names: SWITCH,
   eval: SWITCH,
   flip: SWITCH,
-  arrows: [`off, ${A_RATING}`, (text) => text === "off" || isRating(text), (text) => (text === "off" ? null : rating(text))],
+  arrows: [
+    `off, ${A_RATING}`,
+    (text) => text === "off" || isRating(text),
+    (text) => (text === "off" ? null : rating(text)),
+  ],
   ratings: [
     `up to ${MAX_RATINGS} ratings, each ${A_RATING}`,
     (text) => listed(text).length > 0 && listed(text).length <= MAX_RATINGS && listed(text).every(isRating),
     (text) => listed(text).map(rating),
   ],
-  scale: ["event, online or fide", (text) => /^(event|online|fide)$/.test(text), (text) => (text === "event" ? null : text)],
+  scale: [
+    "event, online or fide",
+    (text) => /^(event|online|fide)$/.test(text),
+    (text) => (text === "event" ? null : text),
+  ],
 };
 
 /** Throws an Error that names the option, if one is wrong. */

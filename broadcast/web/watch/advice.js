@@ -104,7 +104,11 @@ export class AdvicePanel {
 function showChances(chances) {
   const part = ([outcome, words]) => {
     const share = chances[outcome];
-    const node = element("span", { className: outcome, title: `${words}: ${percent(share)}` }, share >= 0.12 && percent(share));
+    const node = element(
+      "span",
+      { className: outcome, title: `${words}: ${percent(share)}` },
+      share >= 0.12 && percent(share),
+    );
     return styled(node, { "flex-grow": share });
   };
   const outcomes = Object.entries({ white: "White wins", draw: "A draw", black: "Black wins" });

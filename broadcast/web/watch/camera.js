@@ -8,9 +8,16 @@ const STATES = { live: ["Live camera", "good"], lost: ["Camera lost", "bad"] };
 
 export class CameraPanel {
   #picture;
+  /** Under the present settings, the game whose pictures were refused, as those of a player with an alias are. */
+  #forbidden = null;
+  #shown = null;
 
   constructor(token) {
-    this.#picture = new Picture(byId("picture"), token);
+    this.#picture = new Picture(byId("picture"), token, () => {
+      this.#forbidden = this.#shown;
+      byId("camera").hidden = true;
+      this.rest();
+    });
   }
 
   rest() {
@@ -20,7 +27,9 @@ export class CameraPanel {
   /** `present` says that the viewer is following the board as it is now. */
   show({ board, record, camera }, count, present, { event, connected }) {
     const filmed = camera && camera.state !== "none";
-    byId("camera").hidden = !event.pictures || !(filmed || record?.plies.some((ply) => ply.picture));
+    this.#shown = { event, game: `${board}/${record?.game}` };
+    const forbidden = this.#forbidden?.event === event && this.#forbidden.game === this.#shown.game;
+    byId("camera").hidden = !event.pictures || forbidden || !(filmed || record?.plies.some((ply) => ply.picture));
     if (byId("camera").hidden) return this.rest();
 
     const ofStatus = count === record?.plies.length && record.picture;
@@ -28,7 +37,10 @@ export class CameraPanel {
     const stored = key ? `/api/boards/${board}/pictures/${encodeURIComponent(key)}.jpg` : null;
     // Behind a delay there is no live picture: the latest move's stands in for it.
     const live = present && filmed && !event.delay_minutes && (camera.state !== "ended" || !stored);
-    this.#picture.show(live ? `/api/boards/${board}/camera.jpg` : stored, Boolean(live && connected && camera.state === "live"));
+    this.#picture.show(
+      live ? `/api/boards/${board}/camera.jpg` : stored,
+      Boolean(live && connected && camera.state === "live"),
+    );
 
     const caption = !stored ? "No picture" : ofStatus ? "As last seen" : `After ${labelOf(record, count - 1)}`;
     const [text, tone] = live ? (STATES[camera.state] ?? ["Camera"]) : [caption];

@@ -132,7 +132,8 @@ export class GamePage {
     const { event } = this.#feed;
     const scale = this.#advice.scale ?? game.advice?.scale ?? game.sheet?.rating_scale ?? event.rating_scale;
     const barred = live && isWithheld(event, game);
-    const pushed = live && !barred && record && !isOver(record) && count === record.plies.length && scale === event.rating_scale;
+    const pushed =
+      live && !barred && record && !isOver(record) && count === record.plies.length && scale === event.rating_scale;
     const { advice, refusal } = record && !barred ? this.#adviser.about(game, count, scale, pushed) : {};
     const withheld = barred || refusal?.status === 403;
     const evaluated = Boolean(record) && !withheld;
@@ -149,7 +150,9 @@ export class GamePage {
       (withheld && WITHHELD) ||
       (!record && "Once a game begins, this shows what players of each rating would play.") ||
       (refusal && `${sentence(refusal.message)}.`) ||
-      (advice && !advice.ladder.length && "No move can be played here. Step back to see what players would have chosen.");
+      (advice &&
+        !advice.ladder.length &&
+        "No move can be played here. Step back to see what players would have chosen.");
     return this.#advice.show(note ? null : advice, scale, note);
   }
 }

@@ -9,14 +9,17 @@ const LEAST_PLIES = 20;
 export function showGraph(svg, evaluations, count, step) {
   const plies = evaluations.length - 1;
   const width = Math.max(plies, LEAST_PLIES);
-  const points = evaluations.flatMap((evaluation, ply) => (evaluation ? [[ply, (HEIGHT * (1 - evaluation.score)).toFixed(1)]] : []));
+  const points = evaluations.flatMap((evaluation, ply) =>
+    evaluation ? [[ply, (HEIGHT * (1 - evaluation.score)).toFixed(1)]] : [],
+  );
   svg.toggleAttribute("hidden", plies < 0);
   svg.setAttribute("viewBox", `0 0 ${width} ${HEIGHT}`);
   fill(svg, [points, count, width], () => {
     const [from, to] = [points[0]?.[0], points.at(-1)?.[0]];
     return [
       from < to && svgElement("path", { class: "black", d: `M${from} 0V${HEIGHT}H${to}V0z` }),
-      from < to && svgElement("polygon", { class: "white", points: [[from, HEIGHT], ...points, [to, HEIGHT]].join(" ") }),
+      from < to &&
+        svgElement("polygon", { class: "white", points: [[from, HEIGHT], ...points, [to, HEIGHT]].join(" ") }),
       svgElement("path", { class: "level", d: `M0 ${HEIGHT / 2}H${width}` }),
       svgElement("path", { class: "cursor", d: `M${count} 0V${HEIGHT}` }),
     ];

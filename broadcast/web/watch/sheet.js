@@ -49,7 +49,10 @@ export class Sheet {
   #showHeading({ board, record, sheet, started, clocks }, event) {
     showText(byId("title"), dotted(sheet?.round && `Round ${sheet.round}`, `Board ${board}`));
     const estimated = clocks?.estimated && "≈ Clocks are estimated";
-    showText(byId("occasion"), dotted(sheet?.event ?? event?.name, started && dateText(started), event && delayText(event), estimated));
+    showText(
+      byId("occasion"),
+      dotted(sheet?.event ?? event?.name, started && dateText(started), event && delayText(event), estimated),
+    );
     byId("download").hidden = !record;
     const name = `board${board}-game${record?.game}.pgn`;
     linkFile(byId("download"), `/api/boards/${board}/games/${record?.game}.pgn`, name, this.#token);
@@ -72,7 +75,8 @@ export class Sheet {
     this.#listed.shown = game;
     const results = new Map(this.#listed.games.map(({ game, result }) => [game, result]));
     const numbers = [...new Set([latest, record?.game, ...results.keys()])].filter(Boolean).sort((a, b) => b - a);
-    const remark = (number) => (number === latest ? "latest" : results.get(number)?.includes("-") && resultText(results.get(number)));
+    const remark = (number) =>
+      number === latest ? "latest" : results.get(number)?.includes("-") && resultText(results.get(number));
     const option = (value) => element("option", { value }, dotted(`Game ${value}`, remark(value)));
     const select = byId("games");
     fill(select, [numbers, latest, [...results]], () => numbers.map(option));

@@ -24,7 +24,9 @@ export class Wall {
   /** By board: `{ tile, gauge, inSight }`. */
   #cards = new Map();
   // A hundred boards are 3,200 pieces: only those near the screen are drawn.
-  #sight = new IntersectionObserver((entries) => entries.forEach((entry) => this.#notice(entry)), { rootMargin: "400px" });
+  #sight = new IntersectionObserver((entries) => entries.forEach((entry) => this.#notice(entry)), {
+    rootMargin: "400px",
+  });
   #feed;
   #token;
 
@@ -43,7 +45,9 @@ export class Wall {
     this.#showEvent(event, boards.size);
     if ([...boards.keys()].join() !== [...this.#cards.keys()].join()) {
       this.#sight.disconnect();
-      this.#cards = new Map([...boards.keys()].map((number) => [number, this.#cards.get(number) ?? this.#card(number)]));
+      this.#cards = new Map(
+        [...boards.keys()].map((number) => [number, this.#cards.get(number) ?? this.#card(number)]),
+      );
       byId("boards").replaceChildren(...[...this.#cards.values()].map(({ tile }) => tile.root));
       for (const { tile } of this.#cards.values()) this.#sight.observe(tile.root);
     }
@@ -85,7 +89,10 @@ export class Wall {
 
   #showEvent(event, boards) {
     showText(byId("event"), event.name || "Live boards");
-    showText(byId("event-facts"), dotted(event.site, timeControlText(event.time_control), boards && counted(boards, "board")));
+    showText(
+      byId("event-facts"),
+      dotted(event.site, timeControlText(event.time_control), boards && counted(boards, "board")),
+    );
     showText(byId("round"), roundText(event));
     byId("round").classList.toggle("good", roundOf(event)?.state === "live");
     showText(byId("delay"), delayText(event));
