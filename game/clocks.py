@@ -32,19 +32,17 @@ def clocks_of(record: Record, time_control: str) -> Clocks | None:
     played = _plies_played(record.start_fen)
     for ply, spent in zip(record.plies, _times_spent(record.plies), strict=True):
         reached = _plies_played(ply.fen)
-        if ply.kind == "gap":
-            unseen = range(played, reached) or range(played, played + 2)
-        else:
-            unseen = range(reached - 1, reached)
-        for number in unseen:
+        # A gap's time is shared among the plies that it leaps. One that leaps none costs the player to move.
+        made = range(reached - 1, reached) if ply.uci else range(played, reached)
+        for number in made or [played]:
             if (before := standing[number % 2]) is not None and periods:
-                used = (spent or 0.0) / len(unseen)
-                standing[number % 2] = max(0.0, before - used) + _gained(periods, number // 2 + 1)
+                gained = _gained(periods, number // 2 + 1) if made else 0
+                standing[number % 2] = max(0.0, before - (spent or 0.0) / max(len(made), 1)) + gained
         mover, played = (reached - 1) % 2, reached
         if ply.clock is not None:
             standing[mover] = max(0.0, ply.clock)
             left.append(standing[mover])
-        elif (guess := standing[mover]) is not None and spent is not None and periods and ply.kind != "gap":
+        elif (guess := standing[mover]) is not None and spent is not None and periods and ply.uci:
             estimated = True
             left.append(round(guess, 1))
         else:
@@ -74,7 +72,7 @@ def _times_spent(plies: Sequence[Ply]) -> list[float | None]:
         if last and None in spent[last[0] + 1 : index + 1] and ply.time >= last[1]:
             spent[last[0] + 1 : index + 1] = [(ply.time - last[1]) / (index - last[0])] * (index - last[0])
         last = index, ply.time
-    if plies and plies[0].kind != "gap" and (spent[0] is not None or plies[0].time is not None):
+    if plies and plies[0].uci and (spent[0] is not None or plies[0].time is not None):
         spent[0] = 0.0  # the board stood ready long before White's clock was started
     return [None if seconds is None else max(0.0, seconds) for seconds in spent]
 

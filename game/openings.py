@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 
 import chess
 
+from .openings_table import TABLE
 from .record import Frozen, Record
 
 MAX_PLIES = 40
@@ -27,9 +27,9 @@ def opening_of(record: Record) -> Opening | None:
 
 
 def lines() -> Iterator[tuple[chess.Board, Opening]]:
-    """Each line of the table, whose layout is described at its top."""
+    """Each line's last position, with its name."""
     parents: list[tuple[chess.Board, Opening]] = []
-    for line in (files(__package__) / "openings.txt").read_text("utf-8").splitlines():
+    for line in TABLE.splitlines():
         if not line or line.startswith("#"):
             continue
         del parents[len(line) - len(line.lstrip()) :]

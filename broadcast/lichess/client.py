@@ -11,8 +11,6 @@ from ..documents import one_line
 from .games import Game
 from .links import Link
 
-MAX_GAMES = 100
-"""In one request."""
 MAX_ANSWER_BYTES = 1 << 20
 MAX_QUOTED = 200
 _MEANINGS = {

@@ -9,6 +9,9 @@ import chess.pgn
 
 from ..documents import MAX_BOARD
 
+MAX_GAMES = 100
+"""In one request."""
+
 _NOT_MOVES = re.compile(r"^\[.*$|\{[^}]*\}", re.MULTILINE)
 _MOVE = re.compile(r"(?<!\S)[a-hKQRBNO]")
 
@@ -24,8 +27,13 @@ class Game:
 
 
 @lru_cache(maxsize=2 * MAX_BOARD)
-def prepared(pgn: str) -> Game:
-    """One of our own PGN games. Lichess removes names of one letter and "unknown", and then drops nameless games."""
+def prepared(pgn: str, batch: int = 0) -> Game:
+    """One of our own PGN games. Lichess removes names of one letter and "unknown", and then drops nameless games.
+
+    A later batch has an event of its own: Lichess would take its games for any of the first with the same opening.
+    """
+    if batch:
+        pgn = re.sub(r'^(\[Event ".*)"\]$', rf'\1 ({batch + 1})"]', pgn, count=1, flags=re.MULTILINE)
     headers = chess.pgn.read_headers(io.StringIO(pgn)) or chess.pgn.Headers()
     number = headers.get("Round", "").partition(".")[2]
     for colour in ("White", "Black"):

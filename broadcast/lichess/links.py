@@ -33,7 +33,7 @@ class Ledger(Document):
     kind = "lichess_ledger"
     broadcast: str
     tags: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """For each game's `GameId`, the names of its tags."""
+    """For each game's `GameId`, in the order sent, the names of its tags."""
     hidden: tuple[int, ...] = ()
     """The players who were already aliased or erased in it."""
     stale: bool = False

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from ...game.errors import BoardcastError
 from ..documents import Pairing, Player, Round, Tournament
 from ..registry import Registry
-from .client import MAX_GAMES, Client, TooManyRequests
-from .games import Game, prepared
+from .client import Client, TooManyRequests
+from .games import MAX_GAMES, Game, prepared
 from .links import BoardProblem, Ledger, Link, LinkStatus
 
 LOOK_SECONDS = 2
@@ -128,7 +128,7 @@ class Pusher:
     async def _bring_up_to_date(self, progress: _Progress) -> None:
         link, version = progress.link, self._registry.version
         hidden = self._hidden_players(link.id)  # first, so that the games are at least as new
-        games = [prepared(pgn) for pgn in await self._round_pgns(link.id)]
+        games = [prepared(pgn, index // MAX_GAMES) for index, pgn in enumerate(await self._round_pgns(link.id))]
         if not games or self._registry.version != version:
             return
         ledger = self._ledger(link)
@@ -193,10 +193,11 @@ class Pusher:
 
 
 def _must_take_back(ledger: Ledger, games: Sequence[Game], hidden: Sequence[int]) -> bool:
-    """A push adds and changes, but removes no game and no tag: an alias would stand beside the old FIDE id."""
-    tags = {game.id: game.tags for game in games}
-    gone = any(not set(names) <= set(tags.get(game, ())) for game, names in ledger.tags.items())
-    return ledger.stale or gone or bool(ledger.tags and set(hidden) - set(ledger.hidden))
+    """A push adds and changes, but removes no game and no tag: an alias would stand beside the old FIDE id. And games
+    that come in another order than before are mistaken for each other while they share an opening."""
+    reordered = [game.id for game in games[: len(ledger.tags)]] != list(ledger.tags)
+    untagged = any(not set(ledger.tags.get(game.id, ())) <= set(game.tags) for game in games)
+    return ledger.stale or reordered or untagged or bool(ledger.tags and set(hidden) - set(ledger.hidden))
 
 
 def _digest(games: Sequence[Game]) -> str:

@@ -1,0 +1,126 @@
+"""Pairings from rows of cells, whether they came from a spreadsheet or from pasted text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ...game.errors import BoardcastError
+from .columns import Columns, add_unheaded, from_cells, from_headings
+from .draft import Draft, Row, Side, quoted
+from .words import TITLES, is_bye, plain, round_in
+
+MAX_COLUMNS = 64
+MAX_CELL = 300
+MAX_TITLE_LINES = 50
+"""The first headings must come within so many lines that are not blank."""
+
+_NO_EVENT = re.compile(r"chess.results|last update|pairings?\b|paarung|appariement|emparejam|^#|^sep=", re.IGNORECASE)
+_ASIDE = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+
+
+@dataclass(frozen=True)
+class Line:
+    place: str
+    cells: Sequence[str]
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, self.cells))
+
+
+def tidy(cell: str) -> str:
+    """Without what spreadsheets add to keep a cell as text."""
+    text = " ".join(cell[:MAX_CELL].split())
+    return re.sub(r"""^'(?=[-=+@0-9])|^="(.*)"$""", r"\1", text)
+
+
+def has_headings(lines: Sequence[Line]) -> bool:
+    return any(from_headings(line.cells) for line in lines[:MAX_TITLE_LINES])
+
+
+def read_headed(lines: Sequence[Line], *, strict_width: bool = False) -> Draft:
+    """Headings may come again, as they do above each round. `strict_width` refuses cells beyond the headings."""
+    draft, round_ = Draft(), ""
+    found = {index: columns for index, line in enumerate(lines) if (columns := from_headings(line.cells))}
+    for line in lines[: min(found)]:
+        round_ = _read_title(draft, line) or round_
+    for start, end in pairwise([*found, len(lines)]):
+        headings, body = lines[start].cells, lines[start + 1 : end]
+        for line in body:
+            if strict_width and any(line.cells[len(headings) :]) and sum(map(bool, headings)) > 1:
+                raise BoardcastError(
+                    f"{line.place} has more cells than the headings; put quotes round any name that has a comma"
+                )
+        add_unheaded(found[start], headings, [line.cells for line in body])
+        round_ = read_body(draft, body, found[start], round_)
+    return draft
+
+
+def read_unheaded(lines: Sequence[Line]) -> Draft | None:
+    if (columns := from_cells([line.cells for line in lines])) is None:
+        return None
+    draft = Draft(warnings=["no headings were recognised, so the first name of each line is taken to be White's"])
+    read_body(draft, lines, columns)
+    return draft
+
+
+def read_body(draft: Draft, lines: Sequence[Line], columns: Columns, round_: str = "") -> str:
+    """Adds the games among the lines. Returns the round that the last title line named."""
+    for line in lines:
+        cell = {key: line.cells[index] for key, index in columns.items() if index < len(line.cells)}
+        white, black = _side(cell, "white"), _side(cell, "black")
+        board = cell.get(("", "board"), "")
+        alone = sum(map(bool, line.cells)) == 1
+        named = [side.name for side in (white, black) if plain(side.name)]
+        worded = bool(re.search(r"[^\W\d]{3}", board)) and not re.search("[0-9]", board)
+        if (alone or not named) and round_in(line.text)[0]:
+            round_ = _read_title(draft, line)
+        elif worded or (alone and not draft.rows) or (not named and "?" not in (white.name, black.name)):
+            if not draft.rows and alone:
+                _read_title(draft, line)
+            elif re.search(r"\w", line.text):
+                draft.warnings.append(f"{line.place} is not a pairing, and was passed over: {quoted(line.text)}")
+        else:
+            round_ = cell.get(("", "round")) or round_  # a merged cell gives it once
+            facts = {field: cell.get(("", field), "") for field in ("result", "event", "site", "time_control")}
+            draft.add(Row(line.place, white, black, round=round_, board=board, **facts))
+    return round_
+
+
+def _read_title(draft: Draft, line: Line) -> str:
+    """The round that it names. The first title is likely the event's name."""
+    round_, before = round_in(line.text)
+    if not draft.event and not draft.rows and plain(before) and not _NO_EVENT.search(before):
+        draft.event = before
+    return round_
+
+
+def _side(cell: dict[tuple[str, str], str], colour: str) -> Side:
+    side = Side(*(cell.get((colour, field), "") for field in ("name", "title", "rating", "fide_id", "federation")))
+    if is_bye(side.name):
+        return side
+    while (aside := _ASIDE.search(side.name)) and _take_details(side, re.split(r"[\s,;/]+", aside[1].strip())):
+        side.name = side.name[: aside.start()]
+    title, _, rest = side.name.partition(" ")
+    if title in TITLES and len(rest) > 1:
+        side.title, side.name = side.title or title, rest
+    side.name = ", ".join(filter(None, (side.name, cell.get((colour, "given")))))
+    return side
+
+
+def _take_details(side: Side, words: Sequence[str]) -> bool:
+    """From brackets after a name, such as `(1850)` or `(GER 2.5)`. False if they hold anything else."""
+    details: dict[str, str] = {}
+    for word in words:
+        if word in TITLES:
+            details["title"] = word
+        elif re.fullmatch(r"[0-9]{3,4}", word):
+            details["rating"] = word
+        elif re.fullmatch(r"[A-Z]{3}", word):
+            details["federation"] = word
+        elif not re.fullmatch(r"[0-9]{1,2}\.[05]|[0-9]?½|[0-9]|(?i:unr\.?|unrated)", word):
+            return False
+    for field, value in details.items():
+        setattr(side, field, getattr(side, field) or value)
+    return True

@@ -1,0 +1,67 @@
+"""The words that head pairing lists, in the languages that pairing programs speak."""
+
+import re
+import unicodedata
+
+
+def plain(text: str) -> str:
+    """Lower-case words with no accents or marks: `WhiteElo` and `Weiß-Elo` give `white elo` and `weiss elo`."""
+    apart = re.sub(r"(?<=[a-z])(?=[A-Z0-9])", " ", text).replace("#", " no ").replace("№", " no ")
+    bare = "".join(letter for letter in unicodedata.normalize("NFKD", apart) if not unicodedata.combining(letter))
+    return " ".join(re.findall(r"[^\W_]+", bare.casefold()))
+
+
+def _meanings(**spellings: str) -> dict[str, str]:
+    return {plain(word): meaning for meaning, words in spellings.items() for word in words.split(",")}
+
+
+COLOURS = _meanings(
+    white="white,w,weiß,weis,blanc,blancs,blancas,blanques,bianco,wit,brancas,białe,biały,bílý,bílé,biely,bijeli,beli,"
+    "világos,alb,hvit,hvid,vit,valkea,hvítt,beyaz,λευκά,белые,білі",
+    black="black,b,schwarz,noir,noirs,negras,negres,nero,zwart,pretas,czarne,czarny,černý,černé,čierny,crni,"
+    "sötét,negru,svart,sort,musta,siyah,μαύρα,чёрные,чорні",
+)
+FIELDS = _meanings(
+    name="name,names,player,player name,full name,spieler,teilnehmer,nom,joueur,nombre,jugador,nome,giocatore,jogador,"
+    "naam,speler,navn,namn,nimi,jméno,meno,név,zawodnik,nazwisko imię,isim,имя,фио,участник",
+    given="first name,firstname,given name,forename,vorname,prénom,voornaam,imię",
+    family="last name,lastname,surname,family name,nachname,apellido,apellidos,cognome,achternaam,nazwisko,фамилия",
+    title="title,tit,titel,titre,título,titolo,tytuł,звание",
+    rating="rating,rtg,rtg i,rtg n,rtng,rat,elo,elo i,elo n,fide rating,fide elo,elo fide,dwz,twz,wertung,grade,"
+    "ranking,рейт,рейтинг",
+    fide_id="fide id,fideid,id fide,fide no,fide nr,fide number,fide code,code fide,код fide",
+    federation="fed,federation,country,nat,nation,land,pays,país,фед",
+    board="board,bo,bd,brd,board no,board number,table,table no,tbl,brett,br,tisch,échiquier,éch,mesa,m,tablero,"
+    "scacchiera,tavolo,tabuleiro,bord,bræt,szach,šach,stół,masa,pöytä,доска,стол",
+    round="round,rd,rnd,round no,round number,runde,ronde,ronda,turno,rodada,runda,rond,kolo,forduló,tur,тур",
+    result="result,results,res,ergebnis,erg,résultat,resultado,risultato,uitslag,wynik,výsledek,результат",
+    number="no,nr,num,number,n",
+    event="event,tournament,turnier,tournoi,torneo",
+    site="site,venue",
+    time_control="time control",
+)
+TITLES = frozenset(
+    ("GM", "IM", "FM", "CM", "NM", "WGM", "WIM", "WFM", "WCM", "WNM", "AGM", "AIM", "AFM", "ACM", "MI", "MF")
+)
+
+_BYES = _meanings(
+    bye="bye,byes,half point bye,full point bye,zero point bye,requested bye,not paired,unpaired,no opponent,spielfrei,"
+    "freilos,nicht ausgelost,exempt,non apparié,descansa,descanso,libre,no emparejado,sin emparejar,riposo,vrij,"
+    "oneven,pauza,volno,frirond,пропуск,без пары"
+)
+_ROUND_WORDS = "|".join(word for word, meaning in FIELDS.items() if meaning == "round")
+_ROUND = re.compile(
+    rf"\b(?:{_ROUND_WORDS}|forduló)\b\W{{0,3}}([0-9]{{1,2}})\b(?![/.-][0-9])"
+    rf"|\b([0-9]{{1,2}})(?:\.|st|nd|rd|th|e|ª)? ?(?:{_ROUND_WORDS}|forduló)\b",
+    re.IGNORECASE,
+)
+
+
+def is_bye(name: str) -> bool:
+    return not name.strip("-\u2013\u2014 ") or plain(name).strip("0123456789 ") in _BYES
+
+
+def round_in(title: str) -> tuple[str, str]:
+    """The round that a title line names, if any, and what stands before it."""
+    match = _ROUND.search(title)
+    return (match[1] or match[2], title[: match.start()].strip(" ,:-\u2013\u2014")) if match else ("", title)
