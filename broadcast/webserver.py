@@ -1,21 +1,32 @@
-"""Uvicorn, as one task among others."""
+"""Uvicorn, as one task among others, speaking HTTP and HTTPS on one port."""
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator
+import ssl
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from ipaddress import ip_address
 
+import h11
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 MAX_INCOMING_MESSAGE = 1024
 """Bytes. Viewers have nothing to say."""
+MAX_CONNECTIONS = 4096
+MAX_CONNECTIONS_PER_ADDRESS = 256
+"""It does not hold for this machine's own, which may be a proxy's."""
+REQUEST_TIMEOUT = 20.0
+"""Seconds for each of a connection's first byte, its TLS handshake, and the whole of a request."""
 SHUTDOWN_TIMEOUT = 2
+TLS_HANDSHAKE = b"\x16"
+LONGEST_NAP = 0.1
 
 
 @asynccontextmanager
-async def serve_app(app: FastAPI, listener: socket.socket) -> AsyncIterator[None]:
-    """Off the main thread, uvicorn leaves signals alone."""
+async def serve_app(app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext | None = None) -> AsyncIterator[None]:
+    """Closes the listener when it ends. Off the main thread, uvicorn leaves signals alone."""
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -28,9 +39,96 @@ async def serve_app(app: FastAPI, listener: socket.socket) -> AsyncIterator[None
         timeout_graceful_shutdown=SHUTDOWN_TIMEOUT,
     )
     server = uvicorn.Server(config)
-    serving = asyncio.create_task(server.serve([listener]))
+    porter = _Porter(lambda: _Impatient(config, server.server_state, {}), tls)
+    serving, admitting = asyncio.create_task(server.serve([])), asyncio.create_task(porter.admit(listener))
     try:
         yield
     finally:
+        admitting.cancel()
+        await asyncio.wait([admitting])
+        listener.close()
         server.should_exit = True
         await serving
+
+
+class _Porter:
+    """Accepts connections within the limits, and tells TLS from plain HTTP by the first byte."""
+
+    def __init__(self, protocol: Callable[[], asyncio.Protocol], tls: ssl.SSLContext | None) -> None:
+        self._protocol, self._tls = protocol, tls
+        self._open: dict[socket.socket, str] = {}
+
+    async def admit(self, listener: socket.socket) -> None:
+        listener.setblocking(False)
+        async with asyncio.TaskGroup() as greetings:
+            while True:
+                try:
+                    connection, (address, *_) = await asyncio.get_running_loop().sock_accept(listener)
+                except OSError:  # No file is left to open, or the caller has gone already.
+                    await asyncio.sleep(LONGEST_NAP)
+                    continue
+                if self._has_room(address):
+                    self._open[connection] = address
+                    greetings.create_task(self._greet(connection))
+                else:
+                    connection.close()
+                await asyncio.sleep(0)  # Accepting does not yield while callers are queueing.
+
+    def _has_room(self, address: str) -> bool:
+        self._open = {connection: peer for connection, peer in self._open.items() if connection.fileno() >= 0}
+        within_share = _is_own(address) or list(self._open.values()).count(address) < MAX_CONNECTIONS_PER_ADDRESS
+        return within_share and len(self._open) < MAX_CONNECTIONS
+
+    async def _greet(self, connection: socket.socket) -> None:
+        try:
+            async with asyncio.timeout(REQUEST_TIMEOUT):
+                tls = self._tls if await _first_byte(connection) == TLS_HANDSHAKE else None
+            await asyncio.get_running_loop().connect_accepted_socket(
+                self._protocol, connection, ssl=tls, ssl_handshake_timeout=tls and REQUEST_TIMEOUT
+            )
+        except OSError:  # Silence, or a browser that does not trust the certificate yet.
+            connection.close()
+        except asyncio.CancelledError:
+            connection.close()
+            raise
+
+
+def _is_own(address: str) -> bool:
+    return ip_address(address).is_loopback
+
+
+async def _first_byte(connection: socket.socket) -> bytes:
+    """It stays unread. This polls, since Windows' event loop cannot wait for a socket without reading it."""
+    connection.setblocking(False)
+    nap = 0.001
+    while True:
+        try:
+            return connection.recv(1, socket.MSG_PEEK)
+        except BlockingIOError:
+            await asyncio.sleep(nap := min(nap * 1.5, LONGEST_NAP))
+
+
+class _Impatient(H11Protocol):
+    """Uvicorn's own would wait for ever for a request that trickles in."""
+
+    _deadline: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:
+        super().connection_made(transport)
+        self._time(True)
+
+    def handle_events(self) -> None:
+        super().handle_events()
+        still_ours = self in self.connections  # A websocket passes to another protocol.
+        self._time(still_ours and self.conn.their_state in (h11.IDLE, h11.SEND_BODY))
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._time(False)
+        super().connection_lost(exc)
+
+    def _time(self, waiting: bool) -> None:
+        if waiting:
+            self._deadline = self._deadline or self.loop.call_later(REQUEST_TIMEOUT, self.transport.abort)
+        elif self._deadline:
+            self._deadline.cancel()
+            self._deadline = None

@@ -10,10 +10,8 @@ from ..game.events import Update
 from ..game.fen import parse_fen
 from ..game.reading import Floats, Reading
 from ..game.record import Record
-from ..models.runtime import own_weights
 from ..models.vision import geometry
-from ..models.vision.locate import Locator
-from ..models.vision.reader import Reader
+from ..models.vision.layout import Layout
 from ..models.vision.watcher import Watcher
 from ..stream.frame import Frame
 from ..stream.gate import Gate
@@ -26,10 +24,8 @@ CROP_INTERVAL = 0.3
 class Lookout:
     """Turns the frames that are worth it into readings."""
 
-    def __init__(self, weights: Path | None = None) -> None:
-        reader_file, finder_file = own_weights(weights)
-        reader = Reader(reader_file)
-        self.watcher = Watcher(reader, Locator(reader, finder_file))
+    def __init__(self, weights: Path | None = None, watcher: Watcher | None = None) -> None:
+        self.watcher = watcher or Watcher(Layout(weights))
         self._gate = Gate()
 
     def look(self, frame: Frame, *, regardless: bool = False) -> Reading | None:
@@ -81,6 +77,13 @@ class Follower:
         last = self._track(self._unread and self._lookout.look(self._unread, regardless=True))
         rest, self._unread = self._tracker.finish(self._time), None
         return Update(last.events + rest.events, last.pictures | rest.pictures)
+
+    def watch(self, layout: Layout, seat: int) -> None:
+        """From now on the board is the one in this seat."""
+        self._lookout = Lookout(watcher=Watcher(layout, seat, self._lookout.watcher.viewpoint))
+
+    def adopt(self, record: Record) -> None:
+        self._tracker.adopt(record)
 
     def command(self, command: Command) -> Update:
         return self._tracker.command(command)

@@ -9,7 +9,6 @@ import chess
 from ..game.errors import BoardcastError
 from ..game.events import fold
 from ..game.fen import parse_fen
-from ..game.record import Record
 from ..stream.source import Footage, Source
 from .follower import Follower
 from .store import Store
@@ -18,19 +17,14 @@ OPENING_SECONDS = 10.0
 """How far into a file its first position is looked for."""
 
 
-def game_to_resume(
-    store: Store, board: int, source: Source | None, fen: str | None, weights: Path | None
-) -> Record | None:
-    """The board's last game, unless the FEN or the file shows that another is meant."""
-    last = store.game(board, store.last_game(board))
-    if last is None or source is None:
-        return last and last.record
+def goes_on(store: Store, board: int, source: Source, fen: str | None, weights: Path | None) -> bool:
+    """With the board's last game, unless the FEN or the file shows that another is meant."""
     if fen is not None and parse_fen(fen).fen() not in store.start_positions(board):
-        return None
+        return False
     if isinstance(source, Footage) and store.bookmark(board, source.fingerprint()) is None:
         # After a game of a few plies, the tracker would take a new file's starting position for a takeback.
-        return last.record if fen is None and _opens_mid_game(source, weights) else None
-    return last.record
+        return fen is None and _opens_mid_game(source, weights)
+    return True
 
 
 def _opens_mid_game(footage: Footage, weights: Path | None) -> bool:

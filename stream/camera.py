@@ -1,4 +1,4 @@
-"""Live cameras of every kind: one supervisor keeps the connection up, and only the newest frame is kept."""
+"""Cameras that are dialled, of every kind: one supervisor keeps the connection up."""
 
 import logging
 import threading
@@ -9,81 +9,95 @@ from contextlib import closing
 from ..game.errors import BoardcastError
 from .feeds import PICTURE_TIMEOUT, Feed
 from .frame import Frame
-from .source import Sampler, Source
+from .live import POLL_INTERVAL, Live
 
 RETRY_DELAYS = (0.5, 1.0, 2.0)
 """Seconds before each new attempt. The last is repeated for ever."""
-POLL_INTERVAL = 0.1
+HUNG = PICTURE_TIMEOUT + 10
+"""Seconds without a picture after which an attempt is left behind: its driver has ignored every timeout."""
+MAX_HUNG = 8
+"""No thread can be killed, so with this many attempts left behind, the next waits for one of them to end."""
 
 log = logging.getLogger(__name__)
 
 
-class Camera(Source):
-    """Frames are stamped with Unix time. They go on until `stop`, however long the camera is away."""
-
+class Camera(Live):
     def __init__(self, name: str, open_feed: Callable[[], Feed]) -> None:
         super().__init__(name)
-        self.outage: str | None = None
-        """Why no pictures come at present."""
         self._open_feed = open_feed
-        self._newest: Frame | None = None
-        self._reached = False
-        self._changed = threading.Condition()
-        self._unix_offset = time.time() - time.monotonic()  # So that setting the system's clock moves no frame.
+        self._patient = False
+        self._attempts: list[threading.Thread] = []
+        self._current: threading.Thread | None = None
+        self._failure = ""
         self._supervisor = threading.Thread(target=self._supervise, name=f"camera {name}", daemon=True)
 
-    def connect(self) -> None:
-        """Does not wait, so that several cameras can connect at once."""
+    def connect(self, *, patient: bool = False) -> None:
+        """Does not wait, so that several cameras can connect at once. Unless `patient`, the first try is the last."""
         if self._supervisor.ident is None:
+            self._patient = patient
             self._supervisor.start()
 
     def reach(self) -> None:
         """Connects, and waits for the first picture. Raises BoardcastError if none comes."""
         self.connect()
         deadline = time.monotonic() + PICTURE_TIMEOUT
-        with self._changed:
-            while not (self._reached or self.stopped):
-                if self.outage or time.monotonic() > deadline:
-                    self.stop()
-                    raise BoardcastError(f"cannot reach camera {self.name}: {self.outage or 'it sends no pictures'}")
-                self._changed.wait(POLL_INTERVAL)
+        if not (self.frame_after(None, lambda: self._is_out_of_reach(deadline)) or self.stopped):
+            self.stop()
+            raise BoardcastError(f"cannot reach camera {self.name}: {self.outage or 'it sends no pictures'}")
 
     def __iter__(self) -> Iterator[Frame]:
         self.reach()
-        while not self.stopped:
-            with self._changed:
-                self._changed.wait_for(lambda: self._newest, POLL_INTERVAL)
-                frame, self._newest = self._newest, None
-            if frame:
-                yield frame
-        self._supervisor.join(5 * POLL_INTERVAL)  # Time to say goodbye: some cameras serve one client only.
+        yield from super().__iter__()
+        self.part()
+
+    def part(self) -> None:
+        """After `stop`, gives it time to say goodbye: some cameras serve one client only."""
+        for attempt in self._attempts[-1:]:
+            attempt.join(5 * POLL_INTERVAL)
+
+    def _is_out_of_reach(self, deadline: float) -> bool:
+        return self.newest is None and (self.outage is not None or time.monotonic() > deadline)
 
     def _supervise(self) -> None:
         failures = 0
         while not self.stopped:
-            try:
-                self._receive()
-            except Exception as error:  # Whatever a driver raises, the camera must be tried again.
-                failures = 0 if self.outage is None else failures + 1
-                self.outage = str(error) if isinstance(error, BoardcastError) else type(error).__name__
-                if not self._reached or self.stopped:
-                    return
-                if not failures:
-                    log.warning("lost camera %s: %s; trying again until it is back", self.name, self.outage)
-                self._stopping.wait(RETRY_DELAYS[min(failures, len(RETRY_DELAYS) - 1)])
+            cause = self._try()
+            failures, self.outage = 0 if self.outage is None else failures + 1, cause
+            if self.stopped or not (self.newest or self._patient):
+                return
+            if not failures:
+                verb = "lost" if self.newest else "cannot reach"
+                log.warning("%s camera %s: %s; trying again until it is back", verb, self.name, cause)
+            self._stopping.wait(RETRY_DELAYS[min(failures, len(RETRY_DELAYS) - 1)])
+
+    def _try(self) -> str:
+        """One connection, to its end. Returns why it ended."""
+        self._attempts = [attempt for attempt in self._attempts if attempt.is_alive()]
+        if len(self._attempts) >= MAX_HUNG:
+            return "its driver hangs: unplug it and plug it in again"
+        self._current = attempt = threading.Thread(target=self._receive, name=f"feed {self.name}", daemon=True)
+        attempt.start()
+        self._attempts.append(attempt)
+        began = time.monotonic()
+        while attempt.is_alive() and not self.stopped:
+            if time.monotonic() - began > HUNG and (self.newest is None or (self.silence or 0) > HUNG):
+                self._current = None
+                return "it hangs"
+            attempt.join(POLL_INTERVAL)
+        return self._failure
 
     def _receive(self) -> None:
-        sampler = Sampler()
-        with closing(self._open_feed()) as feed:
-            for convert in feed:
-                if self.stopped:
-                    return
-                if sampler.admits(now := time.monotonic()):
-                    self._offer(Frame(convert(), now + self._unix_offset))
-
-    def _offer(self, frame: Frame) -> None:
-        if self.outage:
-            log.warning("camera %s is back", self.name)
-        with self._changed:
-            self._newest, self._reached, self.outage = frame, True, None
-            self._changed.notify_all()
+        failure = "the stream ended"
+        try:
+            with closing(self._open_feed()) as feed:
+                for convert in feed:
+                    if self.stopped or threading.current_thread() is not self._current:
+                        break
+                    was_out = self.outage
+                    self.offer(convert)
+                    if was_out and not self.outage:
+                        log.warning("camera %s is back", self.name)
+        except Exception as error:  # Whatever a driver raises, the camera must be tried again.
+            failure = str(error) if isinstance(error, BoardcastError) else type(error).__name__
+        if threading.current_thread() is self._current:
+            self._failure = failure

@@ -76,7 +76,7 @@ def _explain(error: av.error.FFmpegError) -> str:
 def usb_feed(device: int | str) -> Feed:
     """Through OpenCV, which numbers cameras alike on Linux, macOS and Windows and settles on a size that they have."""
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    capture = _open_usb(device)
+    capture = open_usb(device)
     try:
         # Uncompressed 720p nearly fills a USB 2 bus, which leaves none for a second camera.
         capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
@@ -89,7 +89,7 @@ def usb_feed(device: int | str) -> Feed:
         capture.release()
 
 
-def _open_usb(device: int | str) -> cv2.VideoCapture:
+def open_usb(device: int | str) -> cv2.VideoCapture:
     if sys.platform == "linux":
         node = f"/dev/video{device}" if isinstance(device, int) else device
         if not os.path.exists(node):

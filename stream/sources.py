@@ -1,5 +1,6 @@
 """From what a user types to a source of frames."""
 
+import re
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from .video import VideoFile
 
 _CAMERA_DEVICES = ("/dev/video", "/dev/v4l/")
 _MAX_INDEX_DIGITS = 2
+_RTSP = ("rtsp://", "rtsps://")
+_NOT_RTSP = "not a camera's address, such as rtsp://192.168.1.20:554/stream"
+_USB = re.compile(r"[0-9]{1,2}|/dev/video[0-9]{1,3}|/dev/v4l/by-(id|path)/\w[\w.:+,=@-]*")
 
 
 def open_source(source: str | Path | int) -> Footage | Camera:
@@ -22,9 +26,9 @@ def open_source(source: str | Path | int) -> Footage | Camera:
     """
     text = str(source)
     name = redact(text)
-    if text.lower().startswith(("rtsp://", "rtsps://")):
+    if text.lower().startswith(_RTSP):
         if not is_well_formed(text):
-            raise BoardcastError(f"{name}: not a camera's address, such as rtsp://192.168.1.20:554/stream")
+            raise BoardcastError(f"{name}: {_NOT_RTSP}")
         return Camera(name, partial(rtsp_feed, text))
     if "://" in text:
         raise BoardcastError(f"{name}: only rtsp:// and rtsps:// addresses are supported")
@@ -39,3 +43,17 @@ def open_source(source: str | Path | int) -> Footage | Camera:
     if text.isdecimal() and len(text) <= _MAX_INDEX_DIGITS:
         return Camera(name, partial(usb_feed, int(text)))
     raise BoardcastError(f"{name}: no such file or folder" if text else "the source's name is empty")
+
+
+def rtsp_camera(address: str) -> Camera:
+    """For an address that comes over the network, which must open no file and no other protocol."""
+    if not (address.lower().startswith(_RTSP) and address.isprintable() and is_well_formed(address)):
+        raise BoardcastError(f"that is {_NOT_RTSP}")
+    return Camera(redact(address), partial(rtsp_feed, address))
+
+
+def usb_camera(device: str) -> Camera:
+    """As `rtsp_camera`."""
+    if not _USB.fullmatch(device):
+        raise BoardcastError("that is not a USB camera's number or device, such as 0 or /dev/video0")
+    return Camera(device, partial(usb_feed, int(device) if device.isdecimal() else device))

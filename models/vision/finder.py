@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from ...game.reading import Floats
-from ..runtime import WEIGHTS, open_network
+from ..runtime import WEIGHTS
 from .geometry import Image
+from .networks import shared_network
 from .reader import network_input
 
 WIDTH, HEIGHT = 384, 312
@@ -20,7 +21,7 @@ LEAST_AREA = 100
 
 class Finder:
     def __init__(self, weights: Path | None = None) -> None:
-        self._network = open_network(weights or WEIGHTS / "finder.onnx")
+        self._network = shared_network(weights or WEIGHTS / "finder.onnx")
 
     def outlines(self, image: Image, fill: float = FILL) -> list[Floats]:
         """Four clockwise corners, in the image's pixels, for each patch of board; the largest first."""

@@ -36,6 +36,16 @@ def drift(corners: Floats, others: Floats) -> float:
     return float(np.abs(project(homography(corners, BOARD), others) - BOARD).max())
 
 
+def named_like(known: Floats, corners: Floats) -> Floats:
+    """The corners, each under the name of the known one that it is nearest."""
+    return min((np.roll(corners, turns, 0) for turns in range(4)), key=lambda named: drift(known, named))
+
+
+def clockwise(points: Floats) -> Floats:
+    right, down = (points - points.mean(0)).T
+    return points[np.argsort(np.arctan2(down, right))]
+
+
 def rectify(image: Image, corners: Floats) -> Image:
     """The board as the reader sees it."""
     shrink = min(1.0, LONGEST_EDGE / float(edge_lengths(corners).max()))

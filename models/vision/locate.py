@@ -27,6 +27,8 @@ SURE_LEAD = 4.0
 INERTIA = 1.5
 NEARLY_BLACK = 8
 """In grey levels. A camera that is waking up shows the middle of a board before its edges."""
+HAND_ERROR = 0.75
+"""In squares: how far a corner that was dragged may be put right."""
 LEAST_WIDTH = 128
 """In pixels. Misread squares are half as many again at this width as on a large board, and soon double below it."""
 
@@ -61,6 +63,24 @@ class Locator:
     def find_all(self, image: Image) -> list[Found]:
         """Every board in the picture, the largest first."""
         return sorted(self._boards(image), key=lambda found: -cv2.contourArea(found.corners))
+
+    def at(self, image: Image, given: Floats) -> Found | None:
+        """The board where a person says that it is, if there is a trace of one. It is never moved by a whole square."""
+        if not plausible(given):
+            return None
+        corners = given = _far_side_first(given)
+        for _ in range(MOST_FITS):
+            better = corrected(corners, self._reader.read(rectify(image, corners)).offsets)
+            if not (plausible(better) and drift(given, better) < HAND_ERROR):
+                corners = given
+                break
+            if drift(corners, better) < SETTLED:
+                break
+            corners = better
+        if Chequer(image, corners).agreement < LEAST_AGREEMENT / 2:
+            return None
+        view = rectify(image, corners)
+        return Found(corners, view, self._reader.read(view))
 
     def _boards(self, image: Image) -> Iterator[Found]:
         if min(image.shape[:2]) < SHORTEST_EDGE:

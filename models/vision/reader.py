@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ...game.reading import Floats
-from ..runtime import WEIGHTS, open_network
+from ..runtime import WEIGHTS
 from .geometry import SQUARE, Image, playing_area
+from .networks import shared_network
 
 CHEQUER = np.array([1 - 2 * ((row + column) % 2) for row in range(8) for column in range(8)])
 
@@ -30,7 +31,7 @@ def network_input(image: Image) -> Floats:
 
 class Reader:
     def __init__(self, weights: Path | None = None) -> None:
-        self._network = open_network(weights or WEIGHTS / "reader.onnx")
+        self._network = shared_network(weights or WEIGHTS / "reader.onnx")
 
     def read(self, view: Image) -> Squares:
         outputs = self._network.run(["squares", "features", "local"], {"view": network_input(view)})

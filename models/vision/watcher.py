@@ -9,36 +9,34 @@ from ...game.starts import may_be_mirrored
 from . import geometry
 from .chequer import Chequer
 from .geometry import Image
-from .locate import Found, Locator
-from .reader import Reader, Squares, far_left_light
+from .layout import NO_BOARD, SAME_PLACE, Layout
+from .reader import Squares, far_left_light
 
 STEADY = 0.08
 """Drift, in squares, that is left alone: a grid that stays put keeps one frame comparable with the next."""
 NUDGE = 0.25
 """Drift that the reader copes with. Past it the board is read again on the corrected grid, or found anew."""
-SAME_PLACE = 1.5
-"""A board found anew within this many squares keeps the names of its corners."""
 UPHEAVAL = 0.25
 """When the median square's pixels differ this much between readings, the board or the camera has moved."""
 CROWDED, PATIENCE = 0.15, 3.0
 """A grid fitted with this share of it hidden may be off, so it replaces the old one only after so many seconds."""
 SEARCH_INTERVAL, IDLE_SEARCH_INTERVAL = 1.0, 10.0
 """Seconds between searches for a missing board, while the picture changes and while it does not."""
-NO_BOARD = "no chess board in view"
 TOO_SMALL = "the board is too small to read: move the camera closer or raise its resolution"
 
 
 class Watcher:
-    def __init__(self, reader: Reader, locator: Locator) -> None:
-        self._reader, self._locator = reader, locator
+    """Watches the board in one seat of a camera's layout. Readings are numbered from `viewpoint` on."""
+
+    def __init__(self, layout: Layout, seat: int = 0, viewpoint: int = 0) -> None:
+        self._reader, self._layout, self._seat = layout.reader, layout, layout.seats[seat]
         self.corners: Floats | None = None
         self.problem: str | None = NO_BOARD
-        self._viewpoint = 0
+        self.viewpoint = viewpoint
         self._chequer = 0.0
         self._patches: Floats | None = None
         self._shape: tuple[int, ...] = ()
         self._last_read = 0.0
-        self._neighbours: list[Floats] = []
         self._failed_search: tuple[float, Floats] | None = None
 
     def patches(self, image: Image) -> Floats | None:
@@ -57,6 +55,7 @@ class Watcher:
         corners, view, squares = seen
         self.corners, self.problem, self._shape = corners, None, image.shape
         self._last_read = time
+        self._seat.saw(image, corners, squares, time)
         self._patches = geometry.patches(image, corners)
         if squares.hidden.mean() < 0.2:
             self._chequer = far_left_light(view)
@@ -74,7 +73,7 @@ class Watcher:
             squares.features,
             squares.local_features,
             self._patches,
-            self._viewpoint,
+            self.viewpoint,
             geometry.crop(image, corners),
         )
         if squares.hidden.mean() < 0.1:
@@ -119,10 +118,9 @@ class Watcher:
             if time - then < (SEARCH_INTERVAL if changed else IDLE_SEARCH_INTERVAL):
                 return None
         known = self.corners if image.shape == self._shape else None
-        boards = self._locator.find_all(image)
-        found = self._ours(boards, known)
+        found = self._layout.find(self._seat, image, time)
         if found is None or found.too_small:
-            self._failed_search, self.problem = (time, thumbnail), TOO_SMALL if found else NO_BOARD
+            self._failed_search, self.problem = (time, thumbnail), TOO_SMALL if found else self._seat.missing
             return None
         self._failed_search = None
         if (
@@ -131,25 +129,12 @@ class Watcher:
             and time - self._last_read < PATIENCE
         ):
             return None
-        self._neighbours = [board.corners for board in boards if board is not found]
-        if known is not None and geometry.drift(known, nearest := _named_like(known, found.corners)) < SAME_PLACE:
+        if (
+            known is not None
+            and geometry.drift(known, nearest := geometry.named_like(known, found.corners)) < SAME_PLACE
+        ):
             view = geometry.rectify(image, nearest)
             return nearest, view, self._reader.read(view)
-        self._viewpoint += 1
+        self.viewpoint += 1
         self._chequer = far_left_light(found.view)
         return found.corners, found.view, found.squares
-
-    def _ours(self, boards: list[Found], known: Floats | None) -> Found | None:
-        """At first the largest. Later the nearest to where ours was, but never a neighbour while ours is hidden."""
-        if known is None:
-            return next(iter(boards), None)
-        candidates = [
-            board
-            for board in boards
-            if all(geometry.drift(other, _named_like(other, board.corners)) > SAME_PLACE for other in self._neighbours)
-        ]
-        return min(candidates, key=lambda board: float(np.linalg.norm((board.corners - known).mean(0))), default=None)
-
-
-def _named_like(known: Floats, corners: Floats) -> Floats:
-    return min((np.roll(corners, turns, 0) for turns in range(4)), key=lambda named: geometry.drift(known, named))

@@ -115,7 +115,7 @@ def test_a_missing_usb_camera_is_named():
 
 def test_a_usb_feed_gives_pictures_until_the_device_stops(clip, monkeypatch):
     """A file stands in for the device."""
-    monkeypatch.setattr(feeds, "_open_usb", lambda _: cv2.VideoCapture(str(clip)))
+    monkeypatch.setattr(feeds, "open_usb", lambda _: cv2.VideoCapture(str(clip)))
     shapes = []
     with pytest.raises(BoardcastError, match="unplugged"):
         shapes.extend(convert().shape for convert in feeds.usb_feed(0))

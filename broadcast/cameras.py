@@ -1,0 +1,206 @@
+"""Cameras, as the organisers enter them, as the console is told of them, and as a phone is."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal, Protocol
+
+from pydantic import Field
+
+from ..game.record import Frozen
+from .documents import BoardNumber, Document, Form
+from .registry import Registry
+
+MAX_CAMERAS = 64
+MAX_BOARDS_IN_VIEW = 6
+MAX_ADDRESS = 1024
+
+CameraType = Literal["phone", "rtsp", "usb"]
+Share = Annotated[float, Field(ge=-0.25, le=1.25)]
+"""Of a frame's width or height. A corner may lie a little outside the frame."""
+Point = tuple[Share, Share]
+Outline = tuple[Point, Point, Point, Point]
+BoardsInView = Annotated[tuple[BoardNumber, ...], Field(min_length=1, max_length=MAX_BOARDS_IN_VIEW)]
+Address = Annotated[str, Field(max_length=MAX_ADDRESS)]
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(16)
+
+
+class Camera(Document):
+    kind = "camera"
+    type: CameraType
+    boards: tuple[int, ...]
+    """As they lie in its picture: left to right, the top row first."""
+    address: str = ""
+    """An RTSP address, password and all, or a USB device."""
+    key: str = ""
+    """Lets a phone send. It is kept as it is, so that a card can be printed again."""
+
+
+class Corners(Document):
+    """Where an arbiter says that a board lies; `id` is the board's number."""
+
+    kind = "corners"
+    view: str
+    """Names the camera and its boards. The corners mean nothing in another view."""
+    outline: Outline
+
+
+class Place(Corners):
+    """Where a board was last seen. Kept apart from `Corners`, so that a nudge does not stand in the way of an undo."""
+
+    kind = "place"
+    by_hand: Outline | None = None
+    """The corners from which it was followed there."""
+
+
+class CameraSettings(Document):
+    """There is at most one."""
+
+    kind = "camera_settings"
+    id: int = 1
+    stun: str = ""
+    phone_url: str = ""
+
+
+def camera_settings(registry: Registry) -> CameraSettings:
+    return registry.get(CameraSettings, 1) or CameraSettings()
+
+
+class CameraForm(Form):
+    type: CameraType
+    boards: BoardsInView
+    """As they lie in its picture: left to right, the top row first."""
+    address: Address = ""
+    """`rtsp://user:password@host/path`, or a USB camera's number or device."""
+
+
+class CameraChange(Form):
+    """Fields that are left out stay as they are."""
+
+    boards: BoardsInView | None = None
+    address: Address | None = None
+    new_key: bool = False
+    """Shuts out whoever has the old QR code."""
+
+
+class PhonesForm(Form):
+    """A phone for each of these boards that has neither a camera nor a sensor file."""
+
+    first: BoardNumber = 1
+    last: BoardNumber
+
+
+class CornersForm(Form):
+    outline: Outline
+    """The playing area's corners, in any order, as shares of the frame's width and height."""
+
+
+class CameraSettingsForm(Form):
+    stun: Annotated[str, Field(max_length=255, pattern=r"^(stun:[A-Za-z0-9.-]+(:[0-9]{1,5})?)?$")] = ""
+    """Such as `stun:stun.example.org:3478`. Only phones on another network need one."""
+    phone_url: Annotated[str, Field(max_length=255, pattern=r"^(https://[A-Za-z0-9.:\[\]-]+)?$")] = ""
+    """Where QR codes lead, such as `https://192.168.1.5:8000`. By default, this machine's likeliest address."""
+
+
+class Battery(Form):
+    level: Annotated[float, Field(ge=0, le=1)]
+    charging: bool
+
+
+class PhoneForm(Form):
+    session: Annotated[str, Field(max_length=64)] | None = None
+    battery: Battery | None = None
+
+
+class Sight(Frozen):
+    """How well a board is seen. It says nothing of what stands on it."""
+
+    board: int
+    verdict: Literal["good", "poor", "unseen"]
+    advice: str | None = None
+    pixels_per_square: int | None = None
+    outline: Outline | None = None
+    by_hand: bool = False
+
+
+class PhoneReport(Frozen):
+    sending: bool
+    """Whether pictures arrive from the session that the phone named."""
+    boards: tuple[Sight, ...]
+    stun: str
+
+
+class CameraReport(Frozen):
+    id: int | None
+    """None for a source on the command line, which the console cannot change or remove."""
+    type: CameraType | Literal["fixed"]
+    name: str
+    """Its address without the password."""
+    state: Literal["up", "down", "ended"]
+    problem: str | None
+    size: tuple[int, int] | None
+    battery: Battery | None
+    boards: tuple[Sight, ...]
+    troubles: tuple[str, ...]
+    """What the hall check has against it, a sentence each."""
+    key: str | None = None
+    """For arbiters."""
+
+
+class HallReport(Frozen):
+    cameras: tuple[CameraReport, ...]
+    phone_url: str | None
+    """Where QR codes lead. None if no other device can reach the server."""
+    phone_urls: tuple[str, ...]
+    settings: CameraSettings
+
+
+class UsbDevice(Frozen):
+    address: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Offer:
+    sdp: str
+    sender: str
+    """The IP address that it came from."""
+    receiver: str
+    """The IP address at which it arrived."""
+
+
+class Taken(Exception):
+    """Pictures are coming from another sender with the same key."""
+
+
+class Room(Protocol):
+    """The running cameras. Call it on the event loop; bad input is a BoardcastError."""
+
+    def fixed_boards(self) -> set[int]: ...
+
+    def phone_urls(self) -> Sequence[str]: ...
+
+    async def reports(self) -> list[CameraReport]: ...
+
+    def checked_address(self, kind: CameraType, address: str) -> str: ...
+
+    def checked_corners(self, board: int, outline: Outline) -> Corners: ...
+
+    async def usb_devices(self) -> list[UsbDevice]: ...
+
+    async def frame(self, board: int) -> bytes | None:
+        """The whole of the camera's latest picture, as a JPEG."""
+        ...
+
+    async def answer(self, camera: int, offer: Offer) -> tuple[str, str]:
+        """A new session's name and its SDP answer. Raises Taken."""
+        ...
+
+    async def hang_up(self, camera: int, session: str) -> bool:
+        """Whether there was such a session."""
+        ...
+
+    async def hear(self, camera: int, form: PhoneForm) -> PhoneReport: ...

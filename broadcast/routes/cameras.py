@@ -1,0 +1,187 @@
+"""Adding, checking and aiming cameras."""
+
+import io
+from collections.abc import Sequence
+
+import segno
+from fastapi import APIRouter, HTTPException, Response
+
+from ...game.errors import BoardcastError
+from ..cameras import (
+    MAX_CAMERAS,
+    Camera,
+    CameraChange,
+    CameraForm,
+    CameraSettings,
+    CameraSettingsForm,
+    Corners,
+    CornersForm,
+    HallReport,
+    PhonesForm,
+    Room,
+    UsbDevice,
+    camera_settings,
+    new_key,
+)
+from ..documents import Table
+from ..registry import Registry
+from .callers import AnyStaff, Arbiter
+from .whip import whip_routes
+
+PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+KINDS = {"phone": "a phone", "rtsp": "an RTSP camera", "usb": "a USB camera"}
+
+
+def camera_routes(registry: Registry, room: Room) -> APIRouter:
+    router = APIRouter(tags=["cameras"])
+    for routes in (_check_routes, _change_routes, _corner_routes, whip_routes):
+        router.include_router(routes(registry, room))
+    return router
+
+
+def _check_routes(registry: Registry, room: Room) -> APIRouter:
+    router = APIRouter(prefix="/api/cameras")
+
+    def phone_url() -> str | None:
+        return camera_settings(registry).phone_url or next(iter(room.phone_urls()), None)
+
+    @router.get("")
+    async def hall_check(staff: AnyStaff, response: Response) -> HallReport:
+        """Every camera, and how well it sees its boards."""
+        response.headers.update(PRIVATE)
+        keys = {camera.id: camera.key for camera in registry.all(Camera) if staff.role != "commentator"}
+        reports = await room.reports()
+        return HallReport(
+            cameras=tuple(one.model_copy(update={"key": keys.get(one.id or 0) or None}) for one in reports),
+            phone_url=phone_url(),
+            phone_urls=tuple(room.phone_urls()),
+            settings=camera_settings(registry),
+        )
+
+    @router.get("/usb")
+    async def usb_cameras(_: Arbiter) -> list[UsbDevice]:
+        return await room.usb_devices()
+
+    @router.get("/{camera}/qr.svg", response_class=Response)
+    async def qr_code(camera: int, _: Arbiter) -> Response:
+        """Whoever scans it can send video as this camera."""
+        if not (key := _camera(registry, camera).key):
+            raise HTTPException(404, "only a phone has a QR code")
+        if not (url := phone_url()):
+            raise HTTPException(409, "no phone can reach this server: start it with --host 0.0.0.0")
+        code = segno.make_qr(f"{url}/camera#key={key}", error="m")
+        code.save(drawing := io.BytesIO(), kind="svg", light="#fff", omitsize=True)
+        return Response(drawing.getvalue(), media_type="image/svg+xml", headers=PRIVATE)
+
+    return router
+
+
+def _change_routes(registry: Registry, room: Room) -> APIRouter:
+    router = APIRouter(prefix="/api/cameras")
+
+    def obstacle(board: int, camera: int | None = None) -> str | None:
+        if (table := registry.get(Table, board)) and table.sensor and not table.removed:
+            return f"board {board} is fed by a sensor board's file; take that away first"
+        others = (other for other in registry.all(Camera) if other.id != camera)
+        if board in room.fixed_boards() or any(board in other.boards for other in others):
+            return f"board {board} already has a camera"
+        return None
+
+    async def keep(who: str, text: str, cameras: Sequence[Camera]) -> None:
+        for camera in cameras:
+            if len(set(camera.boards)) < len(camera.boards):
+                raise BoardcastError("a board is named twice")
+            if reason := next(filter(None, (obstacle(board, camera.id) for board in camera.boards)), None):
+                raise BoardcastError(reason)
+            if camera.address and any(c.address == camera.address for c in registry.all(Camera) if c.id != camera.id):
+                raise BoardcastError("that camera has been added already; edit it to give it more boards")
+        if len({camera.id for camera in (*registry.all(Camera), *cameras)}) + len(room.fixed_boards()) > MAX_CAMERAS:
+            raise BoardcastError(f"one server takes at most {MAX_CAMERAS} cameras")
+        boards = [board for camera in cameras for board in camera.boards]
+        restored = [Table(id=table.id) for table in registry.all(Table) if table.removed and table.id in boards]
+        text = f"{text} for {_named(boards)}"
+        await registry.change(who, text, [*cameras, *restored], board=boards[0] if len(boards) == 1 else None)
+
+    @router.post("", status_code=201)
+    async def add_camera(form: CameraForm, staff: Arbiter) -> dict[str, int]:
+        """It need not be reachable yet."""
+        address, key = room.checked_address(form.type, form.address), new_key() if form.type == "phone" else ""
+        camera = Camera(id=registry.new_id(Camera), type=form.type, boards=form.boards, address=address, key=key)
+        await keep(staff.name, f"Added {KINDS[form.type]}", [camera])
+        return {"id": camera.id}
+
+    @router.post("/phones", status_code=201)
+    async def add_phones(form: PhonesForm, staff: Arbiter) -> dict[str, list[int]]:
+        if form.last < form.first:
+            raise BoardcastError("the last table's number is below the first's")
+        if not (boards := [board for board in range(form.first, form.last + 1) if not obstacle(board)]):
+            raise BoardcastError("each of those tables already has a camera or a sensor board")
+        phones = [Camera(id=registry.new_id(Camera), type="phone", boards=(board,), key=new_key()) for board in boards]
+        await keep(staff.name, "Added a phone" if len(phones) == 1 else f"Added {len(phones)} phones", phones)
+        return {"ids": [phone.id for phone in phones]}
+
+    @router.put("/settings", status_code=204)
+    async def set_up_phones(form: CameraSettingsForm, staff: Arbiter) -> None:
+        if form.stun.count(":") == 2 and not 0 < int(form.stun.rpartition(":")[2]) < 2**16:
+            raise BoardcastError("the STUN server's port must be from 1 to 65535")
+        await registry.change(staff.name, "Changed how phones connect", [CameraSettings(**form.model_dump())])
+
+    @router.patch("/{camera}", status_code=204)
+    async def change_camera(camera: int, form: CameraChange, staff: Arbiter) -> None:
+        old = _camera(registry, camera)
+        if form.new_key and not old.key:
+            raise BoardcastError("only a phone has a key")
+        address = old.address if form.address is None else room.checked_address(old.type, form.address)
+        changes = {
+            "boards": form.boards or old.boards,
+            "address": address,
+            "key": new_key() if form.new_key else old.key,
+        }
+        await keep(
+            staff.name, "Made a new key" if form.new_key else "Changed the camera", [old.model_copy(update=changes)]
+        )
+
+    @router.delete("/{camera}", status_code=204)
+    async def remove_camera(camera: int, staff: Arbiter) -> None:
+        """Its boards stay, for typed moves or another camera."""
+        old = _camera(registry, camera)
+        await registry.change(staff.name, f"Removed the camera of {_named(old.boards)}", drop=[old])
+
+    return router
+
+
+def _corner_routes(registry: Registry, room: Room) -> APIRouter:
+    router = APIRouter(prefix="/api/boards/{board}")
+
+    @router.get("/frame.jpg", response_class=Response)
+    async def whole_frame(board: int, _: Arbiter) -> Response:
+        """All that the board's camera sees, for setting corners. It is never stored."""
+        if not (jpeg := await room.frame(board)):
+            raise HTTPException(404, f"no camera sends a picture of board {board}")
+        return Response(jpeg, media_type="image/jpeg", headers=PRIVATE)
+
+    @router.put("/corners", status_code=204)
+    async def set_corners(board: int, form: CornersForm, staff: Arbiter) -> None:
+        corners = room.checked_corners(board, form.outline)
+        await registry.change(staff.name, f"Set the corners of board {board}", [corners], board=board)
+
+    @router.delete("/corners", status_code=204)
+    async def find_corners(board: int, staff: Arbiter) -> None:
+        """Leaves the board to the finder again."""
+        if not (corners := registry.get(Corners, board)):
+            raise HTTPException(404, f"the corners of board {board} were not set by hand")
+        await registry.change(staff.name, f"Left board {board} to the finder", drop=[corners], board=board)
+
+    return router
+
+
+def _camera(registry: Registry, number: int) -> Camera:
+    if not (camera := registry.get(Camera, number)):
+        raise HTTPException(404, f"there is no camera {number}")
+    return camera
+
+
+def _named(boards: Sequence[int]) -> str:
+    if len(boards) > 2 and list(boards) == list(range(boards[0], boards[-1] + 1)):
+        return f"boards {boards[0]} to {boards[-1]}"
+    return f"board{'s' * (len(boards) > 1)} {', '.join(map(str, boards))}"

@@ -1,0 +1,201 @@
+"""Which of the boards in one camera's picture is which."""
+
+import math
+import threading
+from collections.abc import Sequence
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+
+from ...game.reading import ORIENTATIONS, SIDES, Cells, Floats
+from ..runtime import own_weights
+from .chequer import Chequer
+from .geometry import Image, drift, edge_lengths, named_like
+from .lattice import covered
+from .locate import SURE_LEAD, Found, Locator
+from .reader import Reader, Squares
+
+SAME_PLACE = 1.5
+"""A board found anew within this many squares has not moved."""
+AGREED = 0.5
+"""Within this many squares of corners set by hand, the finder has found the same grid."""
+REACH, LONG_GONE = 0.6, 30.0
+"""A board that has been missing for fewer seconds than this is looked for within this share of its width."""
+FRESH, ALIKE = 20.0, 8
+"""For so many seconds a board is also known by its pieces, which may have changed on so many squares."""
+SQUARE_COST = 0.5
+"""What a changed square weighs against a move by a board's width."""
+SPARE_BOARDS = 2
+"""How many more boards than there are seats are tried for them."""
+SHARED_SEARCH = 1.0
+"""Seconds for which a search that did not find a board stands for that board's own."""
+HIDDEN = -1
+NO_BOARD = "no chess board in view"
+NOT_AT_CORNERS = "no chess board at the corners that were set by hand"
+
+
+class Seat:
+    """One board's place in the picture: its corners, as shares of the width and height."""
+
+    def __init__(self, place: Floats | None = None, *, by_hand: bool = False) -> None:
+        self.place, self.by_hand = place, by_hand
+        self.missing = NO_BOARD
+        """What to say if its board is not found."""
+        self.lead: float | None = None
+        """`Chequer.lead` when a board was first seen at the corners that were set by hand."""
+        self.seen = -math.inf
+        self._sides: Cells | None = None
+
+    def saw(self, image: Image, corners: Floats, squares: Squares, time: float) -> None:
+        self.place, self.seen, self._sides = corners / _size(image), time, _sides(squares)
+
+    @property
+    def hidden(self) -> int:
+        """How many squares were out of sight at the last reading."""
+        return 0 if self._sides is None else int((self._sides == HIDDEN).sum())
+
+    @property
+    def disputed(self) -> bool:
+        """Whether the chequer clearly lies a whole square from the corners that were set by hand."""
+        return self.lead is not None and self.lead < -SURE_LEAD
+
+    def corners(self, image: Image) -> Floats:
+        assert self.place is not None
+        return (self.place * _size(image)).astype(np.float32)
+
+    def distance(self, image: Image, board: Found) -> float:
+        """In board widths."""
+        corners = self.corners(image)
+        return float(np.linalg.norm((board.corners - corners).mean(0)) / edge_lengths(corners).max())
+
+    def changes(self, board: Found, time: float) -> int:
+        if self._sides is None or time - self.seen > FRESH:
+            return 0
+        turned = _sides(board.squares)[ORIENTATIONS[:4]]
+        return int(((turned != self._sides) & (turned != HIDDEN) & (self._sides != HIDDEN)).sum(1).min())
+
+
+class Layout:
+    """Seats with no place take the largest boards, in reading order. Each board's thread may call it."""
+
+    def __init__(self, weights: Path | None = None, seats: Sequence[Seat] = ()) -> None:
+        reader_file, finder_file = own_weights(weights)
+        self.reader = Reader(reader_file)
+        self.seats = list(seats) or [Seat()]
+        self._locator = Locator(self.reader, finder_file)
+        self._aspect: float | None = None
+        """Of the pictures in which the places have been borne out."""
+        self._strangers: list[Floats] = []
+        self._searched = -math.inf
+        self._unseated: list[Seat] = []
+        self._turn = threading.Lock()
+
+    def find(self, seat: Seat, image: Image, time: float) -> Found | None:
+        with self._turn:
+            if seat.by_hand:
+                return self._at_corners(seat, image)
+            if seat in self._unseated and time - self._searched < SHARED_SEARCH:
+                return None
+            free = [one for one in self.seats if not one.by_hand]
+            boards = self._locator.find_all(image)
+            seated = self._deal(free, boards, image, time)
+            self._searched, self._unseated = time, [one for one in free if one not in seated]
+            for one in self._unseated:
+                too_few = 0 < len(boards) < len(self.seats) and one.place is None
+                one.missing = (
+                    f"only {len(boards)} of the camera's {len(self.seats)} boards in view" if too_few else NO_BOARD
+                )
+            for one, board in seated.items():
+                if not board.too_small:
+                    one.place, self._aspect = board.corners / _size(image), _aspect(image)
+            if not self._unseated and not any(board.too_small for board in seated.values()):
+                self._note_strangers(boards, image)
+            return seated.get(seat)
+
+    def _at_corners(self, seat: Seat, image: Image) -> Found | None:
+        seat.missing = NOT_AT_CORNERS
+        if (found := self._locator.at(image, seat.corners(image))) is None:
+            return None
+        lead = Chequer(image, found.corners).lead
+        if seat.lead is None:
+            seat.lead, boards = lead, self._locator.find_all(image)
+            if any(_near(found.corners, board, AGREED) for board in boards):
+                # The finder only took the wrong board, so it may follow this one when the camera is knocked.
+                seat.by_hand, self._aspect = False, _aspect(image)
+                if all(one.place is not None for one in self.seats):
+                    self._note_strangers(boards, image)
+        return found if lead > min(seat.lead, 0) - SURE_LEAD else None  # Else it has slipped by a whole square.
+
+    def _note_strangers(self, boards: list[Found], image: Image) -> None:
+        ours = [seat.corners(image) for seat in self.seats]
+        self._strangers = [board.corners / _size(image) for board in boards if not covered(board.corners, ours)]
+
+    def _deal(self, seats: list[Seat], boards: list[Found], image: Image, time: float) -> dict[Seat, Found]:
+        """Never a stranger's board while ours is hidden, and no board at all rather than a guess."""
+        borne_out = self._aspect == _aspect(image)
+        held = [seat.corners(image) for seat in self.seats if seat.by_hand]
+        strangers = [(place * _size(image)).astype(np.float32) for place in self._strangers if borne_out]
+        boards = [
+            board
+            for board in boards
+            if not covered(board.corners, held) and not any(_near(place, board, SAME_PLACE) for place in strangers)
+        ]
+        seated: dict[Seat, Found] = {}
+
+        def left() -> list[Found]:
+            return [board for board in boards if not any(board is taken for taken in seated.values())]
+
+        placed = [seat for seat in seats if seat.place is not None]
+        for seat in placed:
+            for board in left():
+                if _near(seat.corners(image), board, SAME_PLACE) and seat.changes(board, time) <= ALIKE:
+                    seated[seat] = board
+        moved = [seat for seat in placed if seat not in seated]
+        long_gone = borne_out and all(time - seat.seen > LONG_GONE for seat in moved)
+        if len(left()) >= len(moved) and (long_gone or not (seated or held)):
+            seated |= _cheapest(moved, left()[: len(moved) + SPARE_BOARDS * borne_out], image, time)
+        else:
+            for seat in moved:
+                seated |= _cheapest([seat], [one for one in left() if seat.distance(image, one) < REACH], image, time)
+        newcomers = [seat for seat in seats if seat.place is None]
+        if len(seated) == len(placed) and len(left()) >= len(newcomers):
+            seated |= zip(newcomers, _in_reading_order(left()[: len(newcomers)]), strict=True)
+        return seated
+
+
+def _cheapest(seats: list[Seat], boards: list[Found], image: Image, time: float) -> dict[Seat, Found]:
+    """Distances are squared, so that a shift of the whole picture, however large, changes no board's number."""
+    costs = [
+        [seat.distance(image, board) ** 2 + SQUARE_COST * seat.changes(board, time) for board in boards]
+        for seat in seats
+    ]
+    deals = permutations(range(len(boards)), len(seats))
+    best = min(deals, key=lambda deal: sum(row[index] for row, index in zip(costs, deal, strict=True)), default=())
+    return {seat: boards[index] for seat, index in zip(seats, best, strict=False)}
+
+
+def _in_reading_order(boards: list[Found]) -> list[Found]:
+    rows: list[list[Found]] = []
+    for board in sorted(boards, key=lambda board: board.corners[:, 1].mean()):
+        if rows and board.corners[:, 1].mean() < rows[-1][0].corners[:, 1].max():
+            rows[-1].append(board)
+        else:
+            rows.append([board])
+    return [board for row in rows for board in sorted(row, key=lambda board: board.corners[:, 0].mean())]
+
+
+def _near(corners: Floats, board: Found, squares: float) -> bool:
+    return drift(corners, named_like(corners, board.corners)) < squares
+
+
+def _sides(squares: Squares) -> Cells:
+    return np.where(squares.hidden < 0.5, SIDES[squares.probabilities.argmax(1)], HIDDEN)
+
+
+def _size(image: Image) -> Floats:
+    return np.array(image.shape[1::-1], np.float32)
+
+
+def _aspect(image: Image) -> float:
+    return round(image.shape[1] / image.shape[0], 1)

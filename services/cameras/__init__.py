@@ -1,0 +1,1 @@
+"""The running cameras, and the feeds that they give their boards."""

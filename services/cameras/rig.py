@@ -1,0 +1,103 @@
+"""One camera and the boards in its picture."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...broadcast.cameras import Battery, Camera, CameraReport, Corners, Outline, Place, Sight
+from ...broadcast.registry import Registry
+from ...models.vision.lattice import covered
+from ...models.vision.layout import Layout, Seat
+from ...stream.frame import Frame
+from ...stream.live import Live
+from ...stream.source import Footage
+from .feeds import PictureFeed
+from .sight import MOST_HIDDEN, battery_trouble, outline_of, sentence, sight
+
+MOVED = 0.02
+"""A board's place is stored anew when a corner has moved by this share of the frame."""
+
+
+class Rig:
+    """`camera` is None for a source on the command line. Only the event loop touches it."""
+
+    def __init__(self, camera: Camera | None, source: Live | Footage, feeds: Sequence[PictureFeed]) -> None:
+        self.camera, self.source, self.feeds = camera, source, feeds
+        self.boards = [feed.board for feed in feeds]
+        self.view = f"{camera.id if camera else source.name} {self.boards}"
+        self._by_hand: dict[int, Outline] | None = None
+        self._seats: dict[int, Seat] = {}
+        self._clear: dict[int, float] = {}
+        """When each board was last in full view."""
+
+    @property
+    def frame(self) -> Frame | None:
+        if isinstance(self.source, Live):
+            return None if self.source.trouble else self.source.newest
+        return self.feeds[0].frame
+
+    def lay_out(self, registry: Registry, weights: Path | None) -> None:
+        """Seats the boards, at first and whenever corners have been set or dropped."""
+        documents = (registry.get(Corners, board) for board in self.boards)
+        by_hand = {corners.id: corners.outline for corners in documents if corners and corners.view == self.view}
+        if by_hand == self._by_hand:
+            return
+        held = [np.array(outline, np.float32) for outline in by_hand.values()]
+        for board in self.boards:
+            place = registry.get(Place, board)
+            valid = place and (place.view, place.by_hand) == (self.view, by_hand.get(board))
+            outline = place.outline if place and valid else by_hand.get(board)
+            shares = None if outline is None else np.array(outline, np.float32)
+            ousted = shares is not None and board not in by_hand and covered(shares, held)
+            self._seats[board] = Seat(None if ousted else shares, by_hand=board in by_hand)
+        self._by_hand, layout = by_hand, Layout(weights, list(self._seats.values()))
+        for index, feed in enumerate(self.feeds):
+            feed.take_seat(layout, index)
+
+    def moved(self, registry: Registry) -> list[Place]:
+        """The places that are worth storing. A file has none, so that it always plays alike."""
+        places = []
+        for board, seat in self._seats.items():
+            if seat.place is not None and seat.seen > 0 and isinstance(self.source, Live):
+                by_hand, old = (self._by_hand or {}).get(board), registry.get(Place, board)
+                same = old and (old.view, old.by_hand) == (self.view, by_hand)
+                if not (old and same and np.abs(seat.place - old.outline).max() < MOVED):
+                    places.append(Place(id=board, view=self.view, outline=outline_of(seat.place), by_hand=by_hand))
+        return places
+
+    def note_cover(self) -> None:
+        """Call it now and then."""
+        for board, seat in self._seats.items():
+            if seat.hidden <= MOST_HIDDEN or board not in self._clear:
+                self._clear[board] = time.monotonic()
+
+    def sights(self) -> tuple[Sight, ...]:
+        return tuple(map(self._sight, self.feeds))
+
+    def report(self, battery: Battery | None) -> CameraReport:
+        feed, frame, sights = self.feeds[0].state(), self.frame, self.sights()
+        problem = feed.problem if feed.state == "lost" else None
+        troubles = [problem and sentence(problem), battery_trouble(battery)]
+        troubles += [one.advice and (f"Board {one.board}: " * (len(sights) > 1) + one.advice) for one in sights]
+        return CameraReport(
+            id=self.camera and self.camera.id,
+            type=self.camera.type if self.camera else "fixed",
+            name=self.source.name,
+            state="down" if problem else "ended" if feed.state == "ended" else "up",
+            problem=problem,
+            size=frame and (frame.image.shape[1], frame.image.shape[0]),
+            battery=battery,
+            boards=sights,
+            troubles=tuple(filter(None, troubles)),
+        )
+
+    def _sight(self, feed: PictureFeed) -> Sight:
+        board, seat, frame = feed.board, self._seats[feed.board], self.frame
+        by_hand, problem = (self._by_hand or {}).get(board), feed.follower.problem
+        if frame is None or problem or seat.place is None:
+            advice = sentence(problem) if frame and problem else None
+            return Sight(board=board, verdict="unseen", advice=advice, outline=by_hand, by_hand=bool(by_hand))
+        covered_for = time.monotonic() - self._clear.get(board, time.monotonic())
+        return sight(board, frame.image, seat, by_hand=bool(by_hand), covered_for=covered_for)

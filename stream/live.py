@@ -1,0 +1,62 @@
+"""What all live cameras share: only the newest frame is kept, and any number of boards may take it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .frame import Frame
+from .source import Sampler, Source
+
+POLL_INTERVAL = 0.1
+STALL = 6.0
+"""Seconds without a picture after which a camera counts as down, whatever its connection says."""
+
+
+class Live(Source):
+    """Frames are stamped with Unix time. They go on until `stop`, however long the camera is away."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.outage: str | None = None
+        """Why the connection is down."""
+        self.newest: Frame | None = None
+        self._changed = threading.Condition()
+        self._sampler = Sampler()
+        self._unix_offset = time.time() - time.monotonic()  # So that setting the system's clock moves no frame.
+
+    @property
+    def silence(self) -> float | None:
+        """Seconds since the newest frame, if there has been one."""
+        return self.newest and time.monotonic() + self._unix_offset - self.newest.time
+
+    @property
+    def trouble(self) -> str | None:
+        """Why no pictures come at present."""
+        if (silence := self.silence) is None:
+            return self.outage or "connecting"
+        return self.outage or ("it has stopped sending pictures" if silence > STALL else None)
+
+    def __iter__(self) -> Iterator[Frame]:
+        frame = None
+        while frame := self.frame_after(frame):
+            yield frame
+
+    def frame_after(self, seen: Frame | None, given_up: Callable[[], bool] = lambda: False) -> Frame | None:
+        """Waits for a newer frame. None once it is stopped, or the caller has given up."""
+        with self._changed:
+            while not (self.stopped or given_up()):
+                if self.newest is not seen:
+                    return self.newest
+                self._changed.wait(POLL_INTERVAL)  # `stop` cannot notify: a signal handler may call it.
+        return None
+
+    def offer(self, convert: Callable[[], NDArray[np.uint8]]) -> None:
+        """A picture has come. It is converted only if it is wanted."""
+        if self._sampler.admits(now := time.monotonic()):
+            frame = Frame(convert(), now + self._unix_offset)
+            with self._changed:
+                self.newest, self.outage = frame, None
+                self._changed.notify_all()
