@@ -1,29 +1,110 @@
 """What the broadcast needs from wherever games are kept."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Protocol
+from typing import Protocol, Self
 
-from ..game.pgn import to_pgn
-from ..game.record import Record
+from ..game.corrections import doubts_of
+from ..game.events import Event, GameStarted, MovePlayed, Revised, apply
+from ..game.openings import Opening, opening_of
+from ..game.record import Frozen, Record, Result, Status
 
 
 @dataclass(frozen=True)
 class DatedRecord:
     record: Record
     started: float
-    """Unix time."""
+    """Unix time, like `moved`."""
+    moved: float
+    """When its plies last changed."""
 
-    def pgn(self, board: int) -> str:
-        day = f"{datetime.fromtimestamp(self.started):%Y.%m.%d}"
-        return to_pgn(self.record, {"Date": day, "Round": f"{self.record.game}.{board}", "Board": str(board)})
+
+def after_event(game: DatedRecord | None, event: Event, at: float) -> DatedRecord:
+    """Raises ValueError if the event belongs to another game."""
+    record = apply(game and game.record, event)
+    if game is None or isinstance(event, GameStarted):
+        return DatedRecord(record, at, at)
+    return DatedRecord(record, game.started, at if isinstance(event, MovePlayed | Revised) else game.moved)
+
+
+@dataclass(frozen=True)
+class Logged:
+    """An event as it stands in the log."""
+
+    board: int
+    seq: int
+    at: float
+    event: Event
+    before: Record | None
+    after: DatedRecord
+
+
+class Digest(Frozen):
+    """What lists and searches need of a record."""
+
+    plies: int
+    status: Status
+    result: Result
+    opening: Opening | None
+    doubts: int
+    signed: bool
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        return cls(
+            plies=len(record.plies),
+            status=record.status,
+            result=record.result,
+            opening=opening_of(record),
+            doubts=doubts_of(record),
+            signed=record.signed,
+        )
+
+
+@dataclass(frozen=True)
+class Indexed:
+    board: int
+    game: int
+    seq: int
+    """That of its latest event."""
+    started: float
+    digest: Digest
 
 
 class Archive(Protocol):
     """Its calls block. Boards and their games count from 1."""
 
+    def last_seq(self, board: int) -> int: ...
+
     def last_game(self, board: int) -> int: ...
 
-    def game(self, board: int, game: int) -> DatedRecord | None: ...
+    def main_game(self, board: int) -> int:
+        """The latest that is not aside, or 0."""
+        ...
+
+    def game(self, board: int, game: int, through: int = ...) -> DatedRecord | None:
+        """As it stood after the board's event numbered `through`; by default, as it stands."""
+        ...
+
+    def recent(self, board: int, since: float) -> list[Logged]:
+        """The whole log of each game that has an event later than `since`, in order."""
+        ...
+
+    def index(self, start: float, end: float, *, unchecked: bool = False) -> list[Indexed]:
+        """The games begun in a span of time and not aside, the latest first.
+
+        With `unchecked`, only unsigned ones with moves that have a doubt or no result.
+        """
+        ...
 
     def picture(self, board: int, key: str) -> bytes | None: ...
+
+    def games_with_picture(self, board: int, key: str) -> list[int]: ...
+
+    def drop_pictures(self, games: Iterable[tuple[int, int]]) -> None:
+        """Those of some games, each given as its board and number."""
+        ...
+
+    def expire_pictures(self, start: float, end: float) -> None:
+        """Those stored in a span of time."""
+        ...

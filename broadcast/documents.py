@@ -76,6 +76,8 @@ class Player(Document):
     alias: str = ""
     """Stands for the name in every output, and hides all else that could tell who it is."""
     erased: bool = False
+    marks: tuple[str, ...] = ()
+    """Digests of former names and ids, so that the next round's pairings do not bring them back."""
 
 
 class Seat(Frozen):

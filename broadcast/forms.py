@@ -72,6 +72,10 @@ class TokenForm(Form):
     role: Literal["arbiter", "commentator"]
 
 
+class TextForm(Form):
+    text: Annotated[str, Field(min_length=1, max_length=1000)]
+
+
 class Order(Frozen):
     """An arbiter's command. It names its game, so that it cannot land on one that has only just begun."""
 

@@ -1,85 +1,85 @@
-"""The present state of every board, and its fan-out to viewers. Once serving, only the event loop touches it."""
+"""Every board as one audience has it, and the fan-out to that audience's viewers. Only the event loop touches it."""
 
 import asyncio
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Protocol
 
+from ..game.advice import Advice, Suggestion
 from ..game.events import Event
 from .archive import DatedRecord
 from .messages import (
     MESSAGE_OF_EVENT,
+    AdviceMessage,
     BoardState,
     CameraMessage,
     CameraState,
+    EventView,
     GameChange,
     Message,
     Snapshot,
+    Standing,
     StorageMessage,
-    Suggestion,
     SuggestionsMessage,
+    TimeMessage,
+    WithheldMessage,
 )
 
 MAX_BACKLOG = 256
 """Messages that may wait for one viewer. One more, and a new snapshot takes their place."""
+DIGEST_RATINGS, DIGEST_MOVES = (1200, 1600, 2000), 3
+
+
+class Outlook(Protocol):
+    """How things look to an audience."""
+
+    def standing(self, board: int, game: DatedRecord) -> Standing: ...
+
+    def may_advise(self, game: DatedRecord) -> bool: ...
+
+    def camera_view(self, board: int, camera: CameraState) -> CameraState: ...
+
+    def event_view(self) -> EventView: ...
 
 
 @dataclass
-class _Game:
-    """A game as it stood after one event, with its PGN written at most once."""
+class Shown:
+    """One board."""
 
-    board: int
-    dated: DatedRecord
-
-    @cached_property
-    def texts(self) -> dict[str, str]:
-        record = self.dated.record
-        return {
-            "fen": record.fen,
-            "san": record.plies[-1].san if record.plies else "",
-            "pgn": self.dated.pgn(self.board),
-        }
-
-
-@dataclass
-class _Board:
     number: int
     seq: int
-    game: _Game | None
+    game: DatedRecord | None
     camera: CameraState
-    suggestions: tuple[Suggestion, ...] = ()
-    picture: bytes | None = None
-
-    def state(self) -> BoardState:
-        texts = self.game.texts if self.game else {"fen": None, "san": "", "pgn": ""}
-        record = self.game and self.game.dated.record
-        return BoardState(
-            board=self.number, seq=self.seq, record=record, suggestions=self.suggestions, camera=self.camera, **texts
-        )
+    advice: Advice | None = None
+    standing: Standing | None = None
+    """Made when first needed, since writing PGN is the dearest part of a move."""
 
 
 class Viewer:
     """One connection's queue."""
 
-    def __init__(self, hub: "Hub") -> None:
+    def __init__(self, hub: "Hub", *, advised: bool) -> None:
+        self.advised = advised
         self._hub = hub
         self._backlog: asyncio.Queue[str | None] = asyncio.Queue(MAX_BACKLOG)
-        self._start_over()
+        self.start_over()
 
     async def next(self) -> str:
         if (text := await self._backlog.get()) is not None:
             return text
         self._needs_snapshot = False
-        return self._hub.snapshot()
+        self.offer(TimeMessage(now=time.time()).model_dump_json())
+        return self._hub.snapshot(advised=self.advised)
 
     def offer(self, text: str) -> None:
         if self._backlog.full():
-            self._start_over()
+            self.start_over()
         if not self._needs_snapshot:  # The snapshot, taken when its turn comes, will hold this too.
             self._backlog.put_nowait(text)
 
-    def _start_over(self) -> None:
+    def start_over(self) -> None:
         while not self._backlog.empty():
             self._backlog.get_nowait()
         self._backlog.put_nowait(None)
@@ -87,75 +87,124 @@ class Viewer:
 
 
 class Hub:
-    def __init__(self, banner: str | None = None) -> None:
+    def __init__(self, outlook: Outlook, banner: str | None = None) -> None:
         self.viewers: set[Viewer] = set()
-        self._banner = banner
-        self._storing = True
-        self._boards: dict[int, _Board] = {}
-        self._snapshot: str | None = None
+        self.shown: dict[int, Shown] = {}
+        self.storing = True
+        self.wants_advice: Callable[[], None] = lambda: None
+        """Called when some board's position, or who plays it, may have changed."""
+        self._outlook, self._banner = outlook, banner
+        self._snapshots: dict[bool, str] = {}
 
-    def __contains__(self, board: int) -> bool:
-        return board in self._boards
+    def boards(self, *, advised: bool = True) -> tuple[BoardState, ...]:
+        return tuple(self._state(self.shown[number], advised) for number in sorted(self.shown))
 
-    def add_board(self, board: int, seq: int, game: DatedRecord | None, camera: CameraState) -> None:
-        self._boards[board] = _Board(board, seq, game and _Game(board, game), camera)
-
-    def boards(self) -> tuple[BoardState, ...]:
-        return tuple(board.state() for board in self._boards.values())
-
-    def games(self) -> dict[int, DatedRecord]:
-        return {number: board.game.dated for number, board in self._boards.items() if board.game}
-
-    def picture(self, board: int) -> bytes | None:
-        return self._boards[board].picture
-
-    def snapshot(self) -> str:
+    def snapshot(self, *, advised: bool = True) -> str:
         """Kept until something changes, since a whole audience may reconnect at once."""
-        if self._snapshot is None:
-            self._snapshot = Snapshot(
-                banner=self._banner, storing=self._storing, boards=self.boards()
-            ).model_dump_json()
-        return self._snapshot
+        if advised not in self._snapshots:
+            event, boards = self._outlook.event_view(), self.boards(advised=advised)
+            snapshot = Snapshot(banner=self._banner, storing=self.storing, event=event, boards=boards)
+            self._snapshots[advised] = snapshot.model_dump_json()
+        return self._snapshots[advised]
 
     @contextmanager
-    def viewer(self) -> Iterator[Viewer]:
-        self.viewers.add(viewer := Viewer(self))
+    def viewer(self, *, advised: bool = True) -> Iterator[Viewer]:
+        self.viewers.add(viewer := Viewer(self, advised=advised))
         try:
             yield viewer
         finally:
             self.viewers.remove(viewer)
 
-    def show_event(self, number: int, seq: int, event: Event, after: DatedRecord) -> None:
-        board, game = self._boards[number], _Game(number, after)
-        before = board.game and board.game.dated.record
-        board.seq = seq
-        if before is None or event.game >= before.game:  # An earlier game may still be given its result.
-            board.game = game
-            if before is None or (before.game, before.fen) != (event.game, after.record.fen):
-                board.suggestions = ()
-        kind, fields = MESSAGE_OF_EVENT[type(event)], dict(event, board=number, seq=seq)
-        self._send(kind.model_validate(fields | game.texts if issubclass(kind, GameChange) else fields))
-
-    def show_news(self, news: SuggestionsMessage | CameraMessage | StorageMessage) -> None:
-        match news:
-            case SuggestionsMessage():
-                board = self._boards[news.board]
-                if board.game is None or board.game.dated.record.fen != news.fen:
-                    return  # The game has moved on.
-                board.suggestions = news.suggestions
-            case CameraMessage():
-                if self._boards[news.board].camera == news.camera:
-                    return
-                self._boards[news.board].camera = news.camera
-            case StorageMessage():
-                self._storing = news.storing
-        self._send(news)
-
-    def show_picture(self, board: int, jpeg: bytes) -> None:
-        self._boards[board].picture = jpeg
-
-    def _send(self, message: Message) -> None:
-        self._snapshot = None
-        text = message.model_dump_json()
+    def refresh(self) -> None:
+        """Names, settings or boards have changed. Whatever waits to be sent was written under the old ones."""
+        self._snapshots.clear()
+        for board in self.shown.values():
+            board.standing = None
         for viewer in self.viewers:
-            viewer.offer(text)
+            viewer.start_over()
+        self.wants_advice()
+
+    def show_event(self, number: int, seq: int, event: Event, after: DatedRecord) -> None:
+        board = self.shown[number]
+        before, board.seq = board.game, seq
+        is_latest = before is None or event.game >= before.record.game  # An earlier game may still be corrected.
+        had_advice = self._advice(board)
+        if is_latest:
+            board.game, board.standing = after, None
+            if before is None or (before.record.game, before.record.fen) != (event.game, after.record.fen):
+                board.advice = None
+                self.wants_advice()
+        self._snapshots.clear()
+        if self.viewers:
+            kind, fields = MESSAGE_OF_EVENT[type(event)], dict(event, board=number, seq=seq)
+            if issubclass(kind, GameChange):
+                fields |= dict(self._standing(board, after) if is_latest else self._outlook.standing(number, after))
+            self.send(kind.model_validate(fields))
+            if not had_advice:  # It may have been withheld until the game ended.
+                self._send_advice(board)
+
+    def withhold_event(self, number: int, seq: int) -> None:
+        self.shown[number].seq = seq
+        self.send(WithheldMessage(board=number, seq=seq))
+
+    def show_advice(self, number: int, advice: Advice) -> None:
+        board = self.shown.get(number)
+        if board and board.game and board.game.record.fen == advice.fen and board.advice != advice:
+            digest_was = _digest(board.advice)
+            board.advice = advice
+            self._send_advice(board, with_digest=_digest(advice) != digest_was)
+
+    def show_camera(self, number: int, camera: CameraState) -> None:
+        if (board := self.shown.get(number)) and board.camera != camera:
+            before, after = (self._outlook.camera_view(number, each) for each in (board.camera, camera))
+            board.camera = camera
+            if before != after:
+                self.send(CameraMessage(board=number, camera=after))
+
+    def show_storage(self, news: StorageMessage) -> None:
+        self.storing = news.storing
+        self.send(news)
+
+    def send(self, message: Message) -> None:
+        self._snapshots.clear()
+        text, is_advice = message.model_dump_json(), isinstance(message, AdviceMessage | SuggestionsMessage)
+        for viewer in self.viewers:
+            if viewer.advised or not is_advice:
+                viewer.offer(text)
+
+    def _send_advice(self, board: Shown, *, with_digest: bool = True) -> None:
+        if advice := self._advice(board):
+            self.send(AdviceMessage(board=board.number, advice=advice))
+            if with_digest:
+                self.send(SuggestionsMessage(board=board.number, fen=advice.fen, suggestions=_digest(advice) or ()))
+
+    def _advice(self, board: Shown) -> Advice | None:
+        return board.advice if board.game and self._outlook.may_advise(board.game) else None
+
+    def _standing(self, board: Shown, game: DatedRecord) -> Standing:
+        board.standing = board.standing or self._outlook.standing(board.number, game)
+        return board.standing
+
+    def _state(self, board: Shown, advised: bool) -> BoardState:
+        advice = self._advice(board) if advised else None
+        return BoardState(
+            board=board.number,
+            seq=board.seq,
+            record=board.game and board.game.record,
+            advice=advice,
+            suggestions=_digest(advice) or (),
+            camera=self._outlook.camera_view(board.number, board.camera),
+            **(dict(self._standing(board, board.game)) if board.game else {}),
+        )
+
+
+def _digest(advice: Advice | None) -> tuple[Suggestion, ...] | None:
+    if advice is None:
+        return None
+    rungs = (rung for rung in advice.ladder if rung.rating in DIGEST_RATINGS)
+    return tuple(
+        Suggestion(
+            rating=rung.rating, moves=tuple(m.model_copy(update={"trap": False}) for m in rung.moves[:DIGEST_MOVES])
+        )
+        for rung in rungs
+    )

@@ -1,8 +1,10 @@
 """Everything that viewers are sent. Within one version, fields and types may be added but none is changed."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from ..game.advice import Advice, Scale, Suggestion
+from pydantic import Field
+
+from ..game.advice import Advice, NamedMove, Scale, Suggestion
 from ..game.clocks import Clocks
 from ..game.events import Assessed, GameStarted, MovePlayed, Noticed, Revised, Settled, Signed, StatusChanged
 from ..game.openings import Opening
@@ -93,6 +95,11 @@ class Listing(GameSummary):
     opening: Opening | None
     doubts: int
     signed: bool
+
+
+class LegalMove(NamedMove):
+    fen: str
+    """The position afterwards."""
 
 
 class ArchivePage(Frozen):
@@ -235,3 +242,22 @@ MESSAGE_OF_EVENT: dict[type, type[EventMessage]] = {
     Noticed: NoticeMessage,
     Signed: SignedMessage,
 }
+
+AnyMessage = Annotated[
+    Snapshot
+    | TimeMessage
+    | GameMessage
+    | MoveMessage
+    | RevisionMessage
+    | StatusMessage
+    | AssessmentMessage
+    | SettledMessage
+    | NoticeMessage
+    | SignedMessage
+    | WithheldMessage
+    | AdviceMessage
+    | SuggestionsMessage
+    | CameraMessage
+    | StorageMessage,
+    Field(discriminator="type"),
+]

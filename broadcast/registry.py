@@ -53,8 +53,8 @@ class Files(Protocol):
         """Kind, id and JSON. One that was dropped has None, and its id is never used again."""
         ...
 
-    def write(self, edits: Sequence[Edit], deed: Deed | None) -> None:
-        """All or none."""
+    def write(self, edits: Sequence[Edit], deed: Deed | None) -> int | None:
+        """All or none. Returns the deed's number in the journal."""
         ...
 
     def journal(self, before: int | None, count: int) -> list[JournalEntry]: ...
@@ -71,8 +71,8 @@ class Files(Protocol):
 class Registry:
     def __init__(self, files: Files) -> None:
         self.files = files
-        self.version = 0
-        """Rises with each change."""
+        self.last_undoable: int | None = None
+        """The journal's latest entry that can be undone."""
         self.turn = asyncio.Lock()
         """Held from reading documents to changing them. Every changing request holds it, so routes need not."""
         self._texts: dict[str, dict[int, str | None]] = {}
@@ -144,11 +144,14 @@ class Registry:
         return tuple(edit for edit in edits if edit.before != edit.after)
 
     async def _write(self, edits: Sequence[Edit], deed: Deed | None) -> None:
-        await asyncio.to_thread(self.files.write, edits, deed)
+        if not (edits or deed):
+            return
+        entry = await asyncio.to_thread(self.files.write, edits, deed)
+        if deed and deed.undo:
+            self.last_undoable = entry
         for edit in edits:
             self._keep(edit.kind, edit.id, edit.after)
         if edits:
-            self.version += 1
             for changed in self._watchers:
                 changed({edit.kind for edit in edits})
 

@@ -57,6 +57,8 @@ class Health(Frozen):
     troubles: tuple[str, ...]
     """A sentence each, the worst first."""
     game: int | None
+    status: Status | None
+    result: Result
     pairing: int | None
     white: Person | None
     black: Person | None
@@ -77,6 +79,8 @@ class Console(Frozen):
     to_sign: tuple[Listing, ...]
     """Games that are over, or left behind, with a doubt or with no result; the latest first."""
     storing: bool
+    addresses: tuple[str, ...]
+    """The server's URLs for other devices; none if it listens on loopback."""
 
 
 class JournalEntry(Frozen):

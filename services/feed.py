@@ -16,6 +16,8 @@ class Feed(Protocol):
     """
 
     kind: FeedKind
+    name: str
+    """With which its errors begin. It may be a path, which viewers are not told."""
 
     def start(self, last: Record | None) -> bool:
         """Called first, with the board's last game. Returns whether the feed goes on with that, under its number."""

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
@@ -13,23 +13,29 @@ from typing import Self
 import platformdirs
 
 from ..broadcast.app import create_app
-from ..broadcast.hub import Hub
+from ..broadcast.cameras import MAX_CAMERAS
+from ..broadcast.forms import SettingsForm
+from ..broadcast.lichess import Pusher
+from ..broadcast.registry import Registry
+from ..broadcast.routes.cameras import camera_routes
+from ..broadcast.routes.lichess import lichess_routes
+from ..broadcast.studio import Audiences, Studio
 from ..broadcast.webserver import serve_app
-from ..game.commands import Command
 from ..game.errors import BoardcastError
 from ..game.fen import parse_fen
-from ..models.moves.human import HumanModel
-from ..stream.camera import Camera
+from ..models.moves.counsel import Counsel
 from ..stream.sources import open_source
-from .advisor import Advisor, suggest
+from .advisor import Advisor
 from .bus import MemoryBus
+from .cameras.room import CameraRoom
+from .files import DatabaseFiles
+from .hall import Hall
 from .keeper import Keeper
-from .listener import arbiter_token, listen, url_of
+from .listener import Doors, arbiter_token
 from .store import Store
-from .topics import NEWS, OBSERVED, STORED, Glimpse, News, Stored
-from .worker import Worker
+from .topics import OBSERVED
 
-MAX_CAMERAS = 64
+LICHESS = "https://lichess.org"
 POLL_INTERVAL = 0.1
 
 
@@ -41,7 +47,7 @@ class Server:
 
     url: str
     token: str
-    """Lets its holder give a result or resume a game."""
+    """The organiser's."""
 
     def __init__(
         self,
@@ -52,7 +58,13 @@ class Server:
         data: str | Path | None = None,
         fen: str | None = None,
         weights: str | Path | None = None,
+        model: str | None = None,
+        engine: str | Path | None = None,
+        certificate: str | Path | None = None,
+        key: str | Path | None = None,
+        lichess: str = LICHESS,
         banner: str | None = None,
+        settings: Mapping[str, object] | None = None,
     ) -> None:
         if isinstance(cameras, str):
             raise BoardcastError("cameras must be a list of sources")
@@ -64,29 +76,42 @@ class Server:
             parse_fen(fen)
         self.data = platformdirs.user_data_path("boardcast", appauthor=False) if data is None else Path(data)
         self._sources = [open_source(camera) for camera in cameras]
-        self._host, self._port = host, port
-        self._make_worker = partial(Worker, fen=fen, weights=None if weights is None else Path(weights))
-        self._hub, self._bus = Hub(banner), MemoryBus()
-        self._workers: dict[int, Worker] = {}
+        self._doors = Doors(host, port, self.data, _path(certificate), _path(key))
+        self._fen, self._weights, self._lichess, self._banner = fen, _path(weights), lichess, banner
+        self._make_counsel = partial(Counsel, model, engine=engine)
+        self._settings = SettingsForm.model_validate(settings or {})
+        self._hall: Hall | None = None
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             stack.callback(self.stop)
-            self._listener = stack.enter_context(listen(self._host, self._port))
-            self._store = stack.enter_context(closing(Store(self.data)))
-            self.url, self.token = url_of(self._listener), arbiter_token(self.data)
-            self._reach_cameras()
-            sources = dict(enumerate(self._sources, 1))
-            for board in sorted({*sources, *self._store.boards()}):
-                worker = self._make_worker(board, sources.get(board), self._store, self._bus)
-                self._workers[board] = stack.enter_context(closing(worker))
-                last_game = self._store.game(board, self._store.last_game(board))
-                self._hub.add_board(board, self._store.last_seq(board), last_game, worker.camera_state())
-            self._advise = partial(suggest, HumanModel())
+            store = stack.enter_context(closing(Store(self.data)))
+            doors = stack.enter_context(self._doors)
+            self.url, self.token = doors.url, arbiter_token(self.data)
+            bus, registry = MemoryBus(), Registry(DatabaseFiles(store.database))
+            audiences = Audiences(registry, store, self._banner)
+            self._hall = hall = stack.enter_context(closing(Hall(registry, audiences, store, bus)))
+            room = CameraRoom(
+                registry,
+                store,
+                hall,
+                self._sources,
+                fen=self._fen,
+                weights=self._weights,
+                host=doors.listener.getsockname()[0],
+                phone_urls=doors.current_urls,
+            )
+            pusher = Pusher(registry, audiences.public.round_pgns, self._lichess)
+            room.reach()
+            hall.camera_boards = room.boards
+            hall.arrange()
+            advisor = stack.enter_context(closing(Advisor(self._make_counsel, audiences.both)))
+            studio = Studio(registry, audiences, hall, self.token, doors.current_urls)
+            keeper = Keeper(store, bus, self._stopping.is_set)
             thread = stack.enter_context(ThreadPoolExecutor(1, "server"))
             stack.callback(self.stop)  # Before the thread is waited for.
-            self._running = thread.submit(asyncio.run, self._run())
+            self._running = thread.submit(asyncio.run, self._run(studio, hall, room, keeper, advisor, pusher, bus))
             self._resources = stack.pop_all()
         return self
 
@@ -107,52 +132,52 @@ class Server:
             time.sleep(POLL_INTERVAL)  # Unlike a lock, this lets Ctrl-C through on Windows.
 
     @property
+    def urls(self) -> list[str]:
+        """The HTTPS addresses that work from other devices. There are none on loopback."""
+        return self._doors.urls
+
+    @property
     def faults(self) -> dict[int, str]:
         """The boards whose source ended badly, and why."""
-        return {board: worker.fault for board, worker in self._workers.items() if worker.fault}
+        workers = self._hall.workers.copy() if self._hall else {}
+        return {board: worker.fault for board, worker in workers.items() if worker.fault}
 
-    def _reach_cameras(self) -> None:
-        cameras = [source for source in self._sources if isinstance(source, Camera)]
-        for camera in cameras:
-            camera.connect()
-        for camera in cameras:
-            camera.reach()
-
-    async def _run(self) -> None:
-        bus, workers = self._bus, self._workers.values()
-        keeper = Keeper(self._store, bus, self._stopping.is_set)
-        advisor = Advisor(self._advise, bus, {board: game.record for board, game in self._hub.games().items()})
-        app = create_app(self._hub, self._store, self._command, self.token)
+    async def _run(
+        self,
+        studio: Studio,
+        hall: Hall,
+        room: CameraRoom,
+        keeper: Keeper,
+        advisor: Advisor,
+        pusher: Pusher,
+        bus: MemoryBus,
+    ) -> None:
+        registry, self._loop = studio.registry, asyncio.get_running_loop()
+        app = create_app(studio, advisor, camera_routes(registry, room), lichess_routes(registry, pusher))
         try:
-            async with serve_app(app, self._listener), asyncio.TaskGroup() as tasks:
-                endless = [tasks.create_task(self._relay_news(bus.subscribe(NEWS)))]
-                endless += [tasks.create_task(worker.report()) for worker in workers]
-                for loop in (self._relay_events(bus.subscribe(STORED)), keeper.run(), advisor.run()):
-                    tasks.create_task(loop)
-                following = [tasks.create_task(worker.follow()) for worker in workers]
+            await studio.office.set_up("Organiser", self._settings)
+            async with serve_app(app, self._doors.listener, self._doors.tls), asyncio.TaskGroup() as tasks:
+                endless = [tasks.create_task(part.run()) for part in (hall, room, studio, advisor, pusher)]
+                tasks.create_task(keeper.run())
+                relaying = tasks.create_task(hall.relay_events())
                 while not self._stopping.is_set():
                     await asyncio.sleep(POLL_INTERVAL)
-                await asyncio.gather(*following)
-                await bus.close(OBSERVED)  # Each loop ends when it has dealt with all that came before.
+                await hall.stop()
+                await bus.close(OBSERVED)  # The keeper and the relay end when they have dealt with all before this.
+                await relaying
                 for task in endless:
                     task.cancel()
         except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+            raise _first(failures) from None
         finally:
             self.stop()
+            hall.stop_feeds()
+            await room.close()
 
-    async def _command(self, board: int, game: int, command: Command) -> None:
-        if self._stopping.is_set():
-            raise BoardcastError("the server is stopping")
-        await self._workers[board].command(game, command)
 
-    async def _relay_events(self, inbox: AsyncIterator[Stored]) -> None:
-        async for stored in inbox:
-            self._hub.show_event(stored.board, stored.seq, stored.event, stored.game)
+def _path(path: str | Path | None) -> Path | None:
+    return None if path is None else Path(path)
 
-    async def _relay_news(self, inbox: AsyncIterator[News]) -> None:
-        async for news in inbox:
-            if isinstance(news, Glimpse):
-                self._hub.show_picture(news.board, news.jpeg)
-            else:
-                self._hub.show_news(news)
+
+def _first(error: Exception) -> Exception:
+    return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error

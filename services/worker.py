@@ -1,163 +1,164 @@
-"""One board's loop: frames in, numbered events out."""
+"""One board's loop: what its feed sees and what the arbiter says go in, and numbered events come out."""
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from functools import reduce
 from typing import TypeVar
 
-from ..broadcast.messages import CameraMessage, CameraState
-from ..game.commands import Command, FillGap, SetResult
+from ..broadcast.boards import Plan
+from ..broadcast.messages import CameraState
+from ..broadcast.registry import GameEdit
+from ..game.changes import events_between
+from ..game.clerk import Clerk
+from ..game.commands import Command, Resume
+from ..game.corrections import amend
 from ..game.errors import BoardcastError
-from ..game.events import StatusChanged, Update
-from ..game.gaps import filling
-from ..stream.camera import Camera
-from ..stream.frame import Frame
-from ..stream.source import Footage
+from ..game.events import Event, Update, apply
+from ..game.record import Record
 from .bus import Bus
-from .follower import Follower
-from .recording import nothing_seen
-from .resuming import game_to_resume
-from .store import Bookmark, Store
-from .topics import NEWS, OBSERVED, Glimpse, Observed
-
-REPORT_INTERVAL = 0.1
+from .feed import Feed
+from .store import Store
+from .topics import OBSERVED, Observed
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
 class Worker:
-    """Goes on from what is stored of the board. With no source, it only takes commands."""
+    """Goes on from what is stored of the board. With no feed, it only takes commands."""
 
-    def __init__(
-        self,
-        board: int,
-        source: Footage | Camera | None,
-        store: Store,
-        bus: Bus,
-        *,
-        fen: str | None = None,
-        weights: Path | None = None,
-    ) -> None:
+    def __init__(self, board: int, store: Store, bus: Bus) -> None:
         self.board = board
-        self.source = source
+        self.feed: Feed | None = None
         self.fault: str | None = None
-        """Why the source ended badly."""
+        """Why the feed ended badly."""
+        self.paused = False
+        self.seq = store.last_seq(board)
         self._store, self._bus = store, bus
-        self._bookmark: Bookmark | None = None
-        if isinstance(source, Footage):
-            self._bookmark = store.bookmark(board, footage := source.fingerprint()) or Bookmark(footage)
-        self._ended = bool(self._bookmark and self._bookmark.ended)
-        self._seq, self._game = store.last_seq(board), store.last_game(board)
-        resume = game_to_resume(store, board, source, fen, weights)
-        self._games_before = 0 if resume else self._game
-        """The stored games that the follower knows nothing of: it counts its own from 1."""
-        self._make_follower = partial(Follower, fen=fen, weights=weights, resume=resume)
-        self._follower = source and self._make_follower()
+        main = store.game(board, store.main_game(board))
+        self.clerk = Clerk(store.last_game(board), main and main.record)
+        self._started = False
+        self._following: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
-        # One thread waits for frames while the other reads them, or takes a command.
+        # One thread waits for the feed while the other looks at it, or passes a command on.
         self._threads = ThreadPoolExecutor(2, f"board {board}")
 
-    async def follow(self) -> None:
-        """Until the source ends or is stopped. A board that fails says so, and leaves the others running."""
-        if not (self.source and self._follower):
-            return
-        try:
-            if self._ended:
-                log.info(
-                    "board %d: %s was played before; another --data would play it anew", self.board, self.source.name
-                )
-            else:
-                await self._follow(self.source, self._follower)
-        except BoardcastError as error:
-            self.fault = str(error).replace(f"{self.source.name}: ", "", 1)
-            log.error("board %d: %s", self.board, error)
-        except Exception:
-            self.fault = "stopped by an internal error; restart the server"
-            log.exception("board %d: %s", self.board, self.fault)
-            self.source.stop()
-        self._ended = True
+    async def plug(self, feed: Feed | None) -> None:
+        """In place of the feed that it has."""
+        while self._following and not self._following.done():  # Another may be plugged in meanwhile.
+            await self.stop()
+        self.clerk.connect(None)
+        self.feed, self.fault, self._started = feed, None, False
+        self._following = feed and asyncio.create_task(self._follow(feed))
 
-    async def command(self, game: int, command: Command) -> None:
+    async def stop(self) -> None:
+        """Returns once all that the feed saw is on its way to the store."""
+        if self.feed and self._following:
+            self.feed.stop()
+            await asyncio.shield(self._following)
+
+    async def begin(self, *, unclaimed: bool) -> int:
+        async with self._turn:
+            await self._publish(self.clerk.begin(unclaimed=unclaimed))
+            assert self.clerk.main
+            return self.clerk.main.game
+
+    async def command(self, game: int, command: Command) -> GameEdit:
         """Raises BoardcastError if it does not apply."""
         async with self._turn:
-            if not 1 <= game <= self._game:
-                raise BoardcastError(f"board {self.board} has no game {game}")
-            if game == self._game > self._games_before:
-                self._follower = self._follower or await self._in_thread(self._make_follower)
-                update = await self._ask(self._follower.command, command)
-            elif isinstance(command, SetResult):  # Players often set up the next game before the arbiter comes by.
-                update = Update([StatusChanged(game=game, status="finished", result=command.result)])
-            elif isinstance(command, FillGap) and (stored := await self._in_thread(self._store.game, self.board, game)):
-                update = Update(filling(stored.record, command))
-            else:
-                raise BoardcastError(f"game {game} cannot go on: the board has moved on to another")
-            await self._publish(update)
+            before, followed = await self._record(game), self.clerk.followed
+            if isinstance(command, Resume):
+                if self.clerk.known(game) is None:
+                    raise BoardcastError(f"game {game} cannot go on: the board has moved on to another")
+                if self.feed and followed and followed.game == game:
+                    await self._pass_on(await self._in_thread(self.feed.reopen))
+                    return GameEdit(board=self.board, before=before, after=await self._record(game))
+            return await self._edit(before, amend(before, command, time.time()))
 
-    async def report(self) -> None:
-        """Tells viewers how the camera is and what it sees, for ever."""
-        told, shown = None, None
-        while True:
-            if (state := self.camera_state()) != told:
-                await self._bus.publish(NEWS, CameraMessage(board=self.board, camera=(told := state)))
-            crop = self._follower and await asyncio.to_thread(getattr, self._follower, "crop")
-            if crop and crop is not shown:
-                await self._bus.publish(NEWS, Glimpse(self.board, shown := crop))
-            await asyncio.sleep(REPORT_INTERVAL)
+    async def rewrite(self, game: int, plan: Plan) -> GameEdit:
+        async with self._turn:
+            before = await self._record(game)
+            return await self._edit(before, plan(before))
 
-    def camera_state(self) -> CameraState:
-        if not (self.source and self._follower):
-            return CameraState(state="none")
-        if self._ended:
+    async def restart(self, game: int, source: int | None) -> GameEdit:
+        """Keeps what the main game has as a game aside, and empties it, or fills it from another."""
+        async with self._turn:
+            before, wanted = await self._record(game), source and await self._record(source)
+            if self.clerk.main is None or self.clerk.main.game != game:
+                raise BoardcastError(f"board {self.board} has moved on to another game")
+            if before.plies:
+                await self._publish(self.clerk.set_aside())
+            emptied = await self._record(game)
+            edit = await self._edit(emptied, events_between(emptied, wanted or Record(game=game), by_hand=True))
+            return edit.model_copy(update={"before": before})
+
+    def state(self) -> CameraState:
+        if self.fault:
             return CameraState(state="ended", problem=self.fault)
-        if isinstance(self.source, Camera) and (outage := self.source.outage):
-            return CameraState(state="lost", problem=outage)
-        return CameraState(state="live", problem=self._follower.problem)
+        return self.feed.state() if self.feed else CameraState(state="none")
 
     def close(self) -> None:
         self._threads.shutdown()
 
-    async def _follow(self, source: Footage | Camera, follower: Follower) -> None:
-        start = self._bookmark.time if self._bookmark else 0.0
-        frames: Iterator[Frame] = source.play(start) if isinstance(source, Footage) else iter(source)
-        fault: BoardcastError | None = None
+    async def _follow(self, feed: Feed) -> None:
+        """Until the feed ends or is stopped. A board that fails says so, and leaves the others running."""
         try:
-            while frame := await self._in_thread(lambda: next(frames, None)):
-                async with self._turn:
-                    update = await self._ask(follower.see, frame)
-                    self._bookmark = self._bookmark and replace(self._bookmark, time=frame.time)
-                    if update.events:
-                        await self._publish(update)
+            await self._start(feed)
+            try:
+                while await self._in_thread(feed.wait):
+                    async with self._turn:
+                        if not self.paused and (update := await self._in_thread(feed.look)).events:
+                            await self._pass_on(update)
+            except BoardcastError:
+                await self._finish(feed)
+                raise
+            await self._finish(feed)
         except BoardcastError as error:
-            fault = error
+            self.fault = str(error).removeprefix(f"{feed.name}: ")
+            log.error("board %d: %s", self.board, error)
+        except Exception:
+            self.fault = "stopped by an internal error; restart the server"
+            log.exception("board %d: %s", self.board, self.fault)
+            feed.stop()
+
+    async def _start(self, feed: Feed) -> None:
         async with self._turn:
-            # When the server stops the game is not over, so nothing is settled: a restart goes on from here.
-            update = Update() if source.stopped else await self._ask(follower.finish)
-            self._bookmark = self._bookmark and replace(self._bookmark, ended=not source.stopped)
-            if update.events or self._saw_a_game(follower):  # Else the file counts as unplayed, and may be tried again.
-                await self._publish(update)
-            elif not source.stopped:
-                fault = fault or nothing_seen(source.name, follower)
-        if fault:
-            raise fault
+            game = await self._in_thread(self._store.game_on_the_board, self.board)
+            game = max(game, self.clerk.main.game if self.clerk.main else 0)  # It may not be stored yet.
+            last = await self._record(game) if game else None
+            resumed = await self._in_thread(feed.start, last)
+            self.clerk.connect(last if resumed else None, trusted=feed.kind == "sensor")
+            self._started = True
 
-    def _saw_a_game(self, follower: Follower) -> bool:
-        return follower.readings > 0 and self._game > self._games_before
+    async def _finish(self, feed: Feed) -> None:
+        async with self._turn:
+            await self._pass_on(await self._in_thread(feed.finish))
 
-    async def _publish(self, update: Update) -> None:
-        await self._bus.publish(OBSERVED, Observed(self.board, self._seq + 1, update, self._bookmark))
-        self._seq += len(update.events)
-        self._game = max([self._game, *(event.game for event in update.events)])
+    async def _record(self, game: int) -> Record:
+        if record := self.clerk.known(game):
+            return record
+        if stored := await self._in_thread(self._store.game, self.board, game):
+            return stored.record
+        raise BoardcastError(f"board {self.board} has no game {game}")
 
-    async def _ask(self, method: Callable[..., Update], *arguments: object) -> Update:
-        """Calls the follower, and numbers its games as the store does."""
-        update = await self._in_thread(method, *arguments)
-        events = [event.model_copy(update={"game": event.game + self._games_before}) for event in update.events]
-        return Update(events, update.pictures)
+    async def _edit(self, before: Record, events: list[Event]) -> GameEdit:
+        after = reduce(apply, events, before)
+        await self._publish(self.clerk.write(events))
+        if self.feed and self._started and (record := self.clerk.hand_over(before, after)):
+            await self._in_thread(self.feed.adopt, record)
+        return GameEdit(board=self.board, before=before, after=after)
+
+    async def _pass_on(self, update: Update) -> None:
+        await self._publish(self.clerk.take(update.events), update.pictures)
+
+    async def _publish(self, events: list[Event], pictures: dict[str, bytes] | None = None) -> None:
+        bookmark = self.feed.bookmark() if self.feed and self._started else None
+        if events or bookmark:
+            first, self.seq = self.seq + 1, self.seq + len(events)
+            await self._bus.publish(OBSERVED, Observed(self.board, first, Update(events, pictures or {}), bookmark))
 
     async def _in_thread(self, function: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)

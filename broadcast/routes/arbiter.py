@@ -1,60 +1,66 @@
-"""The one route that changes anything."""
+"""What an arbiter does to boards and games, and the journal of it."""
 
-import secrets
-from collections.abc import Awaitable, Callable
+import asyncio
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Request, Response
-from pydantic import ValidationError
+from fastapi import APIRouter, Path, Query, Request, Response
 
-from ...game.commands import Command
-from ...game.errors import BoardcastError
-from ..hub import Hub
-from ..messages import Order
-from .responses import require_board
+from ..documents import MAX_BOARD
+from ..forms import Order, PlayersForm, TableForm
+from ..reports import Console, JournalEntry
+from ..studio import Studio
+from .callers import AnyStaff, Arbiter
+from .responses import fresh, require_board, require_game
 
-MAX_BODY = 4096
-
-Commander = Callable[[int, int, Command], Awaitable[None]]
-"""Takes a board, a game and a command. Raises BoardcastError if the command does not apply."""
+ENTRIES_PER_PAGE = 50
+MAX_ID = 2**31
 
 
-def arbiter_routes(hub: Hub, command: Commander, token: str) -> APIRouter:
-    routes = APIRouter()
+def arbiter_routes(studio: Studio) -> APIRouter:
+    routes, office, present = APIRouter(prefix="/api", tags=["Arbiter"]), studio.office, studio.audiences.staff
 
-    @routes.post("/api/boards/{board}/commands", status_code=202, response_class=Response)
-    async def give_command(request: Request, board: int) -> None:
-        """Takes `{"game": 1, "command": {"type": "resume"}}`, or `{"type": "result", "result": "1-0"}` as the command.
+    @routes.get("/console", response_model=Console)
+    async def console(request: Request, staff: AnyStaff) -> Response:
+        """The event, its rounds, every board's health and the games to sign off."""
+        report = await studio.overseer.console(staff, await asyncio.to_thread(studio.addresses))
+        return fresh(request, report.model_dump_json().encode(), "application/json")
 
-        Needs `Authorization: Bearer TOKEN`. What follows from it comes over the websocket.
-        """
-        _authorise(request, token)
-        require_board(hub, board)
-        order = await _read_order(request)
-        try:
-            await command(board, order.game, order.command)
-        except BoardcastError as error:
-            raise HTTPException(409, str(error)) from error
+    @routes.put("/boards/{board}", status_code=204)
+    async def set_board(staff: Arbiter, board: Annotated[int, Path(ge=1, le=MAX_BOARD)], form: TableForm) -> None:
+        """Adds a board, pauses it, or feeds it from a sensor board's live PGN file."""
+        await office.set_table(staff.name, board, form)
+
+    @routes.delete("/boards/{board}", status_code=204)
+    async def remove_board(staff: Arbiter, board: int) -> None:
+        """Its games stay in the archive."""
+        require_board(present, board)
+        await office.remove_table(staff.name, board)
+
+    @routes.post("/boards/{board}/games", status_code=201)
+    async def new_game(staff: Arbiter, board: int) -> dict[str, int]:
+        """Begins a game outside any round."""
+        require_board(present, board)
+        return {"game": await office.new_game(staff.name, board)}
+
+    @routes.post("/boards/{board}/commands", status_code=202, response_class=Response)
+    async def give_command(staff: Arbiter, board: int, order: Order) -> None:
+        """Corrects a game, or types its moves. What follows from it comes over the websocket."""
+        require_board(present, board)
+        await office.command(staff.name, board, order.game, order.command)
+
+    @routes.put("/boards/{board}/games/{game}/players", status_code=204)
+    async def name_players(staff: Arbiter, board: int, game: int, form: PlayersForm) -> None:
+        await require_game(present, board, game)
+        await office.name_players(staff.name, board, game, form)
+
+    @routes.get("/journal")
+    async def journal(_: AnyStaff, before: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None) -> list[JournalEntry]:
+        """Fifty changes, the latest first."""
+        return await asyncio.to_thread(studio.registry.files.journal, before, ENTRIES_PER_PAGE)
+
+    @routes.post("/journal/{entry}/undo", status_code=204)
+    async def undo(staff: Arbiter, entry: Annotated[int, Path(ge=1, le=MAX_ID)]) -> None:
+        """A change's answer names its entry in the header `Journal-Entry`. Undoing is a change too."""
+        await office.undo(staff.name, entry)
 
     return routes
-
-
-def _authorise(request: Request, token: str) -> None:
-    origin = request.headers.get("Origin")
-    if origin is not None and origin.partition("://")[2] != request.headers.get("Host"):
-        raise HTTPException(403, "commands are not taken from other sites")
-    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not secrets.compare_digest(given.encode(), token.encode()):
-        raise HTTPException(401, "the arbiter's token is missing or wrong", {"WWW-Authenticate": "Bearer"})
-
-
-async def _read_order(request: Request) -> Order:
-    """By hand, since FastAPI would read a body of any size before anyone is authorised."""
-    body = b""
-    async for chunk in request.stream():
-        if len(body := body + chunk) > MAX_BODY:
-            raise HTTPException(413, f"a command has at most {MAX_BODY} bytes")
-    try:
-        return Order.model_validate_json(body)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise HTTPException(422, f"{'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}") from error

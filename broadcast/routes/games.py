@@ -1,64 +1,71 @@
-"""Stored games and their pictures. The routes are not async, so the archive is read off the event loop."""
+"""A board's games, one at a time."""
 
-from collections.abc import Iterator
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
-from fastapi.responses import StreamingResponse
 
 from ...game.record import Record
-from ..archive import Archive, DatedRecord
-from ..hub import Hub
-from ..messages import GameSummary
-from .responses import PGN, fresh, require_board
+from ..archive import DatedRecord
+from ..messages import GameSummary, GameView, LegalMove
+from ..studio import Audiences
+from .callers import Anyone
+from .responses import PGN, fresh, require_board, require_game, require_ply
 
 GAMES_PER_PAGE = 20
 
 
-def game_routes(hub: Hub, archive: Archive) -> APIRouter:
-    routes = APIRouter()
+def game_routes(audiences: Audiences) -> APIRouter:
+    routes = APIRouter(prefix="/api/boards/{board}/games", tags=["Games"])
 
-    def find(board: int, game: int) -> DatedRecord:
-        require_board(hub, board)
-        if not (1 <= game <= archive.last_game(board) and (found := archive.game(board, game))):
-            raise HTTPException(404, f"board {board} has no game {game}")
-        return found
-
-    @routes.get("/api/boards/{board}/games")
-    def games(board: int, before: Annotated[int | None, Query(ge=1)] = None) -> list[GameSummary]:
+    @routes.get("")
+    async def games(caller: Anyone, board: int, before: Annotated[int | None, Query(ge=1)] = None) -> list[GameSummary]:
         """One page of a board's games, the latest first. `before` is the last game of the page before."""
-        require_board(hub, board)
-        newest = archive.last_game(board) if before is None else min(archive.last_game(board), before - 1)
-        page = (archive.game(board, game) for game in range(newest, 0, -1)[:GAMES_PER_PAGE])
-        return [_summary(dated) for dated in page if dated]
+        require_board(audience := audiences.of(caller), board)
+        newest, page = await asyncio.to_thread(audience.archive.last_game, board), list[GameSummary]()
+        for game in range(newest if before is None else min(newest, before - 1), 0, -1):
+            if dated := await audience.game(board, game):
+                page.append(_summary(dated))
+            if len(page) == GAMES_PER_PAGE:
+                break
+        return page
 
-    @routes.get("/api/boards/{board}/games/{game}.pgn", response_class=Response)
-    def game_pgn(request: Request, board: int, game: int) -> Response:
-        return fresh(request, find(board, game).pgn(board).encode(), PGN)
+    @routes.get("/{game}.pgn", response_class=Response)
+    async def game_pgn(request: Request, caller: Anyone, board: int, game: int) -> Response:
+        dated = await require_game(audiences.of(caller), board, game)
+        return fresh(request, audiences.sheets.pgn(board, dated).encode(), PGN)
 
-    @routes.get("/api/boards/{board}/games/{game}")
-    def game_record(board: int, game: int) -> Record:
-        return find(board, game).record
+    @routes.get("/{game}")
+    async def game_record(caller: Anyone, board: int, game: int) -> Record:
+        return (await require_game(audiences.of(caller), board, game)).record
 
-    @routes.get("/games.pgn", response_class=Response)
-    async def all_pgn() -> Response:
-        """Every stored game that has a move, board by board."""
+    @routes.get("/{game}/view")
+    async def game_view(caller: Anyone, board: int, game: int) -> GameView:
+        """A record with its players, opening and clocks."""
+        dated = await require_game(audience := audiences.of(caller), board, game)
+        standing = dict(audience.standing(board, dated))
+        return GameView(board=board, started=dated.started, record=dated.record, **standing)
 
-        def texts(boards: list[int]) -> Iterator[str]:
-            for board in boards:
-                for game in range(1, archive.last_game(board) + 1):
-                    if (dated := archive.game(board, game)) and dated.record.plies:
-                        yield dated.pgn(board) + "\n"
-
-        return StreamingResponse(texts(list(hub.games())), media_type=PGN)
-
-    @routes.get("/api/boards/{board}/pictures/{key}.jpg", response_class=Response)
-    def picture(request: Request, board: int, key: str) -> Response:
-        """The picture that a ply or a status names."""
-        require_board(hub, board)
-        if (jpeg := archive.picture(board, key)) is None:
-            raise HTTPException(404, "there is no such picture")
-        return fresh(request, jpeg, "image/jpeg")
+    @routes.get("/{game}/legal")
+    async def legal_moves(
+        caller: Anyone,
+        board: int,
+        game: int,
+        ply: Annotated[int | None, Query(ge=0)] = None,
+        after: Annotated[str, Query(max_length=2000)] = "",
+    ) -> list[LegalMove]:
+        """The moves that can be played after so many plies, and then the UCI moves in `after`."""
+        record = require_ply(await require_game(audiences.of(caller), board, game), ply)
+        position, legal = record.board_before(len(record.plies)), list[LegalMove]()
+        try:
+            for uci in after.split():
+                position.push_uci(uci)
+        except ValueError as error:
+            raise HTTPException(422, "after: those moves cannot be played") from error
+        for move in list(position.legal_moves):
+            legal.append(LegalMove(uci=move.uci(), san=position.san_and_push(move), fen=position.fen()))
+            position.pop()
+        return legal
 
     return routes
 

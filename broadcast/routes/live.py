@@ -1,55 +1,85 @@
-"""The games in progress: pushed over the websocket, or fetched."""
+"""The games in progress: pushed over a websocket, or fetched."""
 
 import asyncio
+import json
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from fastapi import APIRouter, Request, Response, WebSocket, WebSocketDisconnect, status
+from pydantic import TypeAdapter
 
+from ..access import TooManyAttempts
+from ..guard import address_of
 from ..hub import Hub, Viewer
-from ..messages import BoardState
-from .responses import PGN, fresh, require_board
+from ..messages import AnyMessage, BoardState
+from ..studio import Studio
+from .callers import Anyone
+from .responses import PGN, fresh
 
 MAX_VIEWERS = 5000
+"""Of the public, and of staff, who are counted apart so that a crowd cannot shut them out."""
+TOKEN_TIMEOUT = 10.0
 
 
-def live_routes(hub: Hub) -> APIRouter:
-    routes = APIRouter()
+def live_routes(studio: Studio) -> APIRouter:
+    routes, audiences = APIRouter(tags=["Live"]), studio.audiences
 
     @routes.websocket("/ws")
-    async def watch(socket: WebSocket) -> None:
+    async def watch(socket: WebSocket, advice: bool = True) -> None:
         await socket.accept()
-        if len(hub.viewers) >= MAX_VIEWERS:
-            await socket.close(status.WS_1013_TRY_AGAIN_LATER, "too many viewers")
+        await _serve(socket, audiences.public.hub, advice, lambda: True)
+
+    @routes.websocket("/ws/staff")
+    async def watch_the_present(socket: WebSocket, advice: bool = True) -> None:
+        """The token comes as the first message: a browser cannot set a header here, and addresses get logged."""
+        await socket.accept()
+        try:
+            token = json.loads(await asyncio.wait_for(socket.receive_text(), TOKEN_TIMEOUT))["token"]
+            staff = isinstance(token, str) and studio.access.sign_in(token, address_of(socket.scope))
+        except WebSocketDisconnect:
             return
-        with hub.viewer() as viewer:
-            sending = asyncio.create_task(_send_all(viewer, socket))
-            try:
-                while (await socket.receive())["type"] != "websocket.disconnect":
-                    pass
-            finally:
-                sending.cancel()
+        except TooManyAttempts as error:
+            return await socket.close(status.WS_1013_TRY_AGAIN_LATER, str(error))
+        except (TimeoutError, ValueError, KeyError, TypeError, RecursionError):
+            token, staff = "", None
+        if not staff:
+            return await socket.close(status.WS_1008_POLICY_VIOLATION, "the staff token is missing, wrong or revoked")
+        await _serve(socket, audiences.staff.hub, advice, lambda: studio.access.holder(token) is not None)
+
+    @routes.get("/api/messages.json")
+    async def message_schema() -> dict[str, Any]:
+        """The JSON Schema of what `/ws` and `/ws/staff` send."""
+        return TypeAdapter(AnyMessage).json_schema(mode="serialization")
 
     @routes.get("/api/boards")
-    async def boards() -> tuple[BoardState, ...]:
+    async def boards(caller: Anyone) -> tuple[BoardState, ...]:
         """Every board with its latest game, as in the websocket's snapshot."""
-        return hub.boards()
+        return audiences.of(caller).hub.boards()
 
     @routes.get("/live.pgn", response_class=Response)
-    async def live_pgn(request: Request) -> Response:
+    async def live_pgn(request: Request, caller: Anyone) -> Response:
         """Every board's latest game."""
-        return fresh(request, "\n".join(board.pgn for board in hub.boards() if board.pgn).encode(), PGN)
-
-    @routes.get("/api/boards/{board}/camera.jpg", response_class=Response)
-    async def camera_picture(request: Request, board: int) -> Response:
-        """The board as its camera last saw it, cropped. 204 until a board has been seen."""
-        require_board(hub, board)
-        jpeg = hub.picture(board)
-        return fresh(request, jpeg, "image/jpeg") if jpeg else Response(status_code=204)
+        boards = audiences.of(caller).hub.boards(advised=False)
+        return fresh(request, "\n".join(board.pgn for board in boards if board.pgn).encode(), PGN)
 
     return routes
 
 
-async def _send_all(viewer: Viewer, socket: WebSocket) -> None:
+async def _serve(socket: WebSocket, hub: Hub, advised: bool, is_allowed: Callable[[], bool]) -> None:
+    if len(hub.viewers) >= MAX_VIEWERS:
+        return await socket.close(status.WS_1013_TRY_AGAIN_LATER, "too many viewers")
+    with hub.viewer(advised=advised) as viewer:
+        sending = asyncio.create_task(_send_all(viewer, socket, is_allowed))
+        try:
+            while (await socket.receive())["type"] != "websocket.disconnect":
+                pass
+        finally:
+            sending.cancel()
+
+
+async def _send_all(viewer: Viewer, socket: WebSocket, is_allowed: Callable[[], bool]) -> None:
     with suppress(WebSocketDisconnect, RuntimeError):  # Either says that the viewer has just left.
-        while True:
-            await socket.send_text(await viewer.next())
+        while (text := await viewer.next()) and is_allowed():
+            await socket.send_text(text)
+        await socket.close(status.WS_1008_POLICY_VIOLATION, "the staff token has been revoked")

@@ -1,11 +1,15 @@
 """Answers that several routes give."""
 
 import hashlib
+from typing import TypeVar
 
 from fastapi import HTTPException, Request, Response
 
-from ..hub import Hub
+from ...game.record import Record
+from ..archive import DatedRecord
+from ..audience import Audience
 
+T = TypeVar("T")
 PGN = "text/plain; charset=utf-8"
 """Browsers show this type where they would download a PGN's own, and Lichess needs the charset."""
 
@@ -19,6 +23,32 @@ def fresh(request: Request, content: bytes, media_type: str, headers: dict[str, 
     return Response(content, media_type=media_type, headers=headers)
 
 
-def require_board(hub: Hub, board: int) -> None:
-    if board not in hub:
+def found(thing: T | None, name: str) -> T:
+    if thing is None:
+        raise HTTPException(404, f"there is no such {name}")
+    return thing
+
+
+def download(name: str) -> dict[str, str]:
+    """The name is ours, never a user's text."""
+    return {"Content-Disposition": f'attachment; filename="{name}"', "X-Content-Type-Options": "nosniff"}
+
+
+def require_board(audience: Audience, board: int) -> None:
+    if not audience.knows(board):
         raise HTTPException(404, f"there is no board {board}")
+
+
+async def require_game(audience: Audience, board: int, game: int) -> DatedRecord:
+    require_board(audience, board)
+    if (dated := await audience.game(board, game)) is None:
+        raise HTTPException(404, f"board {board} has no game {game}")
+    return dated
+
+
+def require_ply(game: DatedRecord, ply: int | None) -> Record:
+    """The game as it stood after so many plies; by default, all."""
+    record = game.record
+    if ply is not None and ply > len(record.plies):
+        raise HTTPException(404, f"game {record.game} has {len(record.plies)} plies")
+    return record.model_copy(update={"plies": record.plies[:ply]})

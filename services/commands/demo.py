@@ -15,6 +15,7 @@ from .options import Host, Port
 
 CLIP = Path(__file__).parents[1] / "demo.mp4"
 BANNER = "Demo: this clip is rendered, not filmed. Its moves are being read from the pictures, as a camera's would be."
+SETTINGS = {"public_pictures": True, "rating_scale": "online"}
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ def demo(
     from ..signals import on_stop_signal
 
     with tempfile.TemporaryDirectory(prefix="boardcast-demo-") as data:
-        server = Server([CLIP], host=host, port=port, data=data, banner=BANNER)
+        server = Server([CLIP], host=host, port=port, data=data, banner=BANNER, settings=SETTINGS)
         with on_stop_signal(server.stop), server:
             log.info("Watch at %s (Ctrl-C stops)\n%s", server.url, BANNER)
             if browser and _at_a_desktop():

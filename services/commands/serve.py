@@ -16,7 +16,8 @@ def serve(
         list[str] | None,
         typer.Option(
             metavar="SOURCE",
-            help="An rtsp:// address, a USB camera's number, a video file or a folder of stills. One for each board.",
+            help="An rtsp:// address, a USB camera's number, a video file or a folder of stills. One for each board. "
+            "Cameras and phones can also be added in the console.",
         ),
     ] = None,
     port: Port = 8000,
@@ -26,17 +27,45 @@ def serve(
     ] = None,
     fen: Fen = None,
     weights: Weights = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The move model, as for `suggest`.")] = None,
+    engine: Annotated[
+        str | None,
+        typer.Option(metavar="PROGRAM", help="A UCI engine, or `none`.", show_default="Stockfish, if installed"),
+    ] = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own PEM certificate for HTTPS.", show_default="generated")
+    ] = None,
+    key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key, if that is apart.")] = None,
+    lichess: Annotated[
+        str, typer.Option(metavar="URL", help="The Lichess server that rounds are pushed to.")
+    ] = "https://lichess.org",
 ) -> None:
-    """Follow cameras, store their games and show them live in a browser."""
+    """Broadcast a tournament or record a club: cameras, the arbiter's console and live pages."""
     from urllib.parse import quote
 
     from ..server import Server
     from ..signals import on_stop_signal
 
-    server = Server(camera or (), host=host, port=port, data=data, fen=fen, weights=weights)
+    server = Server(
+        camera or (),
+        host=host,
+        port=port,
+        data=data,
+        fen=fen,
+        weights=weights,
+        model=model,
+        engine=engine,
+        certificate=certificate,
+        key=key,
+        lichess=lichess,
+    )
     with on_stop_signal(server.stop), server:
         log.info("Watch at %s", server.url)
-        log.info("For the arbiter alone: %s/#token=%s", server.url, quote(server.token))
+        log.info("The console, for the organiser alone: %s/console#token=%s", server.url, quote(server.token))
+        if server.urls:
+            log.info("From other devices: %s", ", ".join(server.urls))
+        else:
+            log.info("Only this machine can connect. For phones, start with --host 0.0.0.0")
         log.info("Games are kept in %s", server.data)
         server.wait()
     if server.faults:  # Each has had its line.

@@ -1,0 +1,43 @@
+"""What the broadcast needs from the loops that follow the boards."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from ..game.commands import Command
+from ..game.events import Event
+from ..game.record import Record
+from .registry import GameEdit
+from .reports import FeedKind
+
+Plan = Callable[[Record], list[Event]]
+"""The events that change a game, given how it stands at that moment."""
+
+
+class Boards(Protocol):
+    """A change returns once it is stored, and raises BoardcastError if it does not apply."""
+
+    async def begin(self, board: int, *, unclaimed: bool) -> int:
+        """Opens a game, and returns its number. An `unclaimed` game on the board may turn out to be that game."""
+        ...
+
+    async def command(self, board: int, game: int, command: Command) -> GameEdit: ...
+
+    async def rewrite(self, board: int, game: int, plan: Plan) -> GameEdit: ...
+
+    async def restart(self, board: int, game: int, source: int | None = None) -> GameEdit:
+        """Sets a game's moves aside, and begins it again, or gives it those of the game `source`."""
+        ...
+
+    def main_game(self, board: int) -> Record | None: ...
+
+    def game_aside(self, board: int) -> Record | None:
+        """What is being played on the board, if that is not its main game."""
+        ...
+
+    def feed_kind(self, board: int) -> FeedKind: ...
+
+    async def crop(self, board: int) -> bytes | None: ...
+
+    def checked_sensor(self, path: str) -> str:
+        """The path in full. Raises BoardcastError unless it may be a sensor board's file."""
+        ...

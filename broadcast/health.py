@@ -1,0 +1,159 @@
+"""The console's picture of the hall: which boards and games need a person."""
+
+import asyncio
+import math
+import time
+from collections.abc import Iterator
+
+from ..game.clerk import EARNEST, is_over
+from ..game.corrections import counts, doubts_of
+from ..game.record import Record
+from .archive import Indexed
+from .audience import Audience
+from .boards import Boards
+from .documents import Pairing, Player, Round, Seat, Table
+from .hub import Shown
+from .library import listing_of
+from .messages import Listing
+from .registry import Registry
+from .reports import Console, Entry, Health, PairingReport, RoundReport, Staff
+from .rounds import Rounds
+from .sheets import is_hidden, public_name
+
+MAX_TO_SIGN = 200
+LOOK, SOON, NOW = 1, 2, 3
+
+Games = dict[tuple[int, int | None], Indexed]
+
+
+class Overseer:
+    def __init__(self, registry: Registry, staff: Audience, rounds: Rounds, boards: Boards) -> None:
+        self._registry, self._staff, self._sheets = registry, staff, staff.sheets
+        self._rounds, self._boards = rounds, boards
+
+    async def console(self, you: Staff, addresses: list[str]) -> Console:
+        unchecked = await asyncio.to_thread(self._staff.archive.index, 0, math.inf, unchecked=True)
+        rounds = self._sheets.rounds(self._registry.tournament.id)
+        games = await self._games_of_rounds() if rounds else {}
+        healths = [self._health(shown) for shown in self._staff.hub.shown.values()]
+        return Console(
+            you=you,
+            event=self._registry.tournament,
+            rounds=tuple(self._round(each, games, you) for each in rounds),
+            boards=tuple(sorted(healths, key=lambda health: (-health.urgency, health.board))),
+            to_sign=self._to_sign(unchecked, games),
+            storing=self._staff.hub.storing,
+            addresses=tuple(addresses),
+        )
+
+    async def round(self, its_round: Round, you: Staff) -> RoundReport:
+        return self._round(its_round, await self._games_of_rounds(), you)
+
+    async def _games_of_rounds(self) -> Games:
+        # A round may take over an empty game from before its event was opened, so this looks back a day.
+        rows = await asyncio.to_thread(self._staff.archive.index, self._registry.tournament.opened - 86400, math.inf)
+        return {(row.board, row.game): row for row in rows if self._sheets.pairing(row.board, row.game)}
+
+    def _to_sign(self, unchecked: list[Indexed], paired: Games) -> tuple[Listing, ...]:
+        def is_left(row: Indexed) -> bool:
+            main = self._boards.main_game(row.board)
+            return main is None or main.game != row.game or is_over(main)
+
+        never_played = (row for row in paired.values() if not row.digest.plies and row.digest.status != "finished")
+        rows = sorted(filter(is_left, (*unchecked, *never_played)), key=lambda row: -row.started)
+        return tuple(listing_of(self._sheets, row) for row in rows[:MAX_TO_SIGN])
+
+    def _round(self, its_round: Round, games: Games, you: Staff) -> RoundReport:
+        drained = (its_round.closed or 0) + self._registry.tournament.delay_minutes * 60
+        return RoundReport(
+            **its_round.model_dump(exclude={"tournament"}),
+            draining=math.ceil(max(drained - time.time(), 0)),
+            pairings=tuple(self._pairing(its_round, each, games, you) for each in self._sheets.pairings(its_round.id)),
+        )
+
+    def _pairing(self, its_round: Round, pairing: Pairing, games: Games, you: Staff) -> PairingReport:
+        row = games.get((pairing.board, pairing.game))
+        return PairingReport(
+            **pairing.model_dump(include={"id", "board", "game", "late"}),
+            white=self._entry(pairing.white, you),
+            black=self._entry(pairing.black, you),
+            waiting=self._waiting(its_round, pairing),
+            status=row and row.digest.status,
+            result=row.digest.result if row else "*",
+        )
+
+    def _entry(self, seat: Seat | None, you: Staff) -> Entry | None:
+        if seat is None or (player := self._registry.get(Player, seat.player)) is None:
+            return None
+        if you.role == "commentator" and is_hidden(player):
+            return Entry(player=Player(id=player.id, name=public_name(player)), rating=None)
+        return Entry(player=player.model_copy(update={"marks": ()}), rating=seat.rating)
+
+    def _waiting(self, its_round: Round, pairing: Pairing) -> str | None:
+        if pairing.game or not its_round.started:
+            return None
+        if occupant := self._rounds.occupant(pairing.board):
+            return f"Round {occupant.number} is still being played on this board."
+        return "Marked as late: start it when the players sit down." if pairing.late else "It was never started."
+
+    def _health(self, shown: Shown) -> Health:
+        board, record = shown.number, shown.game and shown.game.record
+        table = self._registry.get(Table, board) or Table(id=board)
+        pairing, aside = self._sheets.pairing(board, record and record.game), self._boards.game_aside(board)
+        repetitions, quiet_plies = counts(record) if record else (0, 0)
+        troubles = [*self._feed_troubles(shown, table), *self._round_troubles(board)]
+        if record:
+            troubles += _game_troubles(record, aside, repetitions, quiet_plies)
+        troubles.sort(key=lambda trouble: -trouble[0])
+        return Health(
+            board=board,
+            feed=self._boards.feed_kind(board),
+            camera=shown.camera,
+            **table.model_dump(include={"paused", "sensor", "sensor_game"}),
+            urgency=troubles[0][0] if troubles else 0,
+            troubles=tuple(_sentence(text) for _, text in troubles),
+            game=record and record.game,
+            status=record and record.status,
+            result=record.result if record else "*",
+            pairing=pairing.id if pairing and pairing.round else None,
+            white=pairing and self._sheets.person(pairing.white),
+            black=pairing and self._sheets.person(pairing.black),
+            repetitions=repetitions,
+            quiet_plies=quiet_plies,
+            aside=aside.game if aside and aside.plies else None,
+        )
+
+    def _feed_troubles(self, shown: Shown, table: Table) -> Iterator[tuple[int, str]]:
+        camera, in_play = shown.camera, shown.game is not None and not is_over(shown.game.record)
+        if table.paused:
+            yield SOON if in_play else LOOK, "paused: moves are not being followed"
+        if camera.state == "lost" or (camera.state == "ended" and (in_play or camera.problem)):
+            feed = "sensor board's file" if table.sensor else "camera"
+            yield NOW if in_play else SOON, f"the {feed} is down" + (f": {camera.problem}" if camera.problem else "")
+        elif camera.problem:
+            yield SOON if in_play else LOOK, camera.problem
+
+    def _round_troubles(self, board: int) -> Iterator[tuple[int, str]]:
+        for its_round in self._sheets.rounds(self._registry.tournament.id):
+            for pairing in self._sheets.pairings(its_round.id) if its_round.state == "live" else ():
+                if pairing.board == board and (why := self._waiting(its_round, pairing)):
+                    yield LOOK, f"round {its_round.number} has not begun here. {why}"
+
+
+def _game_troubles(record: Record, aside: Record | None, repetitions: int, quiet: int) -> Iterator[tuple[int, str]]:
+    if record.status == "needs_attention":
+        yield NOW, record.reason or "the board does not fit the record"
+    if record.status == "result_needed":
+        yield SOON, f"result needed: {record.reason}" if record.reason else "result needed"
+    if aside and len(aside.plies) >= EARNEST and record.status != "finished":
+        yield SOON, "another game is being played on this board, and is not being shown"
+    if not record.signed and (doubts := doubts_of(record)):
+        yield LOOK, f"{doubts} {'doubt' if doubts == 1 else 'doubts'} to check"
+    if not is_over(record) and repetitions >= 3:
+        yield LOOK, f"this position has stood {repetitions} times: a draw can be claimed"
+    if not is_over(record) and quiet >= 100:
+        yield LOOK, f"{quiet // 2} moves with no capture or pawn move: a draw can be claimed"
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:].rstrip(".") + "."

@@ -1,0 +1,59 @@
+"""Players and staff."""
+
+import io
+from typing import Annotated
+
+import segno
+from fastapi import APIRouter, HTTPException, Query, Response
+
+from ..documents import MAX_TEXT, Player, Token
+from ..forms import PlayerForm, TextForm, TokenForm
+from ..reports import TokenReport
+from ..studio import Studio
+from .callers import AnyStaff, Arbiter, Organiser
+from .responses import found
+
+MAX_PLAYERS_LISTED = 500
+
+
+def people_routes(studio: Studio) -> APIRouter:
+    routes, registry = APIRouter(prefix="/api", tags=["People"]), studio.registry
+
+    @routes.get("/players")
+    async def players(_: Arbiter, search: Annotated[str, Query(max_length=MAX_TEXT)] = "") -> list[Player]:
+        """The first 500 by name, under their real names."""
+        return [each.model_copy(update={"marks": ()}) for each in studio.roster.seated(search)[:MAX_PLAYERS_LISTED]]
+
+    @routes.patch("/players/{player}", status_code=204)
+    async def edit_player(staff: Arbiter, player: int, form: PlayerForm) -> None:
+        """Gives an alias, or corrects a name, in every game and output."""
+        await studio.roster.edit(staff.name, found(registry.get(Player, player), "player"), form)
+
+    @routes.delete("/players/{player}", status_code=204)
+    async def erase_player(staff: Arbiter, player: int) -> None:
+        """The moves stay; name, ids, ratings and pictures go for good."""
+        await studio.roster.erase(staff.name, found(registry.get(Player, player), "player"))
+
+    @routes.get("/tokens")
+    async def tokens(_: Organiser) -> list[TokenReport]:
+        return studio.access.tokens()
+
+    @routes.post("/tokens", status_code=201)
+    async def issue_token(staff: Organiser, form: TokenForm) -> TokenReport:
+        return await studio.access.issue(staff.name, form)
+
+    @routes.delete("/tokens/{token}", status_code=204)
+    async def revoke_token(staff: Organiser, token: int) -> None:
+        await studio.access.revoke(staff.name, found(registry.get(Token, token), "token"))
+
+    @routes.post("/qr", response_class=Response)
+    def qr_code(_: AnyStaff, form: TextForm) -> Response:
+        """For passing a link to a phone. The text goes in the body, since it may hold a token."""
+        try:
+            code = segno.make_qr(form.text, error="m")
+        except segno.DataOverflowError as error:
+            raise HTTPException(422, "text: too long for a QR code") from error
+        code.save(drawing := io.BytesIO(), kind="svg", light="#fff", omitsize=True)
+        return Response(drawing.getvalue(), media_type="image/svg+xml", headers={"Cache-Control": "no-store"})
+
+    return routes

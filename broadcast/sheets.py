@@ -1,0 +1,129 @@
+"""Who played which game, and in what event: the one place where names are put to games."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from datetime import datetime
+
+from ..game.clocks import clocks_of
+from ..game.openings import opening_of
+from ..game.pgn import to_pgn
+from ..game.record import Record
+from .archive import DatedRecord
+from .documents import Pairing, Player, Round, Seat, Tournament
+from .messages import Person, Sheet, Standing
+from .registry import Registry
+
+
+def public_name(player: Player) -> str:
+    return f"Player {player.id}" if player.erased else player.alias or player.name
+
+
+def is_hidden(player: Player) -> bool:
+    return player.erased or bool(player.alias)
+
+
+class Sheets:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._index()
+        registry.watch(lambda _: self._index())
+
+    def pairing(self, board: int, game: int | None) -> Pairing | None:
+        return self._by_game.get((board, game))
+
+    def pairings(self, round_id: int) -> list[Pairing]:
+        """In board order."""
+        return self._by_round.get(round_id, [])
+
+    def rounds(self, tournament: int) -> list[Round]:
+        rounds = (each for each in self._registry.all(Round) if each.tournament == tournament)
+        return sorted(rounds, key=lambda each: each.number)
+
+    def round_of(self, pairing: Pairing | None) -> Round | None:
+        return pairing and self._registry.get(Round, pairing.round)
+
+    def tournament_of(self, pairing: Pairing | None, started: float) -> Tournament:
+        if (its_round := self.round_of(pairing)) and (found := self._registry.get(Tournament, its_round.tournament)):
+            return found
+        return self._tournaments[max(bisect_right(self._tournaments, started, key=lambda each: each.opened) - 1, 0)]
+
+    def players(self, pairing: Pairing | None) -> list[Player]:
+        seats = (pairing.white, pairing.black) if pairing else ()
+        return [player for seat in seats if seat and (player := self._registry.get(Player, seat.player))]
+
+    def person(self, seat: Seat | None) -> Person | None:
+        if seat is None or (player := self._registry.get(Player, seat.player)) is None:
+            return None
+        if is_hidden(player):  # A rating or a FIDE id would give the name away.
+            return Person(name=public_name(player))
+        return Person(rating=seat.rating, **player.model_dump(include={"name", "title", "fide_id", "federation"}))
+
+    def sheet(self, pairing: Pairing | None, started: float) -> Sheet:
+        tournament, its_round = self.tournament_of(pairing, started), self.round_of(pairing)
+        return Sheet(
+            event=tournament.name,
+            site=tournament.site,
+            round=its_round and its_round.number,
+            time_control=tournament.time_control,
+            rating_scale=tournament.rating_scale,
+            white=pairing and self.person(pairing.white),
+            black=pairing and self.person(pairing.black),
+        )
+
+    def sheet_of(self, board: int, game: DatedRecord) -> Sheet:
+        return self.sheet(self.pairing(board, game.record.game), game.started)
+
+    def tags(self, board: int, game: DatedRecord, pairing: Pairing | None = None) -> dict[str, str]:
+        pairing = pairing or self.pairing(board, game.record.game)
+        sheet, opening = self.sheet(pairing, game.started), opening_of(game.record)
+        tags = {
+            "Event": sheet.event,
+            "Site": sheet.site,
+            "Date": f"{datetime.fromtimestamp(game.started):%Y.%m.%d}" if game.started else "",
+            "Round": f"{sheet.round or game.record.game}.{board}",
+            "Board": board,
+            "GameId": self._game_id(pairing),
+            "TimeControl": sheet.time_control,
+            "ECO": opening and opening.eco,
+            "Opening": opening and opening.name,
+        }
+        for side, person in (("White", sheet.white), ("Black", sheet.black)):
+            if person:
+                tags[side], tags[f"{side}Title"], tags[f"{side}Elo"] = person.name, person.title, person.rating
+                tags[f"{side}FideId"], tags[f"{side}Fed"] = person.fide_id, person.federation
+        return {name: str(value) for name, value in tags.items() if value}
+
+    def pgn(self, board: int, game: DatedRecord) -> str:
+        return to_pgn(game.record, self.tags(board, game))
+
+    def standing(self, board: int, game: DatedRecord, delay: float) -> Standing:
+        record, sheet = game.record, self.sheet_of(board, game)
+        return Standing(
+            fen=record.fen,
+            san=record.plies[-1].san if record.plies else "",
+            pgn=self.pgn(board, game),
+            sheet=sheet,
+            opening=opening_of(record),
+            clocks=clocks_of(record, sheet.time_control),
+            since=game.moved + delay,
+        )
+
+    def _game_id(self, pairing: Pairing | None) -> str:
+        """It follows the pairing through changes of name and board, which is how Lichess knows the game again."""
+        return f"bc{pairing.id:06d}" if pairing and pairing.round else ""
+
+    def _index(self) -> None:
+        self._tournaments = self._registry.all(Tournament)
+        self._by_game: dict[tuple[int, int | None], Pairing] = {}
+        self._by_round: defaultdict[int | None, list[Pairing]] = defaultdict(list)
+        for pairing in sorted(self._registry.all(Pairing), key=lambda each: each.board):
+            self._by_round[pairing.round].append(pairing)
+            if pairing.game:
+                self._by_game[pairing.board, pairing.game] = pairing
+
+
+def settled_part(record: Record) -> Record:
+    """A game without its provisional plies. A result waits for them, so that it never stands on the wrong position."""
+    if record.settled >= len(record.plies):
+        return record
+    return record.model_copy(update={"plies": record.plies[: record.settled], "status": "playing", "result": "*"})

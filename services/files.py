@@ -1,0 +1,45 @@
+"""The registry's documents and journal, in the database."""
+
+from collections.abc import Sequence
+
+from ..broadcast.registry import Deed, Edit, Undo
+from ..broadcast.reports import JournalEntry
+from .database import Database
+
+
+class DatabaseFiles:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def documents(self) -> list[tuple[str, int, str | None]]:
+        return self._database.select("SELECT kind, id, body FROM documents")
+
+    def write(self, edits: Sequence[Edit], deed: Deed | None) -> int | None:
+        with self._database.transaction() as db:
+            rows = [(edit.kind, edit.id, edit.after) for edit in edits]
+            db.executemany("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)", rows)
+            if deed is None:
+                return None
+            db.execute("UPDATE journal SET undone = 1 WHERE id = ?", (deed.undoes,))
+            row = (deed.model_dump_json(exclude={"undo"}), deed.undo and deed.undo.model_dump_json())
+            return db.execute("INSERT INTO journal (deed, undo) VALUES (?, ?)", row).lastrowid
+
+    def journal(self, before: int | None, count: int) -> list[JournalEntry]:
+        query = "SELECT id, deed, undo IS NOT NULL, undone FROM journal WHERE id < ? ORDER BY id DESC LIMIT ?"
+        return [
+            JournalEntry(id=entry, undoable=kept and not undone, undone=undone, **dict(Deed.model_validate_json(deed)))
+            for entry, deed, kept, undone in self._database.select(query, before or 2**62, count)
+        ]
+
+    def deed(self, entry: int) -> tuple[Deed, bool] | None:
+        for text, undo, undone in self._database.select("SELECT deed, undo, undone FROM journal WHERE id = ?", entry):
+            deed = Deed.model_validate_json(text)
+            return deed.model_copy(update={"undo": undo and Undo.model_validate_json(undo)}), bool(undone)
+        return None
+
+    def forget(self, kind: str, document: int) -> None:
+        query = """UPDATE journal SET undo = NULL WHERE EXISTS (SELECT 1 FROM json_each(undo, '$.edits')
+            WHERE json_extract(value, '$.kind') = ? AND json_extract(value, '$.id') = ?)"""
+        with self._database.transaction() as db:
+            db.execute(query, (kind, document))
+        self._database.scrub()

@@ -1,0 +1,34 @@
+"""The database's tables, as the steps that lead from one schema version to the next."""
+
+APPLICATION_ID = int.from_bytes(b"BCst")
+
+STEPS = (
+    f"""
+    CREATE TABLE events (
+        board INTEGER NOT NULL, seq INTEGER NOT NULL, game INTEGER NOT NULL, stored_at REAL NOT NULL,
+        body TEXT NOT NULL, PRIMARY KEY (board, seq)
+    );
+    CREATE INDEX events_of_game ON events (board, game, seq);
+    CREATE TRIGGER events_stay BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+    CREATE TABLE pictures (board INTEGER NOT NULL, key TEXT NOT NULL, jpeg BLOB NOT NULL, PRIMARY KEY (board, key));
+    CREATE TABLE bookmarks (
+        board INTEGER NOT NULL, footage TEXT NOT NULL, time REAL NOT NULL, ended INTEGER NOT NULL,
+        PRIMARY KEY (board, footage)
+    );
+    PRAGMA application_id = {APPLICATION_ID};
+    """,
+    # Pictures kept under version 1 get no time, and so never expire: they were stored on that promise.
+    """
+    ALTER TABLE pictures ADD COLUMN stored_at REAL;
+    CREATE INDEX pictures_by_age ON pictures (stored_at);
+    CREATE TABLE games (
+        board INTEGER NOT NULL, game INTEGER NOT NULL, seq INTEGER NOT NULL, started REAL NOT NULL,
+        updated REAL NOT NULL, aside INTEGER NOT NULL, digest TEXT, PRIMARY KEY (board, game)
+    );
+    CREATE INDEX games_by_date ON games (started);
+    INSERT INTO games SELECT board, game, MAX(seq), MIN(stored_at), MAX(stored_at), 0, NULL FROM events GROUP BY 1, 2;
+    CREATE TABLE documents (kind TEXT NOT NULL, id INTEGER NOT NULL, body TEXT, PRIMARY KEY (kind, id));
+    CREATE TABLE journal (id INTEGER PRIMARY KEY, deed TEXT NOT NULL, undo TEXT, undone INTEGER NOT NULL DEFAULT 0);
+    """,
+)
+SCHEMA_VERSION = len(STEPS)
