@@ -1,0 +1,54 @@
+// The dialogs of the Cameras screen, and their parts.
+
+import { element, showText } from "../dom.js";
+
+export const button = (label, onclick, look = "") =>
+  element("button", { type: "button", className: `button ${look}`, onclick }, label);
+
+export const field = (label, control, hint) =>
+  element("label", { className: "field" }, element("span", {}, label), control, hint && element("small", {}, hint));
+
+export const input = (properties) =>
+  element("input", { autocapitalize: "off", autocomplete: "off", spellcheck: false, ...properties });
+
+export const hint = (...text) => element("p", { className: "dim small" }, ...text);
+
+/** A field that suggests values, given as `[value, label]`, and takes others too. */
+export function suggesting(control, options) {
+  const list = element("datalist", { id: "camera-suggestions" }, ...options.map(([value, label]) => element("option", { value, label })));
+  control.setAttribute("list", list.id);
+  return list;
+}
+
+/**
+ * Opens a dialog in `parent`. Each action is `[label, task, look]`, and the last is what Enter does. The dialog closes
+ * when a task is done, and shows its error if it fails.
+ */
+export function openDialog(parent, title, content, actions = [], className = "") {
+  const error = element("p", { className: "note bad", hidden: true, role: "alert" });
+  const controls = element("fieldset", { className: "row actions" });
+  const attempt = (task) => async (event) => {
+    event.preventDefault();
+    controls.disabled = true;
+    try {
+      await task();
+      dialog.close();
+    } catch ({ message }) {
+      showText(error, message);
+    }
+    controls.disabled = false;
+  };
+  const [main, ...others] = [...actions].reverse();
+  controls.append(
+    ...others.reverse().map(([label, task, look]) => button(label, attempt(task), look)),
+    button(main ? "Cancel" : "Close", () => dialog.close()),
+    ...(main ? [element("button", { className: `button ${main[2] ?? "primary"}` }, main[0])] : []),
+  );
+  const form = element("form", { className: "stack", onsubmit: attempt(main?.[1] ?? (() => {})) });
+  form.append(element("h2", {}, title), ...content.filter(Boolean), error, controls);
+  const dialog = element("dialog", { className, ariaLabel: title }, form);
+  dialog.addEventListener("close", () => dialog.remove());
+  parent.append(dialog);
+  dialog.showModal();
+  return dialog;
+}

@@ -1,0 +1,140 @@
+// Makes the phone a camera, keeps it one, and says how well it sees.
+
+import { Refusal, request } from "../api.js";
+import { byId, sentence, showText } from "../dom.js";
+import { battery, chooseNextLens, keepAwake, lenses, openCamera } from "./device.js";
+import { outlined, tablesOf } from "./outline.js";
+import { Sender } from "./sender.js";
+
+const STEP_MS = 1500;
+const SLOW_STEP_MS = 30000;
+const STATUS_TIMEOUT_MS = 6000;
+/** A session from which the server gets no pictures for this long is given up for a new one. */
+const PATIENCE_MS = 10000;
+const CAMERA_FAULTS = {
+  NotAllowedError: "Allow this site to use the camera, in the browser's settings beside the address.",
+  NotFoundError: "This device has no camera.",
+  NotReadableError: "Another app is using it. Close that app.",
+};
+
+const key = new URLSearchParams(location.hash.slice(1)).get("key");
+const preview = byId("preview");
+let track = null;
+let sender = null;
+let lastHeard = 0;
+let silentSessions = 0;
+let takenSince = null;
+let hasSent = false;
+let wake = () => {};
+
+function say(tone, headline, advice, sights = []) {
+  byId("verdict").className = tone;
+  byId("lamp").className = `pill ${tone}`;
+  showText(byId("headline"), headline);
+  showText(byId("advice"), advice);
+  showText(byId("lamp"), `${byId("table").textContent}: ${headline.toLowerCase()}`);
+  const pixels = sights.map((sight) => sight.pixels_per_square).filter(Boolean);
+  showText(byId("figures"), pixels.length && `${Math.min(...pixels)} pixels a square`);
+  const size = [preview.videoWidth, preview.videoHeight];
+  const draw = ({ board, verdict, outline }) =>
+    outlined(outline, size, { tone: verdict === "good" ? "" : "warn", label: sights.length > 1 && board });
+  byId("outlines").setAttribute("viewBox", `0 0 ${size.join(" ")}`);
+  byId("outlines").replaceChildren(...sights.filter(({ outline }) => outline).map(draw));
+}
+
+function showSights(sights) {
+  const [unseen, poor] = ["unseen", "poor"].map((verdict) => sights.find((sight) => sight.verdict === verdict));
+  const { board, advice } = unseen ?? poor ?? {};
+  const which = sights.length > 1 ? `Board ${board}` : "Board";
+  if (unseen) say("bad", `${which} not seen`, `${advice ?? ""} Aim from above, with all four corners in the picture.`, sights);
+  else if (poor) say("warn", `${which} poorly seen`, advice, sights);
+  else say("good", `Board${sights.length > 1 ? "s" : ""} well seen`, "Leave the phone as it is, with this page open.", sights);
+}
+
+async function hangUp() {
+  const old = sender;
+  sender = null;
+  await old?.stop();
+}
+
+async function startCamera(boards) {
+  say("", "Allow the camera", "The browser may ask whether this page can use it.");
+  track = await openCamera(boards);
+  preview.srcObject = new MediaStream([track]);
+  byId("darken").hidden = false;
+  byId("lens").hidden = (await lenses()).length < 2;
+}
+
+async function step() {
+  const json = { session: sender?.name, battery: await battery() };
+  const signal = AbortSignal.timeout(STATUS_TIMEOUT_MS);
+  const report = await (await request("/whip/status", { method: "POST", token: key, json, signal })).json();
+  showText(byId("table"), (document.title = tablesOf(report.boards)));
+  byId("power").hidden = json.battery?.charging !== false;
+  if (track?.readyState !== "live") await startCamera(report.boards.length);
+  byId("awake").hidden = await keepAwake();
+  if (report.sending) [lastHeard, silentSessions, hasSent] = [performance.now(), 0, true];
+  if (!sender || sender.failed || sender.track !== track || performance.now() - lastHeard > PATIENCE_MS) {
+    if (sender && !report.sending) silentSessions += 1;
+    await hangUp();
+    sender = new Sender(key, track, report.stun);
+    await sender.start().catch((error) => hangUp().then(() => Promise.reject(error)));
+    [lastHeard, takenSince] = [performance.now(), null];
+  } else if (report.sending) {
+    return showSights(report.boards);
+  }
+  if (silentSessions < 2) say("", "Connecting");
+  else say("bad", "No video gets through", "Still trying. The server's firewall, or this Wi-Fi, may be blocking UDP.");
+}
+
+/** Says what went wrong, and returns how long to wait. Infinity waits for a person. */
+function explain(error) {
+  if (!(error instanceof Refusal)) {
+    say("bad", "The camera cannot be used", CAMERA_FAULTS[error.name] ?? error.message);
+    return error.name === "NotAllowedError" && !hasSent ? Infinity : 4 * STEP_MS;
+  }
+  if (error.status === 401) {
+    track?.stop();
+    say("bad", "This code is no longer valid", "Ask the arbiter for the table's QR code, and scan it.");
+    return SLOW_STEP_MS;
+  }
+  if (error.status === 409) {
+    // For a moment it may be our own page from before a reload. A passer-by's phone must not lie in wait, though.
+    const isAnother = performance.now() - (takenSince ??= performance.now()) > PATIENCE_MS / 2;
+    if (!isAnother) return STEP_MS;
+    say("bad", "This table has a camera already", "Another phone is sending. Close the page on that one first.");
+    if (!hasSent) track.stop();
+    return hasSent ? SLOW_STEP_MS : Infinity;
+  }
+  if (error.status) say("bad", "Not sending", `${sentence(error.message)}.`);
+  else say("bad", "No connection", "Trying again. Is this phone on the same Wi-Fi as the server?");
+  return error.status ? PATIENCE_MS : STEP_MS;
+}
+
+async function run() {
+  for (;;) {
+    const pause = await step().then(() => STEP_MS, explain);
+    byId("retry").hidden = pause < SLOW_STEP_MS;
+    await new Promise((resolve) => {
+      wake = resolve;
+      if (pause < Infinity) setTimeout(resolve, pause);
+    });
+  }
+}
+
+byId("retry").onclick = () => wake();
+byId("darken").onclick = () => (byId("curtain").hidden = false);
+byId("curtain").onclick = () => (byId("curtain").hidden = true);
+byId("lens").onclick = async () => {
+  await chooseNextLens(track);
+  track.stop(); // Most phones open one lens at a time.
+  wake();
+};
+addEventListener("click", keepAwake); // Safari may want a tap.
+addEventListener("hashchange", () => location.reload());
+addEventListener("pagehide", hangUp);
+
+if (!key) say("bad", "No table chosen", "Scan the QR code on a table's card, or in the console's Cameras screen.");
+else if (!isSecureContext) location.protocol = "https:"; // The same port speaks it.
+else if (!navigator.mediaDevices || !window.RTCPeerConnection) say("bad", "This browser cannot send video", "Open the page in Safari or Chrome.");
+else run();
