@@ -54,7 +54,10 @@ def _file(request: Request, name: str) -> Response:
 
 
 def _page(name: str) -> Callable[[Request], Response]:
-    return lambda request: _file(request, name)
+    def page(request: Request) -> Response:
+        return _file(request, name)
+
+    return page
 
 
 def page_routes() -> APIRouter:
