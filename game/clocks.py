@@ -24,8 +24,8 @@ def clocks_of(record: Record, time_control: str) -> Clocks | None:
         periods = periods_of(time_control)
     except BoardcastError:
         periods = ()
-    # A game that was joined in its middle has used time that nobody saw.
-    start = float(periods[0].seconds) if periods and _is_array(record.start_fen) else None
+    # Clocks give each increment before its move. A game that was joined in its middle has used time that nobody saw.
+    start = float(periods[0].seconds + periods[0].increment) if periods and _is_array(record.start_fen) else None
     standing: list[float | None] = [start, start]
     left: list[float | None] = []
     estimated = not record.plies
@@ -78,11 +78,11 @@ def _times_spent(plies: Sequence[Ply]) -> list[float | None]:
 
 
 def _gained(periods: Sequence[Period], move: int) -> int:
-    """What a player gets for completing a move: its increment, and at a control the next period's time."""
+    """What a player gets on completing a move: the next one's increment, and at a control the next period's time."""
     for period, following in zip(periods, [*periods[1:], periods[-1]], strict=True):
         if period.moves is None:
             return period.increment
         if move <= period.moves or period is periods[-1]:  # a last period with a number of moves repeats
-            return period.increment + following.seconds * (move % period.moves == 0)
+            return period.increment if move % period.moves else following.seconds + following.increment
         move -= period.moves
     return 0

@@ -13,17 +13,20 @@ Columns = dict[tuple[str, str], int]
 _DETAILS = ("given", "title", "rating", "fide_id", "federation")
 _NUMBERED = {"1": "white", "2": "black"}
 _KINDS = {
-    "count": r"[0-9]{1,3}[.)]?",
-    "rating": r"[1-3][0-9]{3}",
+    "count": r"[0-9]{1,3}(?:[.,]00?|[.)])?",
+    "rating": r"[1-3][., ]?[0-9]{3}(?:[.,]00?)? ?[A-Z*]?|(?i:unr\.?|unrated)",
     "result": rf"{RESULT}|[-:*\u2013\u2014]|(?i:vs?\.?)",
-    "title": "|".join(TITLES),
+    "title": rf"(?i:{'|'.join(TITLES)})\.?",
     "federation": r"[A-Z]{3}",
     "name": r".*[^\W\d_½].*",
 }
+_ANY_KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 
 
 def from_headings(cells: Sequence[str]) -> Columns | None:
     """None unless they name two players' columns."""
+    if any(cell.isdecimal() for cell in cells):  # a game, though its players may be called White and Black
+        return None
     headings = [_meaning(cell) for cell in cells]
     columns: Columns = {}
     for index, (colour, field) in enumerate(headings):
@@ -61,7 +64,7 @@ def from_cells(rows: Sequence[Sequence[str]]) -> Columns | None:
     games = [row for row in rows if sum(_kind(cell) == "name" for cell in row) >= 2]
     kinds = _kinds(games)
     found = {kind: [index for index, other in enumerate(kinds) if other == kind] for kind in _KINDS}
-    if len(found["name"]) != 2:
+    if len(found["name"]) != 2 or 2 * len(games) < sum(sum(map(bool, row)) > 1 for row in rows):
         return None
     white, black = found["name"]
     columns: Columns = {("white", "name"): white, ("black", "name"): black}
@@ -116,6 +119,3 @@ def _kinds(rows: Sequence[Sequence[str]]) -> list[str]:
 def _kind(cell: str) -> str:
     match = _ANY_KIND.fullmatch(cell)
     return (match and match.lastgroup) or ""
-
-
-_ANY_KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))

@@ -7,7 +7,7 @@ from .draft import Draft, Row, Side
 
 
 class _Player(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     fname: str | None = None
     mname: str | None = None

@@ -105,7 +105,8 @@ def _entrant(side: Side, place: str, doubts: list[str]) -> Entrant | None:
         doubts.append(f"{place}: the name {quoted(name)} was cut to {MAX_TEXT} letters")
     elif name.isdecimal():
         doubts.append(f"{place}: {quoted(name)} is a number, not a name")
-    title, federation = (text.upper() if len(text) <= 3 else text for text in map(_text, (side.title, side.federation)))
+    codes = (_text(written).rstrip(".") for written in (side.title, side.federation))
+    title, federation = (code.upper() if len(code) <= 3 else code for code in codes)
     return Entrant(
         name=name[:MAX_TEXT],
         title=title,

@@ -1,6 +1,7 @@
 """Pairings from rows of cells, whether they came from a spreadsheet or from pasted text."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -30,9 +31,14 @@ class Line:
 
 
 def tidy(cell: str) -> str:
-    """Without what spreadsheets add to keep a cell as text."""
+    """Without what spreadsheets add to keep a cell as text, and with all digits and wide letters as ASCII."""
     text = " ".join(cell[:MAX_CELL].split())
+    text = re.sub(r"[\uff01-\uff5e]|(?![0-9])\d", _as_ascii, text)
     return re.sub(r"""^'(?=[-=+@0-9])|^="(.*)"$""", r"\1", text)
+
+
+def _as_ascii(letter: re.Match[str]) -> str:
+    return str(int(letter[0])) if letter[0].isdecimal() else unicodedata.normalize("NFKC", letter[0])
 
 
 def has_headings(lines: Sequence[Line]) -> bool:
@@ -61,6 +67,11 @@ def read_unheaded(lines: Sequence[Line]) -> Draft | None:
     if (columns := from_cells([line.cells for line in lines])) is None:
         return None
     draft = Draft(warnings=["no headings were recognised, so the first name of each line is taken to be White's"])
+    numeric = [index for (_, field), index in columns.items() if field in ("board", "rating")]
+    first = next(line for line in lines if sum(map(bool, line.cells)) > 1)
+    if numeric and all(re.fullmatch(r"\D+", "".join(first.cells[index : index + 1])) for index in numeric):
+        draft.warnings.append(f"{first.place} was taken for headings: {quoted(first.text)}")
+        lines = [line for line in lines if line is not first]
     read_body(draft, lines, columns)
     return draft
 
@@ -70,21 +81,17 @@ def read_body(draft: Draft, lines: Sequence[Line], columns: Columns, round_: str
     for line in lines:
         cell = {key: line.cells[index] for key, index in columns.items() if index < len(line.cells)}
         white, black = _side(cell, "white"), _side(cell, "black")
-        board = cell.get(("", "board"), "")
         alone = sum(map(bool, line.cells)) == 1
-        named = [side.name for side in (white, black) if plain(side.name)]
-        worded = bool(re.search(r"[^\W\d]{3}", board)) and not re.search("[0-9]", board)
-        if (alone or not named) and round_in(line.text)[0]:
-            round_ = _read_title(draft, line)
-        elif worded or (alone and not draft.rows) or (not named and "?" not in (white.name, black.name)):
-            if not draft.rows and alone:
-                _read_title(draft, line)
-            elif re.search(r"\w", line.text):
+        named = any(plain(side.name) or side.name == "?" for side in (white, black))
+        if ((alone or not named) and round_in(line.text)[0]) or (alone and not draft.rows and not draft.event):
+            round_ = _read_title(draft, line) or round_
+        elif not named:
+            if plain(line.text):
                 draft.warnings.append(f"{line.place} is not a pairing, and was passed over: {quoted(line.text)}")
         else:
             round_ = cell.get(("", "round")) or round_  # a merged cell gives it once
-            facts = {field: cell.get(("", field), "") for field in ("result", "event", "site", "time_control")}
-            draft.add(Row(line.place, white, black, round=round_, board=board, **facts))
+            facts = {field: cell.get(("", field), "") for field in ("board", "result", "event", "site", "time_control")}
+            draft.add(Row(line.place, white, black, round=round_, **facts))
     return round_
 
 

@@ -37,9 +37,12 @@ def read_text(text: str) -> Draft:
     for separator in ("\t", ";", ",", "|", _SPACES):
         if has_headings(list(islice(_lines(text, separator), MAX_TITLE_LINES))):
             return read_headed(list(_lines(text, separator)), strict_width=separator == ",")
-    for separator in ("\t", ";", "|", None, ",", _SPACES):
-        if draft := read_unheaded(list(_lines(text, separator))) if separator else _read_pairs(text):
-            return draft
+    readings = (
+        read_unheaded(list(_lines(text, separator))) if separator else _read_pairs(text)
+        for separator in ("\t", ";", "|", None, ",", _SPACES)
+    )
+    if drafts := [draft for draft in readings if draft]:
+        return max(drafts, key=lambda draft: sum(not is_bye(row.black.name) for row in draft.rows))
     raise BoardcastError(
         "no pairings were found: give PGN, TRF, a table with columns headed White and Black, "
         "or lines such as “Name - Name”"
@@ -84,7 +87,9 @@ def _aligned(text: str) -> Iterator[tuple[int, list[str]]]:
 
 def _read_pairs(text: str) -> Draft | None:
     """None unless at least half of the lines are games."""
-    written = [(f"line {number}", tidy(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    # A spreadsheet's single column comes with quotes and empty cells.
+    bare = (re.sub(r'^"([^"]*)"$', r"\1", tidy(line).strip(" ,;")) for line in text.split("\n"))
+    written = [(f"line {number}", line) for number, line in enumerate(bare, 1) if line]
     matches = [None if round_in(line)[0] else _PAIR.fullmatch(line) for _, line in written]
     games = [match for match in matches if match]
     if not games or 2 * len(games) < sum(not round_in(line)[0] for _, line in written) - 1:
