@@ -7,6 +7,8 @@ from .record import Frozen
 Scale = Literal["online", "fide"]
 """Which kind of rating a number is: Lichess's or FIDE's."""
 LOWEST_RATING, HIGHEST_RATING = 600, 2800
+MIDDLING_RATING = 1600
+"""For a player whose rating is not known."""
 
 
 class NamedMove(Frozen):

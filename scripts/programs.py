@@ -1,4 +1,4 @@
-"""The real server, browser and compiler that the tests use, fetched where the machine has none."""
+"""The real server, browser, engine and compiler that the tests use, fetched where the machine has none."""
 
 import os
 import platform
@@ -11,11 +11,14 @@ from environment import PYTHON, ROOT, require, say
 
 CONDA = ROOT / ".cache" / "conda"
 BROWSER = ROOT / ".cache" / "browser"
-FOLDERS = [CONDA / "bin", CONDA / "Library" / "bin", BROWSER / "bin"]
+ENGINE = ROOT / ".cache" / "engine"
+DEBIAN_GAMES = Path("/usr/games")
+FOLDERS = [CONDA / "bin", CONDA / "Library" / "bin", BROWSER / "bin", DEBIAN_GAMES, ENGINE / "tree" / "usr" / "games"]
 CONDA_PACKAGES = {"mediamtx": "mediamtx", "c++": "cxx-compiler", "git": "git"}
 """Each program's package on conda-forge."""
-DEBIAN_BROWSER = ["--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"]
+DEBIAN_BROWSER = ["chromium", "fonts-dejavu-core"]
 NO_BROWSER = "Chromium could not be installed: put it on PATH as `chromium`, and run this again"
+NO_ENGINE = "Stockfish could not be installed: put it on PATH as `stockfish`, and run this again"
 
 
 def provide() -> list[Path]:
@@ -30,9 +33,18 @@ def provide() -> list[Path]:
         if not _is_debian():
             _playwright_browser()
         elif os.geteuid() == 0:
-            _apt_install()
+            _apt_install(DEBIAN_BROWSER, NO_BROWSER)
         else:
             _unpack_debian_browser()
+    if not _present("stockfish"):
+        if not shutil.which("apt-get"):  # conda-forge has none
+            say("There is no Stockfish on PATH, so the tests that need an engine will be skipped.")
+        else:
+            say("Fetching Stockfish ...")
+            if os.geteuid() == 0:
+                _apt_install(["stockfish"], NO_ENGINE)
+            else:
+                _apt_unpack(["stockfish"], NO_ENGINE, ENGINE)
     return FOLDERS
 
 
@@ -45,22 +57,27 @@ def _is_debian() -> bool:
     return bool(shutil.which("apt-get")) and platform.freedesktop_os_release().get("ID") == "debian"
 
 
-def _apt_install(*options: str) -> None:
+def _apt_install(packages: list[str], failure: str, *options: str) -> None:
     os.environ["DEBIAN_FRONTEND"] = "noninteractive"
-    require("apt-get", "-qq", *options, "update", failure=NO_BROWSER)
-    require("apt-get", "-qq", *options, "install", *DEBIAN_BROWSER, failure=NO_BROWSER)
+    require("apt-get", "-qq", *options, "update", failure=failure)
+    require("apt-get", "-qq", *options, "install", "--yes", "--no-install-recommends", *packages, failure=failure)
+
+
+def _apt_unpack(packages: list[str], failure: str, folder: Path) -> Path:
+    """Without root, apt can still download a package and whatever it needs that the machine lacks."""
+    apt, tree = folder / "apt", folder / "tree"
+    for each in (apt / "lists" / "partial", apt / "archives" / "partial", tree):
+        each.mkdir(parents=True, exist_ok=True)
+    settings = [f"Dir::State::lists={apt / 'lists'}", f"Dir::Cache={apt}", "Debug::NoLocking=1"]
+    _apt_install(packages, failure, *(f"--option={setting}" for setting in [*settings, "APT::Get::Download-Only=1"]))
+    for package in (apt / "archives").glob("*.deb"):
+        require("dpkg-deb", "--extract", package, tree, failure=failure)
+    shutil.rmtree(apt)
+    return tree
 
 
 def _unpack_debian_browser() -> None:
-    """Without root, apt can still download a package and whatever it needs that the machine lacks."""
-    apt, tree = BROWSER / "apt", BROWSER / "tree"
-    for folder in (apt / "lists" / "partial", apt / "archives" / "partial", tree):
-        folder.mkdir(parents=True, exist_ok=True)
-    settings = [f"Dir::State::lists={apt / 'lists'}", f"Dir::Cache={apt}", "Debug::NoLocking=1"]
-    _apt_install(*(f"--option={setting}" for setting in [*settings, "APT::Get::Download-Only=1"]))
-    for package in (apt / "archives").glob("*.deb"):
-        require("dpkg-deb", "--extract", package, tree, failure=NO_BROWSER)
-    shutil.rmtree(apt)
+    tree = _apt_unpack(DEBIAN_BROWSER, NO_BROWSER, BROWSER)
     fonts = BROWSER / "fonts.conf"
     fonts.write_text(
         '<fontconfig><dir prefix="relative">tree/usr/share/fonts</dir><dir>/usr/share/fonts</dir>'

@@ -17,14 +17,17 @@ from .commands.learn import learn
 from .commands.read import read
 from .commands.record import record
 from .commands.serve import serve
+from .commands.suggest import suggest
 from .commands.train import train
+from .commands.train_search import export
+from .commands.uci import uci
 
 # Typer's own tracebacks can print local variables, and with them a camera's password.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-for command in (demo, record, read, serve, learn):
+for command in (demo, record, read, serve, suggest, uci, learn, export):
     app.command()(command)
-app.command()(train)
+app.add_typer(train, name="train")
 
 
 @app.callback(invoke_without_command=True)

@@ -18,7 +18,7 @@ def known_model(name: str | None) -> str:
     return known
 
 
-def open_model(name: str, weights: Path | None = None) -> MoveModel:
+def open_model(name: str | None, weights: Path | None = None) -> MoveModel:
     """`weights` is a folder that `boardcast train` wrote for this model. A model is imported only if it is used."""
     match known_model(name):
         case "diffusion":

@@ -8,10 +8,20 @@ from typing import Self, cast
 
 import chess
 
-from ...game.advice import HIGHEST_RATING, LOWEST_RATING, Advice, Answer, Chances, Evaluation, Scale, Suggestion
+from ...game.advice import (
+    HIGHEST_RATING,
+    LOWEST_RATING,
+    MIDDLING_RATING,
+    Advice,
+    Answer,
+    Chances,
+    Evaluation,
+    Scale,
+    Suggestion,
+)
 from ...game.errors import BoardcastError
 from .catalogue import known_model, open_model
-from .encoding import Pace
+from .encoding import pace_of_scale
 from .engine import Engine, find_engine
 from .model import Evaluator, MoveModel, Prediction, final_chances
 from .notation import likely_moves, named_line, names_of
@@ -20,10 +30,8 @@ from .traps import losing_moves, marked
 log = logging.getLogger(__name__)
 
 RUNGS = tuple(range(LOWEST_RATING, HIGHEST_RATING + 1, 200))
-MIDDLING_RATING = 1600
 LEADING_MOVES = 3
-PACE_OF_SCALE: dict[Scale, Pace] = {"online": "rapid", "fide": "otb"}
-POSITION_NODES, TRAP_NODES = 40_000, 10_000
+POSITION_DEPTH, TRAP_DEPTH = 12, 9
 """An engine's search of the position itself, and of the position after each popular move."""
 
 
@@ -70,7 +78,7 @@ class Counsel:
         deep: bool = True,
     ) -> Advice:
         """Unless `deep` it is quick, and has no line, evaluation or traps. An illegal position's advice is empty."""
-        chosen, pace = self._model(model), _pace(scale)
+        chosen, pace = self._model(model), pace_of_scale(scale)
         advice = Advice(fen=board.fen(), model=chosen.name, scale=scale, ladder=())
         if not _is_playable(board):
             return advice
@@ -110,7 +118,7 @@ class Counsel:
         if not _is_playable(board):
             return advice
         rating, opponent = _ratings(board, white, black)
-        chosen, pace = self._model(model or advice.model), _pace(scale or advice.scale)
+        chosen, pace = self._model(model or advice.model), pace_of_scale(scale or advice.scale)
         line = chosen.line(board, rating, opponent=opponent, pace=pace)
         suggestions = (*advice.ladder, advice.own) if advice.own else advice.ladder
         evaluation, done = self._judged(board, suggestions)
@@ -125,7 +133,7 @@ class Counsel:
     def evaluate(self, board: chess.Board) -> Evaluation:
         """By the engine, or else the search model. Raises BoardcastError for an illegal position."""
         _require_playable(board)
-        return self._by_engine(board, POSITION_NODES) or self._by_model(board)
+        return self._by_engine(board, POSITION_DEPTH) or self._by_model(board)
 
     def suggest(
         self,
@@ -140,7 +148,7 @@ class Counsel:
         _require_playable(board)
         if not LOWEST_RATING <= rating <= HIGHEST_RATING:
             raise BoardcastError(f"the rating must be from {LOWEST_RATING} to {HIGHEST_RATING}")
-        chosen, pace = self._model(model), _pace(scale)
+        chosen, pace = self._model(model), pace_of_scale(scale)
         (prediction,) = chosen.predict(board, [rating], opponent=opponent, pace=pace)
         moves = likely_moves(names_of(board, prediction.moves), prediction.moves)
         evaluation, (suggestion,) = self._judged(board, (Suggestion(rating=rating, moves=moves),))
@@ -166,16 +174,16 @@ class Counsel:
         self, board: chess.Board, suggestions: tuple[Suggestion, ...]
     ) -> tuple[Evaluation, tuple[Suggestion, ...]]:
         """The position's evaluation, and the suggestions with their traps marked."""
-        if not (best := self._by_engine(board, POSITION_NODES)):
+        if not (best := self._by_engine(board, POSITION_DEPTH)):
             return self._by_model(board), suggestions
         moves = (move for suggestion in suggestions for move in suggestion.moves)
-        losing = losing_moves(board, best, moves, lambda after: self._by_engine(after, TRAP_NODES))
+        losing = losing_moves(board, best, moves, lambda after: self._by_engine(after, TRAP_DEPTH))
         return best, tuple(each.model_copy(update={"moves": marked(each.moves, losing)}) for each in suggestions)
 
-    def _by_engine(self, board: chess.Board, nodes: int) -> Evaluation | None:
+    def _by_engine(self, board: chess.Board, depth: int) -> Evaluation | None:
         if final := final_chances(board):
             return Evaluation(score=_score(final), mate=None if final.draw else 0, source="rules")
-        return self._engine.evaluate(board, nodes) if self._engine else None
+        return self._engine.evaluate(board, depth) if self._engine else None
 
     def _by_model(self, board: chess.Board) -> Evaluation:
         try:
@@ -187,12 +195,6 @@ class Counsel:
 
 def _score(chances: Chances) -> float:
     return round(chances.white + chances.draw / 2, 4)
-
-
-def _pace(scale: Scale) -> Pace:
-    if scale not in PACE_OF_SCALE:
-        raise BoardcastError(f"the scale must be {' or '.join(PACE_OF_SCALE)}")
-    return PACE_OF_SCALE[scale]
 
 
 def _ratings(board: chess.Board, white: int | None, black: int | None) -> tuple[int, int]:

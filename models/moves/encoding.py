@@ -6,6 +6,9 @@ import chess
 import numpy as np
 from numpy.typing import NDArray
 
+from ...game.advice import Scale
+from ...game.errors import BoardcastError
+
 Pace = Literal["bullet", "blitz", "rapid", "otb"]
 """The first three go with Lichess ratings; `otb`, over the board, goes with FIDE ratings."""
 PACES: tuple[Pace, ...] = ("bullet", "blitz", "rapid", "otb")
@@ -17,16 +20,34 @@ CODES = 15
 CASTLING_ROOK = 7
 
 
+def pace_of_scale(scale: Scale) -> Pace:
+    if scale not in ("online", "fide"):
+        raise BoardcastError("the scale must be online or fide")
+    return "otb" if scale == "fide" else "rapid"
+
+
 def encode_history(board: chess.Board) -> NDArray[np.int64]:
     """HISTORY x 64 codes, newest first, with the mover's first rank first. The oldest known position repeats."""
     past = board.copy(stack=HISTORY - 1)
-    positions = [_encode(past, board.turn)]
+    positions = [encode(past, board.turn)]
     while past.move_stack:
         past.pop()
-        positions.append(_encode(past, board.turn))
+        positions.append(encode(past, board.turn))
     if len(positions) == 1 and _undo_double_step(past):
-        positions.append(_encode(past, board.turn))
-    return np.array(positions + positions[-1:] * (HISTORY - len(positions)))
+        positions.append(encode(past, board.turn))
+    return np.array(positions + positions[-1:] * (HISTORY - len(positions)), np.int64)
+
+
+def encode(board: chess.Board, mover: chess.Color) -> bytearray:
+    """One position's 64 codes."""
+    codes, flip = bytearray(64), _seen_by(mover, chess.A1)
+    castling = board.clean_castling_rights() & board.rooks
+    kinds = board.pawns, board.knights, board.bishops, board.rooks & ~castling, board.queens, board.kings, castling
+    for first_code, colour in ((1, mover), (1 + CASTLING_ROOK, not mover)):
+        for code, pieces in enumerate(kinds, first_code):
+            for square in chess.scan_reversed(pieces & board.occupied_co[colour]):
+                codes[square ^ flip] = code
+    return codes
 
 
 def move_index(board: chess.Board, move: chess.Move) -> int:
@@ -40,15 +61,6 @@ def move_index(board: chess.Board, move: chess.Move) -> int:
 
 def _seen_by(mover: chess.Color, square: chess.Square) -> chess.Square:
     return square if mover == chess.WHITE else chess.square_mirror(square)
-
-
-def _encode(board: chess.Board, mover: chess.Color) -> NDArray[np.int64]:
-    codes = np.zeros(64, np.int64)
-    castling = chess.SquareSet(board.clean_castling_rights())
-    for square, piece in board.piece_map().items():
-        kind = CASTLING_ROOK if piece.piece_type == chess.ROOK and square in castling else piece.piece_type
-        codes[_seen_by(mover, square)] = kind + (0 if piece.color == mover else CASTLING_ROOK)
-    return codes
 
 
 def _undo_double_step(board: chess.Board) -> bool:

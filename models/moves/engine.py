@@ -23,7 +23,7 @@ DEBIAN_GAMES = "/usr/games"
 """Where Debian puts Stockfish. It is not on root's PATH."""
 START_SECONDS, SEARCH_SECONDS, REST_SECONDS = 10.0, 2.0, 30.0
 """An engine has the first to start and to answer beyond a search's time. Failing twice running, it rests."""
-LINE_PLIES = 8
+MOST_NODES, LINE_PLIES = 200_000, 8
 SCORE_PER_CENTIPAWN = 0.00368
 """The slope of the logistic curve that Lichess's evaluation bar uses, so that ours looks familiar."""
 FAILURES = (chess.engine.EngineError, OSError, CancelledError)
@@ -54,23 +54,24 @@ class Engine:
             raise BoardcastError(f"{program}: does not answer as a UCI engine") from error
         self.name = self._process.id.get("name") or Path(program).name
 
-    def evaluate(self, board: chess.Board, nodes: int) -> Evaluation | None:
+    def evaluate(self, board: chess.Board, depth: int) -> Evaluation | None:
         """None if the engine fails, or if the position is one that no game reaches, on which engines crash.
 
-        The search starts afresh and counts nodes, so its answer depends neither on load nor on earlier questions.
+        The search starts afresh, so its answer does not depend on earlier questions, nor on load unless time runs out.
         """
         if not board.is_valid():
             return None
         board = board.copy(stack=board.halfmove_clock)  # as far back as a repetition can reach
         if not (all(board.move_stack) and board.root().is_valid()):
             board.clear_stack()
+        limit = chess.engine.Limit(SEARCH_SECONDS, depth=depth, nodes=MOST_NODES)
         with self._lock:
             while time.monotonic() >= self._resting_until:
                 try:
                     self._process = self._process or self._start()
                     if board.chess960 and "UCI_Chess960" not in self._process.options:
                         return None
-                    found = self._process.analyse(board, chess.engine.Limit(SEARCH_SECONDS, nodes=nodes), game=object())
+                    found = self._process.analyse(board, limit, game=object())
                 except FAILURES as error:
                     self._fail(error)
                 else:

@@ -9,47 +9,37 @@ import numpy as np
 
 from ...game.advice import Chances
 from ...game.errors import BoardcastError
-from ..runtime import WEIGHTS, open_network
-from .encoding import PACES, Pace, encode_history, move_index
-from .model import LINE_PLIES, Prediction
-
-PROMOTION_SHARES = {chess.QUEEN: 0.97, chess.ROOK: 0.016, chess.KNIGHT: 0.01, chess.BISHOP: 0.004}
-"""The network names only a move's two squares, so its promotions are shared out as players choose them."""
+from ..runtime import WEIGHTS
+from .encoding import PACES, Pace
+from .facts import Facts
+from .heads import (
+    HEADS_FILE,
+    PROMOTION_LOGITS,
+    Shortlist,
+    correction,
+    load_heads,
+    log_shares,
+    promotion_rows,
+    promotions_of,
+    result_row,
+    setting,
+)
+from .model import LINE_PLIES, Prediction, final_chances
+from .trunk import Glance, Trunk, is_bare
 
 
 class HumanModel:
-    """Safe to share between threads. It never changes the boards that it is given."""
+    """A MoveModel. `weights` is a folder that `boardcast train human` wrote.
+
+    Ratings outside 600 to 2800 count as the nearer of the two.
+    """
 
     name = "human"
 
     def __init__(self, weights: Path | None = None) -> None:
-        self._network = open_network((weights or WEIGHTS) / "human.onnx")
-
-    def probabilities(
-        self, board: chess.Board, rating: float, *, opponent: float | None = None, pace: Pace = "rapid"
-    ) -> dict[chess.Move, float]:
-        """Every legal move, the likeliest first; none if there is none.
-
-        The board's move stack is its history, which is worth giving. The opponent is of the same rating unless one
-        is named. Ratings outside 600 to 2800 count as the nearer of the two.
-        """
-        return self.ladder(board, [rating], opponent=opponent, pace=pace)[0]
-
-    def ladder(
-        self, board: chess.Board, ratings: Sequence[float], *, opponent: float | None = None, pace: Pace = "rapid"
-    ) -> list[dict[chess.Move, float]]:
-        """`probabilities` at each of several ratings, in one run of the network."""
-        return [prediction.moves for prediction in self.predict(board, ratings, opponent=opponent, pace=pace)]
-
-    def line(
-        self, board: chess.Board, rating: float, *, opponent: float | None = None, pace: Pace = "rapid"
-    ) -> list[chess.Move]:
-        board, line, other = board.copy(), list[chess.Move](), rating if opponent is None else opponent
-        while len(line) < LINE_PLIES and not board.is_game_over():
-            line.append(next(iter(self.probabilities(board, rating, opponent=other, pace=pace))))
-            board.push(line[-1])
-            rating, other = other, rating
-        return line
+        folder = weights or WEIGHTS
+        self._heads = load_heads(folder / HEADS_FILE)
+        self._trunk = Trunk(folder, self._heads["nudges"])
 
     def predict(
         self, board: chess.Board, ratings: Sequence[float], *, opponent: float | None = None, pace: Pace = "rapid"
@@ -59,19 +49,57 @@ class HumanModel:
             raise BoardcastError("a rating must be a finite number")
         if pace not in PACES:
             raise BoardcastError(f"the pace must be one of {', '.join(PACES)}")
-        moves = list(board.legal_moves)
-        if not pairs:
-            return []
-        inputs = {
-            "boards": np.tile(encode_history(board), (len(pairs), 1, 1)),
-            "ratings": np.array(pairs, np.float32),
-            "pace": np.full(len(pairs), PACES.index(pace), np.int64),
-        }
-        logits, results = (np.asarray(output, np.float64) for output in self._network.run(None, inputs))
-        shares = np.array([PROMOTION_SHARES[move.promotion] if move.promotion else 1.0 for move in moves])
-        odds = np.exp(logits[:, [move_index(board, move) for move in moves]]) * shares
-        ends = np.exp(results if board.turn == chess.BLACK else results[:, ::-1])
-        return [
-            Prediction({moves[i]: float(row[i]) for i in np.argsort(-row)}, Chances(white=w, draw=d, black=b))
-            for row, (w, d, b) in zip(odds / odds.sum(1, keepdims=True), ends / ends.sum(1, keepdims=True), strict=True)
-        ]
+        facts, bare, final = Facts(board), is_bare(board), final_chances(board)
+        predictions = list[Prediction]()
+        for pair, glance in zip(pairs, self._trunk.glances(board, pairs, pace), strict=True):
+            scene = setting(facts, pair, pace)
+            moves = self._moves(facts, glance, scene, bare) if facts.moves else {}
+            predictions.append(Prediction(moves, final or self._chances(board, glance, scene)))
+        return predictions
+
+    def line(
+        self, board: chess.Board, rating: float, *, opponent: float | None = None, pace: Pace = "rapid"
+    ) -> list[chess.Move]:
+        """Each player's likeliest move in turn."""
+        board, line, other = board.copy(), list[chess.Move](), rating if opponent is None else opponent
+        while len(line) < LINE_PLIES and not board.is_game_over():
+            line.append(next(iter(self.probabilities(board, rating, opponent=other, pace=pace))))
+            board.push(line[-1])
+            rating, other = other, rating
+        return line
+
+    def probabilities(
+        self, board: chess.Board, rating: float, *, opponent: float | None = None, pace: Pace = "rapid"
+    ) -> dict[chess.Move, float]:
+        """Every legal move, the likeliest first; none if there is none."""
+        return self.ladder(board, [rating], opponent=opponent, pace=pace)[0]
+
+    def ladder(
+        self, board: chess.Board, ratings: Sequence[float], *, opponent: float | None = None, pace: Pace = "rapid"
+    ) -> list[dict[chess.Move, float]]:
+        """`probabilities` at each of several ratings."""
+        return [prediction.moves for prediction in self.predict(board, ratings, opponent=opponent, pace=pace)]
+
+    def _moves(self, facts: Facts, glance: Glance, scene: list[float], bare: bool) -> dict[chess.Move, float]:
+        shortlist = Shortlist.of(facts, glance, scene)
+        shifts = np.zeros(len(shortlist.rows), np.float32)
+        for head in ("choice", "bare") if bare else ("choice",):
+            shifts += correction(self._heads, head, shortlist.rows)
+        logits = log_shares(shortlist.logits + shifts[shortlist.places])
+        shares = dict(zip(facts.moves, np.exp(logits).tolist(), strict=True))
+        for move in [move for move in shares if move.promotion]:
+            pieces = PROMOTION_LOGITS + correction(self._heads, "promotion", promotion_rows(facts, move, scene))
+            shares |= zip(promotions_of(move), (shares[move] * np.exp(log_shares(pieces))).tolist(), strict=True)
+        total = sum(shares.values())
+        return {move: shares[move] / total for move in sorted(shares, key=lambda move: -shares[move])}
+
+    def _chances(self, board: chess.Board, glance: Glance, scene: list[float]) -> Chances:
+        logits = glance.result + correction(self._heads, "result", result_row(glance, scene))
+        loss, _, win = np.exp(log_shares(logits)).tolist()
+        white, black = (
+            0.0
+            if board.has_insufficient_material(side)
+            else math.floor(1e4 * (win if side == board.turn else loss)) / 1e4
+            for side in chess.COLORS
+        )
+        return Chances(white=white, draw=abs(round(1 - white - black, 4)), black=black)

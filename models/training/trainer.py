@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ...game.errors import BoardcastError
+from .device import device_named
 from .networks.network import Network
 from .objectives import Objective, answer
 from .photos import Photos
@@ -45,7 +46,7 @@ class Trainer:
     """One run. If `out` holds its checkpoint, it goes on from there."""
 
     def __init__(self, objective: Objective, recipe: Recipe, out: Path, device: str = "auto") -> None:
-        self._objective, self._recipe, self._device = objective, recipe, _device_named(device)
+        self._objective, self._recipe, self._device = objective, recipe, device_named(device)
         self._result = out / f"{objective.network.name}.onnx"
         self._checkpoint = self._result.with_suffix(".checkpoint")
         torch.manual_seed(recipe.seed)
@@ -137,9 +138,3 @@ class Trainer:
             part.load_state_dict(state[name])
         self.step = state["step"]
         log.info("Going on from step %d", self.step)
-
-
-def _device_named(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise BoardcastError("torch finds no CUDA GPU: use --device cpu")
-    return torch.device(name if name != "auto" else "cuda" if torch.cuda.is_available() else "cpu")

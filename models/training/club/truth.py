@@ -1,25 +1,19 @@
 """The positions that a recording is known to show, in order."""
 
-import io
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import chess
-import chess.pgn
 
 from ....game.errors import BoardcastError
 from ....game.reading import Cells, cells_of
 from ....game.record import Record
+from ...pgn_files import games_in, text_of
 
-MOST_BYTES = 1_000_000
 MOST_POSITIONS = 5000
-FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞", "KQRBN" * 2, "♙♟")
-TAGS_AND_COMMENTS = re.compile(r"^[\[%].*|\{[^}]*\}?|;.*", re.MULTILINE)
-FOREIGN_MOVE = re.compile(r"(?<![^\s.(])[^\s\d.()KQRBNPa-h]{1,2}[a-h1-8]?x?[a-h][1-8]")
-BREAK_IN_A_GAME = re.compile(r"\n\n++(?!\[|1\.[^.])")
+TOO_LARGE = "give only the games that the recording shows"
 
 
 @dataclass(frozen=True)
@@ -31,10 +25,8 @@ class Position:
 
 def read_pgn(path: Path) -> list[Position]:
     """The main lines of all its games."""
-    text, positions = io.StringIO(_plain_pgn(path)), list[Position]()
-    while (game := chess.pgn.read_game(text, Visitor=_StrictBuilder)) is not None:
-        if game.errors:
-            raise BoardcastError(f"{path}: {game.errors[0]}")
+    positions = list[Position]()
+    for game in games_in(text_of(path, TOO_LARGE), str(path)):
         if moves := list(game.mainline_moves()):
             positions += _played(game.board(), moves)
     return _checked(path, positions)
@@ -43,7 +35,7 @@ def read_pgn(path: Path) -> list[Position]:
 def read_meta(path: Path) -> list[Position]:
     """A JSON object with `moves_uci`, and `start_fen` unless the game began as usual."""
     try:
-        meta = json.loads(_text_of(path))
+        meta = json.loads(text_of(path, TOO_LARGE))
         board = chess.Board(meta.get("start_fen") or chess.STARTING_FEN)
         board.chess960 = board.has_chess960_castling_rights()
         start = board.copy()
@@ -69,19 +61,6 @@ def tracked(records: Iterable[Record]) -> list[Position]:
     return positions[:MOST_POSITIONS]
 
 
-def _plain_pgn(path: Path) -> str:
-    """The parser would take Sf3 or ♘f3 for a pawn's move, and a blank line for a game's end, without an error."""
-    text = "\n".join(line.strip() for line in _text_of(path).translate(FIGURINES).splitlines())
-    if foreign := FOREIGN_MOVE.search(TAGS_AND_COMMENTS.sub(" ", text)):
-        raise BoardcastError(f"{path}: cannot read the move {foreign[0]!r}: pieces must be named K, Q, R, B and N")
-    return BREAK_IN_A_GAME.sub("\n", text)
-
-
-class _StrictBuilder(chess.pgn.GameBuilder[chess.pgn.Game]):
-    def handle_error(self, error: Exception) -> None:
-        self.game.errors.append(error)  # the default also logs it
-
-
 def _played(board: chess.Board, moves: Iterable[chess.Move]) -> list[Position]:
     positions = [Position(cells_of(board))]
     for move in moves:
@@ -94,16 +73,5 @@ def _checked(path: Path, positions: list[Position]) -> list[Position]:
     if len(positions) < 2:
         raise BoardcastError(f"{path}: holds no moves")
     if len(positions) > MOST_POSITIONS:
-        raise BoardcastError(f"{path}: more than {MOST_POSITIONS} plies; give only the games that the recording shows")
+        raise BoardcastError(f"{path}: more than {MOST_POSITIONS} plies; {TOO_LARGE}")
     return positions
-
-
-def _text_of(path: Path) -> str:
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise BoardcastError(f"{path}: over {MOST_BYTES // 10**6} MB; give only the games that the recording shows")
-        data = path.read_bytes()
-    except OSError as error:
-        raise BoardcastError(f"{path}: {error.strerror}") from error
-    # Moves are ASCII, so of all encodings only the wide ones matter, and those are what JSON's detection knows.
-    return data.decode(json.detect_encoding(data), "replace")

@@ -40,12 +40,20 @@ class HumanNetwork(Network):
     def example(self) -> tuple[Tensor, ...]:
         return torch.randint(CODES, (2, HISTORY, 64)), torch.rand(2, 2) * 3000, torch.randint(len(PACES), (2,))
 
-    def forward(self, boards: Tensor, ratings: Tensor, pace: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, boards: Tensor, ratings: Tensor, pace: Tensor, nudges: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """`nudges` has, for each layer, what to add to the squares' states before it."""
         planes = (boards[..., None] == torch.arange(CODES, device=boards.device)).float()
         bucket = ((ratings - LOWEST_RATING) / RATING_STEP).clamp(0, RATING_BUCKETS - 1)
         blend = (1 - (bucket[..., None] - torch.arange(RATING_BUCKETS, device=boards.device)).abs()).clamp(min=0)
         glance = functional.gelu(self.around(planes[:, 0].flatten(1))).view(-1, 64, GLANCE)
         x = self.pieces(planes.transpose(1, 2).flatten(2)) * 2 + self.place + self.widen(glance)
-        x = self.blocks(x + (self.ratings(blend.flatten(1)) + self.pace(pace))[:, None])
+        x = x + (self.ratings(blend.flatten(1)) + self.pace(pace))[:, None]
+        if nudges is None:
+            x = self.blocks(x)
+        else:
+            for block, nudge in zip(self.blocks, [*nudges, 0], strict=True):  # The last is the closing norm.
+                x = block(x + nudge)
         source, target = self.moves(x).chunk(2, -1)
         return (source @ target.transpose(1, 2) / 8 + self.prior).flatten(1), self.result(x.mean(1))

@@ -1,0 +1,67 @@
+"""Fitting one of the small heads to its lessons."""
+
+import logging
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...moves.heads import correction
+from ...moves.trunk import Floats
+from .descent import descend
+
+log = logging.getLogger(__name__)
+
+BATCH, RATE = 256, 0.003
+HELD_OUT = 10
+"""Of every ten runs of RUN lessons, one is kept back to measure on. A run keeps a game's positions together."""
+RUN = 100
+
+
+class Size(NamedTuple):
+    hidden: int
+    passes: int
+    decay: float
+
+
+SIZES = {
+    "choice": Size(32, 4, 1.0),
+    "bare": Size(64, 20, 0.1),
+    "promotion": Size(32, 30, 0.1),
+    "result": Size(8, 2, 1.0),
+}
+
+
+def fit_head(head: str, rows: Floats, logits: Floats, shares: Floats, seed: int) -> dict[str, Floats]:
+    """Its weights; none, which means no correction, unless it does better on the lessons that it was not shown."""
+    random, size = torch.Generator().manual_seed(seed), SIZES[head]
+    inputs, base, wanted = (torch.from_numpy(array) for array in (rows, logits, shares))
+    width, outputs = rows.shape[-1], logits.shape[1:] if rows.ndim == 2 else ()
+    weights = {
+        f"{head}.in": torch.randn(width, size.hidden, generator=random) / math.sqrt(width),
+        f"{head}.bias": torch.zeros(size.hidden),
+        f"{head}.out": torch.zeros(size.hidden, *outputs),
+        f"{head}.direct": torch.zeros(width, *outputs),
+    }
+    held = np.arange(len(rows)) // RUN % HELD_OUT == HELD_OUT - 1
+    shown, kept_back = (torch.from_numpy(np.flatnonzero(part)) for part in (~held, held))
+    if not len(kept_back):
+        log.info("%s: too few lessons (%d) to learn from", head, len(rows))
+        return {}
+    weight = wanted.sum(1).mean()
+
+    def loss_of(index: Tensor) -> Tensor:
+        corrected = base[index] + correction(weights, head, inputs[index].float())
+        return -(wanted[index] * corrected.log_softmax(1)).sum(1).mean() / weight
+
+    before = loss_of(kept_back).item()
+    batches = [
+        batch for _ in range(size.passes) for batch in shown[torch.randperm(len(shown), generator=random)].split(BATCH)
+    ]
+    optimiser = torch.optim.AdamW([each.requires_grad_() for each in weights.values()], RATE, weight_decay=size.decay)
+    descend([optimiser], lambda step: loss_of(batches[step]), len(batches))
+    after = loss_of(kept_back).item()
+    log.info("%s: %d lessons; loss on those held out %.4f, before %.4f", head, len(rows), after, before)
+    return {name: weight.detach().numpy() for name, weight in weights.items()} if after < before else {}
