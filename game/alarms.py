@@ -7,7 +7,7 @@ from .beam import Hypothesis
 from .doubts import DOUBT_MARGIN
 from .history import Moment
 from .mirror import mirrored
-from .reading import square_names
+from .reading import Mask, square_names
 from .record import Notice
 from .witness import HOLD_SECONDS, Witness
 
@@ -31,12 +31,21 @@ def trouble(
     illegal = next((step for step in new if step.kind == "illegal" and step.landed), None)
     if illegal and (final or now.time - illegal.moment.time >= HOLD_SECONDS) and witness.suspects(best).sum() <= 1:
         return f"illegal move {rules.label(illegal)}: {rules.fault(illegal)}"
-    names = square_names(witness.suspects(anchor))
+    return _lasting("no legal moves explain the board", witness.suspects(anchor), now.time - since, final)
+
+
+def dispute(squares: Mask, now: Moment, since: float, final: bool) -> str | None:
+    """Likewise, for the squares on which the board disagrees with what a person has set."""
+    return _lasting("the board does not show what the arbiter entered", squares, now.time - since, final)
+
+
+def _lasting(complaint: str, squares: Mask, lasted: float, final: bool) -> str | None:
+    names = square_names(squares)
     patience = PATIENCE_FOR_ONE_SQUARE if len(names) < 2 else -math.inf if final else PATIENCE_SECONDS
-    if now.time - since < patience:
+    if lasted < patience:
         return None
     more = " and more" if len(names) > MOST_SQUARES_NAMED else ""
-    return f"no legal moves explain the board: see {', '.join(names[:MOST_SQUARES_NAMED])}{more}"
+    return f"{complaint}: see {', '.join(names[:MOST_SQUARES_NAMED])}{more}"
 
 
 def oddities(line: Hypothesis, far_left_light: float, *, final: bool) -> list[Notice]:

@@ -1,12 +1,13 @@
 """The few histories that best explain the readings so far."""
 
+import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .evidence import Evidence
-from .history import Moment, Step
+from .history import Moment, Step, shared_depth
 from .reading import ORIENTATIONS, SQUARES, Cells, Floats
 from .rivals import RIVAL_SPAN, Fork, remember
 
@@ -55,6 +56,8 @@ class Beam:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
         self.moment = Moment(0, 0.0)
+        self.vouched: Step | None = None
+        """As far as a person has vouched for the history."""
         self._pool: dict[Hashable, Hypothesis] = {}
 
     @property
@@ -108,7 +111,14 @@ class Beam:
         return other
 
     def recast(self, source: Hypothesis, tip: Step, cost: float, orientation: int | None = None) -> Hypothesis:
-        """The same hypothesis, had it taken some pieces for others all along. `cost` must weigh how they looked."""
+        """The same hypothesis, had it taken some pieces for others all along. `cost` must weigh how they looked.
+
+        It is hopeless if that changes what a person has vouched for.
+        """
+        if (vouched := self.vouched) and shared_depth(tip, vouched) < vouched.depth == shared_depth(
+            source.tip, vouched
+        ):
+            cost = math.inf
         other = replace(source, score=source.score - cost, tip=tip, table=None)
         if orientation is not None:
             other.orientation, other.summit, other.forks = orientation, None, ()

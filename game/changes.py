@@ -36,27 +36,27 @@ def undoing(before: Record, after: Record, present: Record) -> list[Event]:
 
     Raises BoardcastError if those no longer fit, or if what was changed has been changed again.
     """
-    moved = _start(before) != _start(after) or list(map(_as_entered, before.plies)) != list(
-        map(_as_entered, after.plies)
-    )
+    target = before if present.model_dump() == after.model_dump() else _merged(before, after, present)
+    if not (events := events_between(present, target, by_hand=True)):
+        raise BoardcastError("there is nothing left of that change to undo")
+    return events
+
+
+def _merged(before: Record, after: Record, present: Record) -> Record:
+    moved = _line(before, _as_entered) != _line(after, _as_entered)
     target = _with_plies_restored(before, after, present) if moved else present
     if _status(before) != _status(after):
         if _status(present) == _status(after) or (present.is_open and after.is_open):
             target = target.model_copy(update=_status(before))
         elif not moved:
             raise BoardcastError(_CHANGED_SINCE.format("the result has"))
-    as_before = _line(target) == _line(before) and _status(target) == _status(before)
+    as_before = _line(target, _as_played) == _line(before, _as_played) and _status(target) == _status(before)
     if moved and not as_before:
-        target = rules.judged(target)
-    if before.signed != after.signed or not as_before:
-        untouched = not moved and _status(target) == _status(present) and before.signed == after.signed
-        target = target.model_copy(update={"signed": present.signed if untouched else before.signed and as_before})
-    if not (events := events_between(present, target, by_hand=True)):
-        raise BoardcastError("there is nothing left of that change to undo")
-    return events
+        return rules.judged(target).model_copy(update={"signed": False})
+    return target.model_copy(update={"signed": before.signed and as_before})
 
 
-def shared_plies(one: Sequence[Ply], other: Sequence[Ply], key: Callable[[Ply], Hashable]) -> int:
+def _shared(one: Sequence[Ply], other: Sequence[Ply], key: Callable[[Ply], Hashable]) -> int:
     """How many plies at the start of the two are alike by that key."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a is not b and key(a) != key(b)), min(len(one), len(other)))
@@ -64,13 +64,15 @@ def shared_plies(one: Sequence[Ply], other: Sequence[Ply], key: Callable[[Ply], 
 
 def _ply_events(before: Record, after: Record, by_hand: bool) -> list[Event]:
     game, same_start = before.game, _start(before) == _start(after)
-    kept = shared_plies(before.plies, after.plies, _unassessed) if same_start else 0
+    kept = _shared(before.plies, after.plies, _unassessed) if same_start else 0
     events: list[Event] = [
         Assessed(game=game, index=index, confidence=new.confidence, doubt=new.doubt)
         for index, (old, new) in enumerate(zip(before.plies[:kept], after.plies, strict=False))
         if (old.confidence, old.doubt) != (new.confidence, new.doubt)
     ]
-    if same_start and kept == len(before.plies):
+    told = {notice.text for notice in after.notices}
+    notice_moved = any(notice.text in told and notice not in after.notices for notice in before.notices)
+    if same_start and kept == len(before.plies) and not notice_moved:
         return events + [MovePlayed(game=game, index=i, ply=ply) for i, ply in enumerate(after.plies[kept:], kept)]
     revision = Revised(
         game=game,
@@ -86,14 +88,14 @@ def _ply_events(before: Record, after: Record, by_hand: bool) -> list[Event]:
 
 def _with_plies_restored(before: Record, after: Record, present: Record) -> Record:
     same_start = _start(before) == _start(after)
-    first = shared_plies(before.plies, after.plies, _as_entered) if same_start else 0
-    last = shared_plies(before.plies[first:][::-1], after.plies[first:][::-1], _as_entered)
+    first = _shared(before.plies, after.plies, _as_entered) if same_start else 0
+    last = _shared(before.plies[first:][::-1], after.plies[first:][::-1], _as_entered)
     restored, end = before.plies[first : len(before.plies) - last], len(after.plies) - last
-    if _start(present) != _start(after) or shared_plies(present.plies, after.plies, _as_played) < end:
+    if _start(present) != _start(after) or _shared(present.plies, after.plies, _as_played) < end:
         raise BoardcastError(_CHANGED_SINCE.format("those moves have"))
     if not last:  # Plies that were dropped may have been played again.
         dropped = restored[end - first :]
-        end += shared_plies(dropped, present.plies[end:], _as_played)
+        end += _shared(dropped, present.plies[end:], _as_played)
     restarted = present.model_copy(update={"start_fen": before.start_fen, "chess960": before.chess960})
     try:
         target = spliced(restarted, first, end, restored)
@@ -114,8 +116,8 @@ def _status(record: Record) -> dict[str, object]:
     return {name: getattr(record, name) for name in _STATUS}
 
 
-def _line(record: Record) -> list[Hashable]:
-    return [_start(record), *map(_as_played, record.plies)]
+def _line(record: Record, key: Callable[[Ply], Hashable]) -> list[Hashable]:
+    return [_start(record), *map(key, record.plies)]
 
 
 def _as_played(ply: Ply) -> Hashable:
@@ -127,4 +129,4 @@ def _as_entered(ply: Ply) -> Hashable:
 
 
 def _unassessed(ply: Ply) -> Hashable:
-    return ply.model_copy(update={"confidence": 1.0, "doubt": None})
+    return tuple(value for name, value in ply if name not in ("confidence", "doubt"))

@@ -44,11 +44,17 @@ class Chronicle:
         self._afterwards: Step | None = None
         """The last history confirmed while the game was closed."""
         self.cleared = False
+        self.dissent: Step | None = None
+        """A history that the board bears out, but that would change what a person has vouched for."""
+
+    @property
+    def awaits_game(self) -> bool:
+        return self._awaiting_game
 
     @property
     def is_open(self) -> bool:
         record = self._scribe.record
-        return not self._awaiting_game and record is not None and record.status in ("playing", "needs_attention")
+        return not self._awaiting_game and record is not None and record.is_open
 
     def follow(self, line: Hypothesis, rivals: Mapping[int, Rival], now: Moment, disorder: float) -> None:
         """Take a confirmed hypothesis. `disorder` is when the board last stopped fitting the record."""
@@ -66,6 +72,7 @@ class Chronicle:
             return self._take_signal(tip, now, rivals)
         if not self.is_open:
             return self._watch_closed(tip, now, rivals)
+        pending, self.dissent = self._takeback, None
         if any(step.kind == "rearranged" for step in tip.beyond(scribe.steps[-1])):
             self.close("the pieces were rearranged", now, disorder)
             self._afterwards = tip
@@ -73,8 +80,10 @@ class Chronicle:
             reset = tip.depth == 0 and tip.kind == "start"
             self.close("the pieces were set up again" if reset else "the game was rewound", now, disorder, tip.cells)
             self._afterwards, self._awaiting_game = tip, reset
-        else:
+        elif scribe.keeps_vouched(tip):
             self._write(tip, now, rivals)
+        else:
+            self._takeback, self.dissent = pending, tip
 
     def tick(self, now: Moment, *, final: bool = False) -> None:
         """Settle what has stood long enough, and end the game if the rules do."""
@@ -82,6 +91,8 @@ class Chronicle:
         if not self.is_open:
             return self._note_afterwards() if final else None
         tip = scribe.steps[-1]
+        if final:
+            self._note_dissent()
         if final and (takeback := self._takeback) and takeback.firm:
             if tip.depth == takeback.fork < takeback.tip.depth - 1:
                 return self.close("moves were taken back and no more were played", now, takeback.began)
@@ -95,13 +106,14 @@ class Chronicle:
         """Freeze the game as it stood before the players began to analyse or tidy up, towards `target` if known."""
         scribe, takeback = self._scribe, self._takeback
         tip = scribe.steps[-1]
+        self._note_dissent()
         if takeback and takeback.firm:
             self._takeback, analysis = None, tip.since(takeback.fork)
             tip, disorder = takeback.tip, min(disorder, takeback.began)
             scribe.write(tip, now)
             if analysis and tip.depth - takeback.fork <= DEEPEST_TAKEBACK:
                 scribe.notice(f"taken for analysis, but it may have been play: {_quoted(analysis)}", doubt=True)
-        if (last := _before_tidying(tip, target, disorder)) is not tip:
+        if (last := _before_tidying(tip, target, disorder, scribe.vouched)) is not tip:
             scribe.write(last, now)
             scribe.notice(f"taken for tidying, but it may have been play: {_quoted(tip.since(last.depth))}", doubt=True)
         self._takeback = None
@@ -111,14 +123,23 @@ class Chronicle:
         scribe.set_status("result_needed", reason, picture=now.picture)
 
     def conclude(self, result: Result, reason: str) -> None:
-        self._note_takeback(doubt=True)
+        self.note_loose_ends()
         self._scribe.settle(len(self._scribe.steps) - 1)
         self._scribe.set_status("finished", reason, result=result)
 
+    def note_loose_ends(self) -> None:
+        """The game is over, so what was still undecided about its last moves is a doubt."""
+        self._note_takeback(doubt=True)
+        self._note_dissent()
+
+    def start_over(self) -> None:
+        """Forget all but the record, which a person has changed."""
+        self._awaiting_game = self.cleared = False
+        self._takeback = self._afterwards = self.dissent = None
+
     def reopen(self, line: Hypothesis | None, now: Moment) -> None:
         """The arbiter says that the game goes on from the board as it is."""
-        self._awaiting_game = self.cleared = False
-        self._takeback = self._afterwards = None
+        self.start_over()
         self._scribe.set_status("playing")
         if line and line.game == self._game:
             tip = line.tip.parent if line.tip.kind == "signal" and line.tip.parent else line.tip
@@ -161,6 +182,12 @@ class Chronicle:
             undone = takeback.tip.since(takeback.fork)
             self._scribe.notice(f"taken back: {_quoted(undone)}", doubt=doubt, ply=takeback.fork)
 
+    def _note_dissent(self) -> None:
+        dissent, self.dissent = self.dissent, None
+        if dissent and (steps := dissent.beyond(self._scribe.steps[-1])):
+            text = f"the board went another way than the arbiter's moves: {_quoted(steps)}"
+            self._scribe.notice(text, doubt=True, ply=steps[0].depth - 1)
+
     def _take_signal(self, signal: Step, now: Moment, rivals: Mapping[int, Rival]) -> None:
         scribe, last = self._scribe, signal.parent
         if scribe.record is None or scribe.record.status == "finished" or last is None:
@@ -171,13 +198,20 @@ class Chronicle:
             written = scribe.steps[-1]
             last = written if shared_depth(last, written) == last.depth else last
             move, waited = last.move, signal.moment.time - last.moment.time
-            if move and last.parent and move.to_square in CENTRE and _stayed(last, signal, move.to_square):
+            if (
+                move
+                and last.parent
+                and last.depth > scribe.vouched
+                and move.to_square in CENTRE
+                and _stayed(last, signal, move.to_square)
+            ):
                 sure = last.moment.timed and waited < QUICK_SIGNAL_SECONDS
                 text = f"{rules.label(last)} may have been a move, or the first king of the result signal"
                 last = last.parent if waited < SLOW_SIGNAL_SECONDS else last
                 if not sure:
                     scribe.notice(text, doubt=True, ply=last.depth)
-            scribe.write(last, now, rivals)
+            if scribe.keeps_vouched(last):
+                scribe.write(last, now, rivals)
         self.conclude(rules.signalled(signal.board), "the kings were placed in the centre")
 
     def _make_way(self, root: Step, now: Moment, disorder: float) -> None:
@@ -227,13 +261,13 @@ def _stayed(last: Step, signal: Step, square: chess.Square) -> bool:
     return last.board.piece_type_at(square) == chess.KING == signal.board.piece_type_at(square)
 
 
-def _before_tidying(tip: Step, target: Cells | None, disorder: float) -> Step:
+def _before_tidying(tip: Step, target: Cells | None, disorder: float, vouched: int = 0) -> Step:
     """The history without those last steps that only brought pieces to where they were being set up.
 
     With no target the pieces were being taken off, which can pass for a run of captures.
     """
     later: Step | None = None
-    while tip.parent and tip.moment.timed and disorder - tip.moment.time < TIDYING_SECONDS:
+    while tip.parent and tip.depth > vouched and tip.moment.timed and disorder - tip.moment.time < TIDYING_SECONDS:
         homeward = tip.move is not None and target is not None and (tip.cells == target)[tip.touched].all()
         in_a_leap = tip.leap > 1 or (later is not None and later.moment is tip.moment)
         if not homeward and tip.kind != "illegal" and not (in_a_leap and target is None):

@@ -129,8 +129,15 @@ def apply(record: Record | None, event: Event) -> Record:
     if isinstance(event, MovePlayed | Revised):
         by_hand = event.by_hand if isinstance(event, Revised) else event.ply.entered
         if by_hand or record.overruled:
-            return after.model_copy(update={"overruled": _overruled(record, after, by_hand)})
+            overruled = _overruled(record, after, by_hand)
+            withdrawn = _withdrawn(record, after) if by_hand and overruled else ()
+            return after.model_copy(update={"overruled": overruled, "withdrawn": withdrawn})
     return after
+
+
+def _withdrawn(before: Record, after: Record) -> tuple[str, ...]:
+    old, new = ({ply.fen.split()[0] for ply in record.plies} for record in (before, after))
+    return tuple(sorted({*before.withdrawn, *old} - new - {after.fen.split()[0]}))
 
 
 def _overruled(before: Record, after: Record, by_hand: bool) -> str | None:

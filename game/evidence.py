@@ -75,6 +75,11 @@ class Evidence:
         self.spell, self.latest = np.zeros((64, 13)), np.zeros((64, 13))
         self._appearance, self._excused = Appearance(), np.zeros(64, bool)
 
+    def overrule(self, squares: Mask) -> None:
+        """What has been read of these squares so far counts for nothing."""
+        self.spell[squares] = self.latest[squares] = 0
+        self._excused = self._excused & ~squares
+
     def drop_changes(self) -> None:
         """Score this reading by itself, for hypotheses that have no past."""
         self._change_scores = np.zeros((64, 13))

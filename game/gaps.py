@@ -1,9 +1,7 @@
 """Filling a gap in a record with moves that a person supplies."""
 
-from .changes import events_between
 from .commands import FillGap
 from .errors import BoardcastError
-from .events import Event
 from .reading import SIDES, cells_of, square_names
 from .record import Notice, Record
 from .splice import spliced
@@ -11,10 +9,6 @@ from .typed import typed_plies
 
 MOST_UNSEEN_PIECES = 4
 """The position after a gap came from a picture, so a scoresheet may overrule its kinds, and add a few pieces."""
-
-
-def filling(record: Record, command: FillGap) -> list[Event]:
-    return events_between(record, filled(record, command), by_hand=True)
 
 
 def filled(record: Record, command: FillGap) -> Record:

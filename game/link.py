@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-import chess
-
 from .detours import DEEPEST_TAKEBACK
 from .record import Record
 from .sensed import SensedGame, legal_part
+
+SHARE_OF_A_FINISHED_GAME = 0.8
 
 
 class Link(NamedTuple):
@@ -18,14 +18,25 @@ class Link(NamedTuple):
     plies: int
 
 
-def is_same_game(sans: Sequence[str], game: SensedGame, share: float) -> bool:
-    """Whether the game has that share of these moves, or all but a takeback's worth."""
-    found = sum(block.size for block in SequenceMatcher(None, sans, game.sans, autojunk=False).get_matching_blocks())
-    return found >= min(len(sans) - DEEPEST_TAKEBACK, len(sans) * share)
+def is_same_game(sans: Sequence[str], game: SensedGame) -> bool:
+    """Whether the game has half of these moves, or all but a takeback's worth."""
+    return _common(sans, game) >= min(len(sans) - DEEPEST_TAKEBACK, len(sans) / 2)
 
 
-def sans_of(record: Record) -> list[str]:
-    return [ply.san.rstrip("+#") for ply in record.plies]
+def is_recorded(record: Record, game: SensedGame) -> bool:
+    """Whether a record is of this game, by the moves alone. One that is over must be more like it."""
+    sans = _sans(record)
+    seen = [san for san, ply in zip(sans, record.plies, strict=True) if not ply.entered]
+    if record.is_open:
+        return is_same_game(seen, game)
+    typed_on = 0 < len(seen) <= len(game.sans) and tuple(sans[: len(game.sans)]) == game.sans
+    return typed_on or _common(sans, game) >= SHARE_OF_A_FINISHED_GAME * len(sans)
+
+
+def was_typed_ahead(record: Record, game: SensedGame) -> bool:
+    """Whether a person typed every ply, if any, and the game begins alike."""
+    pairs = zip(_sans(record), game.sans[:DEEPEST_TAKEBACK], strict=False)
+    return all(ply.entered for ply in record.plies) and all(typed == sensed for typed, sensed in pairs)
 
 
 def after_correction(link: Link, before: Record, after: Record, game: SensedGame) -> Link:
@@ -39,15 +50,14 @@ def after_correction(link: Link, before: Record, after: Record, game: SensedGame
 def after_restart(record: Record, game: SensedGame) -> Link | None:
     count, vouched = len(record.plies), record.vouched
     present = _place(game, record.fen, near=count)
-    shown = [index for index, fen in enumerate(game.fens) if fen.split()[0] == record.overruled]
+    overruled = {record.overruled, *record.withdrawn}
+    shown = [index for index, fen in enumerate(game.fens) if fen.split()[0] in overruled]
     if shown and (present is None or present < shown[-1]):
         seen = shown[-1] if game.is_legal else _past_illegal(record, game, shown[-1], _typed_last(record))
         return _earliest(record, game, seen, count)
-    if present is not None and _repeats_overruled(record, game, present):
-        return Link(game.sans, count)
     if link := _by_position(record, game):
         return link
-    if tail := tuple(sans_of(record)[vouched:]):
+    if tail := tuple(_sans(record)[vouched:]):
         starts = [index for index in range(len(game.sans)) if game.sans[index : index + len(tail)] == tail]
         return Link(game.sans[: min(starts, key=lambda index: abs(index - vouched))], vouched) if starts else None
     if game.is_legal:
@@ -73,6 +83,14 @@ def renewed(link: Link | None, record: Record, game: SensedGame) -> Link | None:
     return link
 
 
+def _common(sans: Sequence[str], game: SensedGame) -> int:
+    return sum(block.size for block in SequenceMatcher(None, sans, game.sans, autojunk=False).get_matching_blocks())
+
+
+def _sans(record: Record) -> list[str]:
+    return [ply.san.rstrip("+#") for ply in record.plies]
+
+
 def _by_position(record: Record, game: SensedGame) -> Link | None:
     for count in range(record.vouched, len(record.plies) + 1):
         if (index := _place(game, record.fen_before(count), near=count)) is not None:
@@ -82,7 +100,7 @@ def _by_position(record: Record, game: SensedGame) -> Link | None:
 
 def _earliest(record: Record, game: SensedGame, seen: int, count: int) -> Link:
     """As far back as the two end alike, so that the file may still revise those plies."""
-    sans, vouched, seen = sans_of(record), record.vouched, min(seen, len(game.sans))
+    sans, vouched, seen = _sans(record), record.vouched, min(seen, len(game.sans))
     while seen and count > vouched and game.sans[seen - 1] == sans[count - 1]:
         seen, count = seen - 1, count - 1
     return Link(game.sans[:seen], count)
@@ -97,14 +115,6 @@ def _past_illegal(record: Record, game: SensedGame, seen: int, typed: int) -> in
         if len(legal_part(record.board_before(count), game.moves[index:])) == total - index:
             return index
     return furthest
-
-
-def _repeats_overruled(record: Record, game: SensedGame, index: int) -> bool:
-    """Whether the file's next move leaves a square that a person's correction put a piece back on."""
-    if record.overruled is None or index + 1 >= len(game.fens):
-        return False
-    shown, now, then = (chess.BaseBoard(fen.split()[0]) for fen in (record.overruled, *game.fens[index : index + 2]))
-    return bool(now.occupied & ~then.occupied & ~shown.occupied)
 
 
 def _typed_last(record: Record) -> int:

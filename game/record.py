@@ -84,6 +84,8 @@ class Record(Frozen):
     """An arbiter has checked it, and neither its moves nor its result have changed since."""
     overruled: str | None = Field(default=None, exclude=True)
     """The placement that the camera or sensor may still show, where a person has changed the present one."""
+    withdrawn: tuple[str, ...] = Field(default=(), exclude=True)
+    """The placements that a person has taken out of the game since a move was last seen."""
 
     @property
     def is_open(self) -> bool:

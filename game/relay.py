@@ -1,27 +1,22 @@
-"""Keeping a board's record in step with what a sensor board's file says of its game."""
+"""Keeping a board's record in step with a sensor board's file: which game it shows, and when to believe it."""
 
 import math
-import re
-from collections.abc import Sequence
-
-import chess
 
 from . import link as links
-from . import rules
+from . import rules, transcript
 from .changes import events_between
 from .chronicle import SETTLING_SECONDS, SLOW_SIGNAL_SECONDS
 from .detours import DEEPEST_TAKEBACK
 from .events import Event, GameStarted, apply
 from .link import Link
 from .record import Ply, Record, Result
-from .sensed import SensedGame, SensedMove, legal_part
+from .sensed import SensedGame
+from .transcript import FROM_THE_SENSOR
 
 HOLD_SECONDS = 3.0
 """How long the file must stand by a result, a new game, an illegal move or a change to settled plies."""
 LONGEST_OPENING = 30
 """Plies for which two games may well be alike."""
-FROM_THE_SENSOR = "result from the sensor board"
-SIGNAL_SQUARES = {"1-0": "e4|d5", "0-1": "d4|e5", "1/2-1/2": "[de][45]", "*": "[de][45]"}
 
 
 class Relay:
@@ -38,6 +33,8 @@ class Relay:
         self._followed: SensedGame | None = None
         """The file's game as the record last took it."""
         self._link: Link | None = None
+        self._summit: tuple[Ply, ...] = resume.plies if resume else ()
+        """The most plies that the record has had since a person last changed it."""
         self._inherited = resume is not None
         """The record is from before a restart, so only its moves tell whether it is the file's game."""
         self._set_aside: Result = "*"
@@ -49,14 +46,14 @@ class Relay:
     def see(self, game: SensedGame, now: float) -> list[Event]:
         if game != self._game:
             self._game, self._since = game, now
-        known = self._followed.sans if self._followed else ()
-        if game.complete or (now - self._since >= HOLD_SECONDS and game.sans[: len(known)] == known):
-            self._take(game, now)
+        whole = game.complete or (now - self._since >= HOLD_SECONDS and self._goes_on(game))
+        if whole and (record := self._record_of(game, now)):
+            self._follow(record, game, now)
         return self._take_events()
 
     def adopt(self, record: Record, now: float) -> None:
         """A person changed the latest game, which now stands so. The file as it is will not undo that."""
-        before, self.record, self._since = self.record, record, now
+        before, self.record, self._summit, self._since = self.record, record, record.plies, now
         if before and before.reason == FROM_THE_SENSOR and record.result == "*":
             self._set_aside = before.result
         if before and self._followed and (before.start_fen, before.plies) != (record.start_fen, record.plies):
@@ -66,95 +63,91 @@ class Relay:
         """The game is not over. If the file's moves had been refused, they become the game."""
         if (record := self.record) is None:
             return []
-        self._write(record.with_status("playing"))
-        self._set_aside, self._since = self._game.result if self._game else record.result, now
-        game = self._game
-        if game and game.complete and record.is_open and not self._is_another(record, game):
-            plies = _timed(legal_part(chess.Board(game.start_fen, chess960=game.chess960), game.moves), record, None)
-            if record.status == "needs_attention" and game.is_legal:
-                start = {"start_fen": game.start_fen, "chess960": game.chess960}
-                self._write(_with_plies(record.with_status("playing"), plies).model_copy(update=start))
-                self._followed, self._link = game, Link((), 0)
+        game, target = self._game, record.with_status("playing")
+        self._set_aside, self._since = game.result if game else record.result, now
+        if game and game.complete and record.status == "needs_attention" and not self._is_another(record, game):
+            target, self._followed, self._link = transcript.as_in_file(target, game), game, Link((), 0)
+        self._summit = self._write(self._with_set_aside(target)).plies
         return self._take_events()
 
-    def _take(self, game: SensedGame, now: float) -> None:
+    def _record_of(self, game: SensedGame, now: float) -> Record | None:
+        """The record that the file's game belongs in, begun if need be. None until that is clear."""
         record = self.record
-        if record is None or self._is_another(record, game):
+        if record is None:
+            return self._open(game)
+        if self._is_another(record, game):
             # A later game begins with its first move or its result, so that an emptied file is no game.
-            if record and not ((game.moves or game.result != "*") and self._has_insisted(now)):
-                return
-            record = self._open(game)
-        elif record.is_open and not record.plies and not record.overruled:
-            record = self._write(record.model_copy(update={"start_fen": game.start_fen, "chess960": game.chess960}))
+            return self._open(game) if (game.moves or game.result != "*") and self._has_insisted(now) else None
+        if self._followed is None and record.status == "finished" and game.result == "*":
+            return None  # It may be the next game, not yet told apart.
+        if self._followed and self._followed.names != game.names and not self._goes_on(game):
+            self._followed = None  # Moves were typed before the file turned to their game.
+        if record.is_open and not record.plies and not record.overruled:
+            record = record.model_copy(update={"start_fen": game.start_fen, "chess960": game.chess960})
+            if self._inherited and not self._followed and game.result != "*":
+                text = "the sensor board's game was over when it was first read, so it may be an earlier one"
+                record = record.with_notice(text, doubt=True)
+        return record
+
+    def _follow(self, record: Record, game: SensedGame, now: float) -> None:
         link = links.renewed(self._link, record, game) if self._followed else links.after_restart(record, game)
         if record.signed or (record.status == "finished" and record.reason not in (FROM_THE_SENSOR, *rules.ENDINGS)):
-            target = record if record.signed or now - self._since < HOLD_SECONDS else _with_other_result(record, game)
+            stands = now - self._since >= HOLD_SECONDS and not record.signed
+            target = transcript.with_other_result(record, game) if stands else record
         else:
-            target = self._target(record, game, link, now)
-        undone = target.plies[: record.settled] != record.plies[: record.settled] and _lost(record, target.plies)
-        if (undone or record.result not in ("*", target.result)) and not self._has_insisted(now):
+            target = self._target(self._with_set_aside(record), game, link, now)
+        contrary = transcript.lost(record, target.plies) or record.result not in ("*", target.result)
+        if contrary and not self._has_insisted(now):
             return
         self._contrary_since = None
-        if not self._is_rewound(record, game):
+        if not self._is_rewound(game):
             self._followed, self._link = game, link
         self._inherited &= len(target.plies) <= len(record.plies)
-        self._write(target)
+        self._summit = max(self._write(target).plies, self._summit, key=len)
 
     def _target(self, record: Record, game: SensedGame, link: Link | None, now: float) -> Record:
-        """The record as the file would have it."""
-        stood = now - self._since
-        if self._set_aside != "*":
-            record, self._set_aside = record.with_notice(_aside(self._set_aside)), "*"
-        refused = any(notice.text == _aside(game.result) for notice in record.notices)
-        result = "*" if refused or (stood < HOLD_SECONDS and record.result == "*") else game.result
+        stands = now - self._since >= HOLD_SECONDS
+        refused = any(notice.text == _set_aside(game.result) for notice in record.notices)
+        result = "*" if refused or not (stands or record.result != "*") else game.result
         if link is None:
-            plies, trouble = record.plies, "the sensor board's moves do not join the corrected game"
-        elif self._is_rewound(record, game):
-            plies, trouble = record.plies, "the sensor board's game has gone back by several moves"
+            target, trouble = record, "the sensor board's moves do not join the corrected game"
+        elif self._is_rewound(game):
+            plies = self._summit if stands else record.plies
+            target = record.model_copy(update={"plies": plies})
+            trouble = "the sensor board's game has gone back by several moves"
         else:
-            moves = game.moves[len(link.held) :]
-            new = legal_part(record.board_before(link.plies), moves)
-            plies = _timed([*record.plies[: link.plies], *new], record, now if self._followed else None)
-            record, plies = _without_signal(record, plies, link.plies, result, self._since)
-            trouble = _illegal(plies[-1].fen if plies else record.start_fen, moves[len(new) :], game.result)
-            if not trouble and (squares := _differing(game, new[-1].fen if new else record.fen_before(link.plies))):
-                trouble = f"the sensor board differs from the corrected game at {squares}"
-                if new:
-                    record, trouble = record.with_notice(trouble, doubt=True, ply=link.plies), None
-        target = _with_plies(record, plies)
-        last = plies[-1] if plies else None
-        patience = SLOW_SIGNAL_SECONDS if last and _is_signal(last.san, "*") else SETTLING_SECONDS
-        settles = result != "*" or now - (last.time if last and last.time is not None else self._since) >= patience
-        target = target.model_copy(update={"settled": max(target.settled, len(plies) - (not settles))})
-        if target.settled == len(plies) and (ended := rules.judged(target.with_status("playing"))).result != "*":
-            return _with_other_result(ended, game)
-        if result != "*":
-            target = target.with_notice(trouble, doubt=True) if trouble else target
-            return target.with_status("finished", FROM_THE_SENSOR, result)
-        if trouble and (
-            stood >= HOLD_SECONDS or record.status == "needs_attention" or len(game.moves) > len(plies) + 1
-        ):
-            return target.with_status("needs_attention", trouble)
-        return target.with_status("playing")
+            timed = now if self._followed else None
+            target, trouble = transcript.transcribed(record, game, link, result, timed, self._since)
+        plain = stands or result != "*" or record.status == "needs_attention" or len(game.moves) > len(target.plies) + 1
+        target = transcript.with_settled(target, now, self._since)
+        return transcript.concluded(target, game, result, trouble if plain else None)
+
+    def _goes_on(self, game: SensedGame) -> bool:
+        return self._followed is None or game.sans[: len(self._followed.sans)] == self._followed.sans
 
     def _is_another(self, record: Record, game: SensedGame) -> bool:
         followed, count = self._followed, len(record.plies)
-        if record.is_open and not count:
+        if record.is_open and links.was_typed_ahead(record, game):
             return False
-        if not record.is_open and (self._inherited or not count) and count < LONGEST_OPENING:
-            if len(game.moves) > count + DEEPEST_TAKEBACK * bool(count) + len(self._link.held if self._link else ()):
-                return True
+        expected = count + DEEPEST_TAKEBACK * bool(count) + (len(self._link.held) if self._link else 0)
+        unsure = not record.is_open and (self._inherited or not count) and count < LONGEST_OPENING
+        if unsure and len(game.moves) > expected:
+            return True
         if followed is None:
-            return not links.is_same_game(links.sans_of(record), game, 0.5 if record.is_open else 0.8)
-        goes_on = game.sans[: len(followed.sans)] == followed.sans
+            return not links.is_recorded(record, game)
         if game.names != followed.names:  # though a name may only have been spelt anew
-            return not (goes_on and (record.is_open or game.names[0] == followed.names[0]))
-        return not goes_on and not links.is_same_game(followed.sans, game, 0.5)
+            return not (self._goes_on(game) and (record.is_open or game.names[0] == followed.names[0]))
+        return not self._goes_on(game) and not links.is_same_game(followed.sans, game)
 
-    def _is_rewound(self, record: Record, game: SensedGame) -> bool:
+    def _is_rewound(self, game: SensedGame) -> bool:
         """Players analyse after a game, so many plies are not given up unless a person agrees or a result comes."""
-        known = min(len(self._followed.moves), len(record.plies)) if self._followed else len(record.plies)
-        return known - len(game.moves) > DEEPEST_TAKEBACK and game.result == "*" and not record.overruled
+        seen = sum(not ply.entered for ply in self._summit)
+        went_back = self._followed is None or not self._goes_on(game)
+        return went_back and seen - len(game.moves) > DEEPEST_TAKEBACK and game.result == "*"
+
+    def _with_set_aside(self, record: Record) -> Record:
+        """A notice, so that the refusal of the file's result outlasts a restart."""
+        return record if self._set_aside == "*" else record.with_notice(_set_aside(self._set_aside))
 
     def _has_insisted(self, now: float) -> bool:
         self._contrary_since = now if self._contrary_since is None else self._contrary_since
@@ -168,7 +161,8 @@ class Relay:
         event = GameStarted(game=old.game + 1 if old else 1, start_fen=game.start_fen, chess960=game.chess960)
         self._events.append(event)
         self.record = apply(None, event)
-        self._followed, self._link, self._inherited, self._set_aside = None, None, False, "*"
+        self._followed, self._link, self._summit = None, None, ()
+        self._inherited, self._set_aside = False, "*"
         return self.record
 
     def _write(self, target: Record) -> Record:
@@ -183,74 +177,5 @@ class Relay:
         return events
 
 
-def _timed(plies: Sequence[Ply], record: Record, now: float | None) -> tuple[Ply, ...]:
-    """Plies that the record has already keep what it knows of them. Of the rest, only the last was played now."""
-    timed: list[Ply] = []
-    for index, ply in enumerate(plies):
-        if index < len(record.plies) and (old := record.plies[index]).uci == ply.uci:
-            told = {name: value for name in ("clock", "elapsed") if (value := getattr(ply, name)) is not None}
-            ply = old.model_copy(update={"kind": ply.kind, "san": ply.san, "fen": ply.fen, **told})
-        elif now is not None and index == len(plies) - 1:
-            last = timed[-1].time if timed else None
-            elapsed = round(now - last, 2) if ply.elapsed is None and last is not None and last <= now else ply.elapsed
-            ply = ply.model_copy(update={"time": now, "elapsed": elapsed})
-        timed.append(ply)
-    return tuple(timed)
-
-
-def _lost(record: Record, plies: Sequence[Ply]) -> range:
-    """The record's plies from the first settled one that is not among these."""
-    kept = next((i for i in range(record.settled) if i >= len(plies) or plies[i].fen != record.plies[i].fen), None)
-    return range(0) if kept is None else range(kept, len(record.plies))
-
-
-def _with_plies(record: Record, plies: tuple[Ply, ...]) -> Record:
-    pairs = enumerate(zip(record.plies, plies, strict=False))
-    kept = next((index for index, (old, new) in pairs if old.fen != new.fen), len(plies))
-    if lost := _lost(record, plies):
-        text = "the sensor board withdrew " + record.quote(lost.start, lost.stop)
-        record = record.with_notice(text, doubt=len(lost) > DEEPEST_TAKEBACK, ply=lost.start)
-    return record.model_copy(update={"plies": plies, "settled": min(record.settled, kept)})
-
-
-def _is_signal(san: str, result: Result) -> bool:
-    return re.fullmatch(rf"Kx?({SIGNAL_SQUARES[result]})\+?", san) is not None
-
-
-def _without_signal(
-    record: Record, plies: tuple[Ply, ...], fixed: int, result: Result, since: float
-) -> tuple[Record, tuple[Ply, ...]]:
-    """The kings are put in the centre to give the result, and the first to go is logged if it makes a legal step."""
-    if result == "*" or len(plies) <= fixed or not _is_signal((last := plies[-1]).san, result):
-        return record, plies
-    unpressed = last.clock is None and any(ply.clock is not None for ply in plies[-3:])
-    retracted = unpressed or (last.time is not None and since - last.time < SLOW_SIGNAL_SECONDS)
-    label = record.model_copy(update={"plies": plies}).label(len(plies) - 1)
-    text = f"{label} may have been a move, or the first king of the result signal"
-    return record.with_notice(text, doubt=True, ply=len(plies) - retracted), plies[: len(plies) - retracted]
-
-
-def _illegal(fen: str, unplayed: Sequence[SensedMove], result: Result) -> str | None:
-    if not unplayed or (result != "*" and len(unplayed) <= 2 and all(_is_signal(m.san, "*") for m in unplayed)):
-        return None
-    _, turn, *_, number = fen.split()
-    return f"illegal move {number}{'.' if turn == 'w' else '...'} {unplayed[0].san} from the sensor board"
-
-
-def _differing(game: SensedGame, fen: str) -> str:
-    """The squares on which the file's last position is not this one, if it has one."""
-    if not game.is_legal:
-        return ""
-    shown, wanted = chess.Board(game.fens[-1]), chess.Board(fen)
-    names = [chess.square_name(each) for each in chess.SQUARES if shown.piece_at(each) != wanted.piece_at(each)]
-    return ", ".join(sorted(names)[:8])
-
-
-def _with_other_result(record: Record, game: SensedGame) -> Record:
-    if game.result in ("*", record.result):
-        return record
-    return record.with_notice(f"the sensor board gives the result {game.result}", doubt=True)
-
-
-def _aside(result: Result) -> str:
+def _set_aside(result: Result) -> str:
     return f"the arbiter set aside the sensor board's result, {result}"

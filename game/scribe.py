@@ -14,12 +14,28 @@ REASSESSED = 12
 
 class Scribe:
     def __init__(self, resume: Record | None = None) -> None:
-        self.record = resume
-        self.steps: list[Step] = steps_of(resume) if resume else []
+        self.record: Record | None = None
+        self.steps: list[Step] = []
         """The history that the record shows, its root first."""
+        self.vouched = 0
+        """How many of its plies only a person may change."""
         self._update = Update()
         self._doubted: set[int] = set()
-        self._inherited = len(resume.plies) if resume else 0
+        self._inherited = 0
+        if resume:
+            self.adopt(resume)
+
+    def adopt(self, record: Record) -> None:
+        """Go on from a record that was written elsewhere."""
+        self.record, self.steps, self.vouched = record, steps_of(record), record.vouched
+        self._doubted, self._inherited = set(), len(record.plies)
+
+    @property
+    def vouched_step(self) -> Step | None:
+        return self.steps[self.vouched] if self.vouched else None
+
+    def keeps_vouched(self, tip: Step) -> bool:
+        return not self.vouched or shared_depth(tip, self.steps[self.vouched]) == self.vouched
 
     def take_update(self) -> Update:
         update, self._update = self._update, Update()
@@ -28,7 +44,7 @@ class Scribe:
     def open(self, root: Step) -> None:
         game = self.record.game + 1 if self.record else 1
         self._emit(GameStarted(game=game, start_fen=root.board.fen(), chess960=root.board.chess960))
-        self.steps, self._doubted, self._inherited = [root], set(), 0
+        self.steps, self._doubted, self._inherited, self.vouched = [root], set(), 0, 0
 
     def write(self, tip: Step, now: Moment, rivals: Mapping[int, doubts.Rival] | None = None) -> None:
         """Make the record show this history. Without `rivals`, the plies that stay keep their doubts as they are."""
@@ -42,6 +58,8 @@ class Scribe:
         self.steps[step.depth + 1 if step else 0 :] = tip.since(step.depth) if step else [tip.root, *tip.since(0)]
         kept, game, start = max(shared, 0), self.record.game, tip.root.board
         self._inherited = min(self._inherited, kept)
+        if kept < self.vouched:
+            self.vouched = self.record.model_copy(update={"plies": self.record.plies[:kept]}).vouched
         plies = tuple(self._ply(depth, now, (rivals or {}).get(depth)) for depth in range(kept + 1, tip.depth + 1))
         if shared < stale:
             self._emit(Revised(game=game, index=kept, plies=plies, start_fen=start.fen(), chess960=start.chess960))

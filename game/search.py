@@ -1,6 +1,8 @@
 """What to try at each reading: legal moves first, and the rarer explanations only while the picture needs them."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 
 import chess
@@ -31,7 +33,7 @@ class Search:
         self.anchor: Hypothesis | None = None
         """The hypothesis last confirmed. It is never dropped, so the game is found again after any upset."""
         self._evidence, self._first, self._prior = evidence, first, prior
-        self._begun = False
+        self._begun = self._corrected = False
 
     def update(self, moment: Moment, circumstances: Circumstances) -> None:
         beam = self.beam
@@ -39,7 +41,8 @@ class Search:
             self._begin(moment, circumstances)
         else:
             beam.rescore(moment)
-            if not (self._evidence.changed.any() or (self._evidence.is_news and beam.room(beam.best))):
+            is_news, self._corrected = self._evidence.is_news or self._corrected, False
+            if not (self._evidence.changed.any() or (is_news and beam.room(beam.best))):
                 return beam.prune(self.anchor)
         advance(beam, beam.ranked())
         self._offer(chain.from_iterable(detours.takebacks(beam, each, self._prior) for each in self._leaders()))
@@ -49,13 +52,20 @@ class Search:
             self.anchor = beam.current(self.anchor)
         beam.prune(self.anchor)
 
+    def go_on_from(self, anchor: Hypothesis, tip: Step, orientation: int) -> None:
+        """Drop every history for one that a person has set."""
+        self.anchor = anchor = replace(anchor, tip=tip, orientation=orientation, undone=-1, summit=None, forks=())
+        anchor.seen, self._corrected = anchor.in_picture(tip.cells), True
+        self.beam.reset([anchor])
+
     def reconsider(self, placer: starts.Placer | None) -> None:
         """Let all that has been seen since correct a position that the best hypothesis read from one picture."""
         best = self.beam.best
         if best.tip.kind != "illegal" and not best.tip.kinds_known and (found := reconsidered(best.tip, placer)):
             better = self.beam.recast(best, found[0], 0.0)
-            self.beam.supplant(best, better)
-            self.anchor = better if self.anchor is best else self.anchor
+            if math.isfinite(better.score):
+                self.beam.supplant(best, better)
+                self.anchor = better if self.anchor is best else self.anchor
 
     def _begin(self, moment: Moment, circumstances: Circumstances) -> None:
         beam, light = self.beam, circumstances.far_left_light

@@ -7,8 +7,9 @@ import chess
 from . import alarms, hindsight, rules
 from .beam import Hypothesis
 from .chronicle import Chronicle
-from .commands import Command, Resume, SetResult
-from .corrections import BY_THE_ARBITER, amend
+from .commands import Command, Resume
+from .corrections import amend
+from .deference import Deference
 from .doubts import live_rivals
 from .errors import BoardcastError
 from .events import Update, apply
@@ -57,6 +58,7 @@ class Tracker:
         self._scribe = Scribe(resume)
         self._chronicle = Chronicle(self._scribe)
         self._witness = Witness(self._evidence)
+        self._deference = Deference(self._scribe, self._chronicle, self._evidence, self._witness)
         self._lessons = Lessons(self._evidence)
         self._search: Search | None = None
         self._last: Reading | None = None
@@ -84,7 +86,9 @@ class Tracker:
         if new_camera:
             self._evidence.forget()
             self._lessons.new_view()
-        self._evidence.add(reading, self._lessons.corrected(reading))
+        anchor = None if self._new_camera else self._search and self._search.anchor
+        corrected = self._lessons.corrected(reading)
+        self._evidence.add(reading, self._deference.weighed(reading, corrected, anchor and anchor.orientation))
         self._search = search = self._search or self._first_search(now)
         over = not self._chronicle.is_open
         fresh_start = self._interrupted or self._chronicle.cleared
@@ -108,25 +112,26 @@ class Tracker:
         """Raises BoardcastError if there is no game, or the command does not fit it."""
         if self.record is None:
             raise BoardcastError("no game has been seen on this board yet")
-        if isinstance(command, SetResult):
-            self._chronicle.conclude(command.result, BY_THE_ARBITER)
-        elif isinstance(command, Resume):
-            self._chronicle.reopen(self._search and self._search.anchor, self._now)
-        else:
-            events = amend(self.record, command, self._now.time if self._last and self._now.timed else None)
-            self.adopt(reduce(apply, events, self.record))
-            return Update(events)
-        return self._scribe.take_update()
+        if isinstance(command, Resume):
+            self._deference.reopen(self._search, self._now)
+            return self._scribe.take_update()
+        events = amend(self.record, command, self._now.time if self._last and self._now.timed else None)
+        self.adopt(reduce(apply, events, self.record))
+        update = self._scribe.take_update()
+        return Update(events + update.events, update.pictures)
 
     def adopt(self, record: Record) -> None:
-        """A person changed the latest game, which now stands so. Tracking goes on from there."""
-        self._scribe = Scribe(record)
-        self._chronicle, self._search = Chronicle(self._scribe), None
-        self._interrupted = self._new_camera = True
+        """A person changed the latest game, which now stands so. Tracking goes on from there, and never undoes it."""
+        self._deference.adopt(record, self._search)
+        self._disorder = None
+        if self._search is None or self._search.anchor is None:
+            self._search, self._interrupted, self._new_camera = None, True, True
 
     def _first_search(self, now: Moment) -> Search:
         if self._scribe.steps:
-            return Search(self._evidence, self._scribe.steps[-1], self._prior)
+            search = Search(self._evidence, self._scribe.steps[-1], self._prior)
+            search.beam.vouched = self._scribe.vouched_step
+            return search
         return Search(self._evidence, None if self._start is None else first_step(self._start, now), self._prior)
 
     def _review(self, search: Search, reading: Reading, *, final: bool) -> None:
@@ -143,14 +148,17 @@ class Tracker:
             search.reconsider(self._placer)
         ranked, anchor = search.beam.ranked(), search.anchor
         best = ranked[0]
-        if witness.confirms(best, anchor, now, interrupted=self._interrupted, final=final):
+        allows = self._deference.allows
+        if allows(best) and witness.confirms(best, anchor, now, interrupted=self._interrupted, final=final):
             moved_on = anchor is None or best.key != anchor.key
-            if moved_on or self._evidence.is_news or final or (anchor and best.tip is not anchor.tip):
+            is_news = self._evidence.is_news or self._deference.is_behind
+            if moved_on or is_news or final or (anchor and best.tip is not anchor.tip):
                 self._follow(search, best, reading, final=final)
             if moved_on:
                 self._bear_with(best, first=anchor is None or best.tip.depth == 0)
-            self._lessons.study(reading, best)
-        elif anchor and (earlier := witness.confirmed_before(ranked, anchor)):
+            if not self._deference.disputed.any():
+                self._lessons.study(reading, best)
+        elif anchor and (earlier := witness.confirmed_before(ranked, anchor)) and allows(earlier):
             self._follow(search, earlier, reading, final=False)
         if search.anchor:
             self._watch(best, search.anchor, final=final)
@@ -163,6 +171,7 @@ class Tracker:
         if search.anchor is None or line.key != search.anchor.key:
             self._disorder = None
         search.anchor = line
+        self._deference.review()
         if self._chronicle.is_open and (final or line.tip.depth > 0):
             for notice in alarms.oddities(line, reading.far_left_light, final=final):
                 self._scribe.notice(notice.text, doubt=notice.doubt, ply=notice.ply)
@@ -182,7 +191,7 @@ class Tracker:
             self._disorder = None
             if self._evidence.visible.sum() >= IN_FULL_VIEW:
                 self._interrupted = self._new_camera = False
-            if chronicle.is_open:
+            if chronicle.is_open and not self._deference.objects(now, final=final):
                 scribe.set_status("playing")
             return
         self._disorder = since = now.time if self._disorder is None else self._disorder

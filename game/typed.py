@@ -31,8 +31,8 @@ def is_playable(board: chess.Board, move: chess.Move) -> bool:
 
 def _parsed(board: chess.Board, word: str) -> chess.Move:
     """Phones change the case of letters, so other cases are tried too."""
-    if re.fullmatch("[a-h][1-8][a-h][1-8][qrbn]?", word, re.IGNORECASE):
-        spellings = [word.lower()]
+    if re.fullmatch("[a-h][1-8][a-h][1-8][qrbn]?|Ke[18]-?[cg][18]", word, re.IGNORECASE):
+        spellings = [word.lower().removeprefix("k")]
     else:
         first = word.capitalize() if re.match("b[a-h][1-8]", word) else word  # or bb3 would be a pawn's move
         spellings = [first, first[0].swapcase() + first[1:], word.upper(), word.capitalize(), word.lower()]

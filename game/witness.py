@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .beam import Hypothesis
+from .beam import PICTURE_ORDER, Hypothesis
 from .evidence import Evidence
 from .history import READ_FROM_PICTURE, Looks, Moment, Step, shared_depth
 from .reading import EMPTY, SIDES, Mask, square_names
@@ -103,6 +103,13 @@ class Witness:
         if last.parent.key != anchor.tip.key or self.suspects(best).sum() > MOST_SUSPECTS:
             return None
         return next((each for each in ranked if each.family == best.family and each.tip is last), None)
+
+    def orientation_of(self, tip: Step, anchor: Hypothesis) -> int:
+        """How a position that a person has set lies in the picture: as before, unless it plainly lies otherwise."""
+        misfits = [int(self._evidence.disagreeing(tip.cells[order]).sum()) for order in PICTURE_ORDER]
+        best = int(np.argmin(misfits))
+        plain = misfits[best] <= MOST_SUSPECTS and misfits[anchor.orientation] > 3 * MOST_SUSPECTS
+        return best if plain else anchor.orientation
 
     def sees_cleared(self, best: Hypothesis, anchor: Hypothesis) -> bool:
         """Whether half of the pieces are gone, and no game explains it."""

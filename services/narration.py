@@ -2,7 +2,7 @@
 
 import chess
 
-from ..game.events import Event, GameStarted, MovePlayed, Noticed, Revised, StatusChanged, apply
+from ..game.events import Event, GameStarted, MovePlayed, Noticed, Revised, Signed, StatusChanged, apply
 from ..game.record import Record
 
 
@@ -26,15 +26,18 @@ def describe(event: Event, before: Record | None, after: Record) -> str | None:
             return _plies(after, event.index)
         case Revised():
             old, new = _plies(before, event.index) if before else "", _plies(after, event.index)
+            verb = "corrected" if event.by_hand else "revised"
             if before and before.start_fen != after.start_fen:
-                return f"revised: from {after.start_fen} {new}".rstrip()
+                return f"{verb}: from {after.start_fen} {new}".rstrip()
             if old and old != new:
-                return f"revised: {new} (was {old})" if new else f"revised: {old} taken back"
+                return f"{verb}: {new} (was {old})" if new else f"{verb}: {old} taken back"
             return None if old else new or None
         case StatusChanged():
             return _status(after)
         case Noticed():
             return f"{'doubt' if event.notice.doubt else 'notice'}: {event.notice.text}"
+        case Signed():
+            return "signed off" if event.signed else "no longer signed off"
         case _:
             return None
 
@@ -52,8 +55,8 @@ def summary(record: Record) -> list[str]:
 
 def _plies(record: Record, first: int) -> str:
     return " ".join(
-        record.label(index) + " (illegal)" * (record.plies[index].kind == "illegal")
-        for index in range(first, len(record.plies))
+        record.label(index) + {"illegal": " (illegal)", "position": f" {ply.fen}"}.get(ply.kind, "")
+        for index, ply in enumerate(record.plies[first:], first)
     )
 
 

@@ -42,7 +42,7 @@ class SensorFeed:
     kind: FeedKind = "sensor"
 
     def __init__(self, path: Path, board: int, game: int | None) -> None:
-        self.path = path
+        self.path, self.name = path, str(path)
         self._number, self._may_be_alone = game or board, game is None
         self._relay = Relay()
         self._stopping = threading.Event()

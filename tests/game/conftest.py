@@ -1,6 +1,7 @@
 import chess
 import numpy as np
 import pytest
+from boardcast.game.changes import undoing
 from boardcast.game.events import fold
 from boardcast.game.reading import ORIENTATIONS, Reading, cells_of, class_of
 from boardcast.game.tracker import Tracker
@@ -85,6 +86,16 @@ class Table:
 
     def command(self, command):
         return self.take(self.tracker.command(command))
+
+    def restart(self):
+        """As a server does, from what was stored."""
+        self.tracker = Tracker(resume=self.records[-1])
+        return self
+
+    def undo(self, before, after):
+        self.events += undoing(before, after, self.records[-1])
+        self.tracker.adopt(self.records[-1])
+        return self
 
     def finish(self):
         return self.take(self.tracker.finish())

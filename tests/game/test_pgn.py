@@ -3,9 +3,12 @@ import io
 import chess
 import chess.pgn
 import pytest
+from boardcast.game.commands import SetPosition, SetResult, Sign
 from boardcast.game.errors import BoardcastError
 from boardcast.game.fen import parse_fen
 from boardcast.game.pgn import to_pgn
+
+ENDGAME = "8/p4pp1/3k4/8/8/4K3/P4PP1/8 w - - 0 40"
 
 
 def games_in(text):
@@ -65,3 +68,24 @@ def test_castling_rights_tell_chess960():
 def test_a_bad_fen_is_refused_with_its_cause(text, cause):
     with pytest.raises(BoardcastError, match=f"bad FEN.*{cause}"):
         parse_fen(text)
+
+
+def test_a_set_position_is_a_continuation_and_no_doubt(table):
+    text = to_pgn(table().play("e4 e5").command(SetPosition(fen=ENDGAME)).record)
+    assert ([game.board().fen() for game in games_in(text)], "doubt" in text) == ([chess.STARTING_FEN, ENDGAME], False)
+
+
+def test_a_signed_game_has_no_doubts_but_still_tells_of_its_gap(table):
+    seen = table().play("e4").unseen("Nf6 Nc3 Nc6").look().unseen("Nf3 e5 Bb5 a6 Ba4 Be7 O-O b5 Bb3 d6")
+    seen.time = 600
+    assert to_pgn(seen.look(4).play("d3 O-O").command(SetResult(result="1-0")).record).count("doubt:") > 1
+    text = to_pgn(seen.command(Sign()).record)
+    assert ("doubt:" in text, "moves were missed here" in text) == (False, True)
+
+
+def test_the_first_part_has_the_result_and_no_comments_but_clocks(table):
+    record = table().play("e4 e5").command(SetPosition(fen=ENDGAME)).command(SetResult(result="0-1")).record
+    plies = (record.plies[0].model_copy(update={"clock": 5399.0, "doubt": "odd"}), *record.plies[1:])
+    record = record.model_copy(update={"plies": plies})
+    assert to_pgn(record, first_part=True).endswith('[Result "0-1"]\n\n1. e4 { [%clk 1:29:59] } 1... e5 0-1\n')
+    assert games_in(to_pgn(record))[0].next().clock() == 5399.0

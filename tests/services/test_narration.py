@@ -1,5 +1,5 @@
 import chess
-from boardcast.game.events import Assessed, Noticed, Revised, Settled, StatusChanged, fold
+from boardcast.game.events import Assessed, Noticed, Revised, Settled, Signed, StatusChanged, fold
 from boardcast.game.record import Notice
 from boardcast.services.narration import Narrator, summary
 
@@ -33,6 +33,11 @@ def test_every_change_that_matters_gets_a_line():
         "needs attention: no move explains the board (see a1, a5)",
         "0-1",
     ]
+
+
+def test_what_a_person_did_is_told_as_such():
+    log = [*events_of("e4 e6"), revision(1, "e4 e5").model_copy(update={"by_hand": True}), Signed(game=1)]
+    assert list(map(Narrator().tell, log))[-2:] == ["corrected: 1... e5 (was 1... e6)", "signed off"]
 
 
 def test_the_summary_names_the_plies_in_doubt():

@@ -1,0 +1,99 @@
+import os
+import threading
+
+import pytest
+from boardcast.game.errors import BoardcastError
+from boardcast.game.events import fold
+from boardcast.services import sensor
+from boardcast.services.sensor import LARGEST_FILE, SensorFeed, check_sensor_file
+
+PATIENCE = 60
+
+
+def round_of(*games):
+    return "".join(f'[Round "1.{n}"]\n[White "Ærø {n}"]\n\n{moves} *\n\n' for n, moves in enumerate(games, 1))
+
+
+class Watched:
+    """A feed, driven as a board's worker drives it."""
+
+    def __init__(self, path, board=2, game=None):
+        self.feed, self.events = SensorFeed(path, board, game), []
+        self.feed.start(None)
+        self.thread = threading.Thread(target=self._follow)
+        self.thread.start()
+
+    def _follow(self):
+        while self.feed.wait():
+            self.events += self.feed.look().events
+
+    def until(self, moves=None, problem=""):
+        for _ in range(PATIENCE * 100):
+            written = [" ".join(ply.san for ply in record.plies) for record in fold(list(self.events))]
+            state = self.feed.state()
+            as_told = state.state == ("lost" if problem else "live") and problem in (state.problem or "")
+            if as_told and written == ([] if moves is None else [moves]):
+                return
+            self.thread.join(0.01)
+        pytest.fail(f"{written}, {state}")
+
+
+@pytest.fixture
+def watch(monkeypatch):
+    monkeypatch.setattr(sensor, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(sensor, "HOLD_SECONDS", 0.1)
+    started = []
+    yield lambda *arguments: started.append(Watched(*arguments)) or started[-1]
+    for each in started:
+        each.feed.stop()
+        each.thread.join()
+
+
+def test_a_file_is_followed_as_it_appears_is_replaced_goes_missing_and_returns(watch, tmp_path):
+    path, new = tmp_path / "games.pgn", tmp_path / "new"
+    watched = watch(path)
+    watched.until(problem="is not there")
+    new.write_text(round_of("1. d4", "1. e4"), "utf-8")
+    new.replace(path)
+    watched.until("e4")
+    path.unlink()
+    watched.until("e4", "is not there")
+    path.write_text(round_of("1. d4"), "utf-8")
+    watched.until("e4", "no game for board 2")
+    path.write_text(round_of("1. d4", "1. e4 e5"), "utf-8")
+    watched.until("e4 e5")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_any_usual_encoding_is_read(watch, tmp_path, encoding):
+    (path := tmp_path / "games.pgn").write_text(round_of("1. d4", "1. e4"), encoding)
+    watch(path, 7, 1).until("d4")
+
+
+def test_a_huge_file_and_a_pipe_are_refused_unread(watch, tmp_path):
+    with (path := tmp_path / "games.pgn").open("wb") as file:
+        file.truncate(LARGEST_FILE + 1)
+    watch(path).until(problem="larger than 8 MB")
+    os.mkfifo(pipe := tmp_path / "pipe.pgn")
+    watch(pipe).until(problem="not a plain file")
+
+
+def test_a_pasted_path_may_be_quoted_and_need_not_exist_yet(tmp_path):
+    assert check_sensor_file(f' "{tmp_path}/Games.PGN"\n') == tmp_path / "Games.PGN"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("token", "end in .pgn"),
+        ("link.pgn", "end in .pgn"),
+        ("nowhere/games.pgn", "no folder"),
+        ("folder.pgn", "not a file"),
+        ("a\0.pgn", "not a path"),
+    ],
+)
+def test_any_other_path_is_refused(tmp_path, name, cause):
+    (tmp_path / "folder.pgn").mkdir()
+    (tmp_path / "link.pgn").symlink_to(tmp_path / "token")
+    with pytest.raises(BoardcastError, match=cause):
+        check_sensor_file(f"{tmp_path}/{name}")
