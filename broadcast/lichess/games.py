@@ -22,6 +22,7 @@ class Game:
     id: str
     board: int | None
     tags: tuple[str, ...]
+    """The names of those that must not outlive their use: the players' and the start position's."""
     plies: int
     over: bool
 
@@ -45,7 +46,7 @@ def prepared(pgn: str, batch: int = 0) -> Game:
         pgn=pgn.strip(),
         id=headers.get("GameId") or headers.get("Round", ""),
         board=int(number) if number.isdecimal() else None,
-        tags=tuple(sorted(headers)),
+        tags=tuple(sorted(name for name in headers if name.startswith(("White", "Black", "FEN")))),
         plies=len(_MOVE.findall(_NOT_MOVES.sub(" ", pgn))),
         over=headers.get("Result", "*") != "*",
     )

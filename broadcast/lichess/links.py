@@ -32,14 +32,14 @@ class Ledger(Document):
 
     kind = "lichess_ledger"
     broadcast: str
-    tags: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """For each game's `GameId`, in the order sent, the names of its tags."""
+    games: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Each one's `Game.id` and `Game.tags`, in the order sent."""
     hidden: tuple[int, ...] = ()
     """The players who were already aliased or erased in it."""
     stale: bool = False
     """An arbiter asked for it to be emptied."""
     final: str = ""
-    """A digest of the finished round, once Lichess has all of it."""
+    """A digest of the closed round, once Lichess has all of it."""
 
 
 class LinkForm(Form):

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from ...game.errors import BoardcastError
-from ..documents import Pairing, Player, Round, Tournament
+from ..documents import Pairing, Player, Round
 from ..registry import Registry
 from .client import Client, TooManyRequests
 from .games import MAX_GAMES, Game, prepared
@@ -17,7 +17,11 @@ from .links import BoardProblem, Ledger, Link, LinkStatus
 LOOK_SECONDS = 2
 TIMEOUT_SECONDS = 30
 RETRY_SECONDS = 60
-"""The longest wait after a failure, and how often a finished round is looked at for corrections."""
+"""The longest wait after a failure."""
+QUIET_SECONDS = 1800
+"""A closed round that has not changed for so long rests, even with a result missing."""
+REST_SECONDS, PAST_EVENT_SECONDS = 60, 3600
+"""How often a resting round is looked at for corrections: in the present event, and in an earlier one."""
 PAUSE_SECONDS = (61, 120, 300, 600)
 """After so many 429s in a row. Lichess asks for a minute, and sometimes wants more."""
 
@@ -36,6 +40,7 @@ class _Progress:
     """When to look next, on the monotonic clock."""
     resend: float = 0.0
     """When to offer refused games again."""
+    active_until: float = 0.0
     finished: bool = False
 
 
@@ -47,16 +52,18 @@ class Pusher:
         base_url: str = "https://lichess.org",
         *,
         second: float = 1.0,
+        timeout: float = TIMEOUT_SECONDS,
     ) -> None:
-        """`round_pgns` gives a round's games as the public may see them. `second` is the unit of every wait."""
+        """`round_pgns` gives a round's games as the public may see them. `second` is the unit of its own waits."""
         if not base_url.startswith(("https://", "http://")):
             raise BoardcastError("the address of Lichess must start with https:// or http://")
         self._registry = registry
         self._round_pgns = round_pgns
         self._base_url = base_url.rstrip("/")
         self._second = second
-        self._client = Client(self._base_url, TIMEOUT_SECONDS * second)
+        self._client = Client(self._base_url, timeout)
         self._progress: dict[int, _Progress] = {}
+        self._changes = 0
         self._pauses = 0
         self._paused_until = 0.0
         registry.watch(self._changed)
@@ -94,16 +101,17 @@ class Pusher:
         )
 
     def _changed(self, kinds: set[str]) -> None:
-        """A name may have changed in a finished round, and that must not wait."""
+        """A name may have changed in a resting round, and that must not wait."""
+        self._changes += 1
         for number, progress in list(self._progress.items()):
             if self._registry.get(Link, number) is None:
                 del self._progress[number]
-            elif progress.finished and not progress.problem:
+            elif not progress.problem and kinds & {Player.kind, Ledger.kind}:
                 progress.due = 0.0
 
     def _progress_of(self, link: Link) -> _Progress:
         if link.id not in self._progress or self._progress[link.id].link != link:
-            self._progress[link.id] = _Progress(link)
+            self._progress[link.id] = _Progress(link, active_until=self._after(QUIET_SECONDS))
         return self._progress[link.id]
 
     async def _attend(self, progress: _Progress) -> None:
@@ -126,10 +134,12 @@ class Pusher:
             progress.problem, progress.failures = None, 0
 
     async def _bring_up_to_date(self, progress: _Progress) -> None:
-        link, version = progress.link, self._registry.version
+        link, changes = progress.link, self._changes
+        if (ours := self._registry.get(Round, link.id)) is None:
+            return await self._drop(link)
         hidden = self._hidden_players(link.id)  # first, so that the games are at least as new
         games = [prepared(pgn, index // MAX_GAMES) for index, pgn in enumerate(await self._round_pgns(link.id))]
-        if not games or self._registry.version != version:
+        if not games or self._changes != changes:
             return
         ledger = self._ledger(link)
         if _must_take_back(ledger, games, hidden):
@@ -138,18 +148,20 @@ class Pusher:
         elif ledger.final == _digest(games):
             progress.sent = dict.fromkeys(games)
         # Written before anything is sent, so that no crash leaves Lichess with more than the ledger knows of.
-        entered = Ledger(id=link.id, broadcast=link.broadcast, tags={g.id: g.tags for g in games}, hidden=hidden)
+        listed = tuple((game.id, game.tags) for game in games)
+        entered = Ledger(id=link.id, broadcast=link.broadcast, games=listed, hidden=hidden)
         if any(game not in progress.sent for game in games):
-            progress.finished = False
+            progress.finished, progress.active_until = False, self._after(QUIET_SECONDS)
             if not await self._enter(link, ledger, entered):
                 return
             ledger = entered
         await self._send(progress, games)
-        accepted = all(game.over and progress.sent.get(game, "") is None for game in games)
-        progress.finished = accepted and self._has_drained(link.id)
-        if progress.finished:
+        complete = self._has_drained(ours) and all(progress.sent.get(game, "") is None for game in games)
+        progress.finished = complete and all(game.over for game in games)
+        if progress.finished or (complete and time.monotonic() > progress.active_until):
             await self._enter(link, ledger, entered.model_copy(update={"final": _digest(games)}))
-            progress.due = self._after(RETRY_SECONDS) if self._registry.version == version else 0.0
+            rest = REST_SECONDS if ours.tournament == self._registry.tournament.id else PAST_EVENT_SECONDS
+            progress.due = self._after(rest) if self._changes == changes else 0.0
 
     async def _send(self, progress: _Progress, games: Sequence[Game]) -> None:
         """All boards of a batch go together, in their order, since Lichess may mistake a lone game for another."""
@@ -177,16 +189,20 @@ class Pusher:
                 await self._registry.note([after])
             return True
 
+    async def _drop(self, link: Link) -> None:
+        """Nobody could unlink a round that has been deleted, and its token must not stay."""
+        async with self._registry.turn:
+            await self._registry.note(drop=[link])
+            await asyncio.to_thread(self._registry.files.forget, link.kind, link.id)
+
     def _hidden_players(self, round_id: int) -> tuple[int, ...]:
         pairings = [pairing for pairing in self._registry.all(Pairing) if pairing.round == round_id]
         seated = {seat.player for pairing in pairings for seat in (pairing.white, pairing.black) if seat}
         players = (self._registry.get(Player, number) for number in sorted(seated))
         return tuple(player.id for player in players if player and (player.alias or player.erased))
 
-    def _has_drained(self, round_id: int) -> bool:
-        ours = self._registry.get(Round, round_id)
-        event = self._registry.get(Tournament, ours.tournament) if ours else None
-        return bool(ours and event and ours.closed is not None and time.time() > ours.closed + 60 * event.delay_minutes)
+    def _has_drained(self, ours: Round) -> bool:
+        return ours.closed is not None and time.time() > ours.closed + 60 * self._registry.tournament.delay_minutes
 
     def _after(self, seconds: float) -> float:
         return time.monotonic() + seconds * self._second
@@ -195,9 +211,10 @@ class Pusher:
 def _must_take_back(ledger: Ledger, games: Sequence[Game], hidden: Sequence[int]) -> bool:
     """A push adds and changes, but removes no game and no tag: an alias would stand beside the old FIDE id. And games
     that come in another order than before are mistaken for each other while they share an opening."""
-    reordered = [game.id for game in games[: len(ledger.tags)]] != list(ledger.tags)
-    untagged = any(not set(ledger.tags.get(game.id, ())) <= set(game.tags) for game in games)
-    return ledger.stale or reordered or untagged or bool(ledger.tags and set(hidden) - set(ledger.hidden))
+    kept = len(games) >= len(ledger.games) and all(
+        game.id == sent and set(tags) <= set(game.tags) for game, (sent, tags) in zip(games, ledger.games, strict=False)
+    )
+    return ledger.stale or not kept or bool(ledger.games and set(hidden) - set(ledger.hidden))
 
 
 def _digest(games: Sequence[Game]) -> str:

@@ -29,8 +29,7 @@ def lichess_routes(registry: Registry, pusher: Pusher) -> APIRouter:
     async def lichess_status(_: AnyStaff) -> LichessReport:
         """How the pushes of each linked round are going."""
         links = registry.all(Link)
-        statuses = tuple(pusher.status(link) for link in links if registry.get(Round, link.id))
-        return LichessReport(links=statuses, has_token=bool(links))
+        return LichessReport(links=tuple(map(pusher.status, links)), has_token=bool(links))
 
     @routes.put("/api/rounds/{round_id}/lichess")
     async def link_round(staff: Arbiter, round_id: int, form: LinkForm) -> LinkStatus:
@@ -44,14 +43,14 @@ def lichess_routes(registry: Registry, pusher: Pusher) -> APIRouter:
         link = Link(id=round_id, broadcast=broadcast, token=token)
         # What could be undone would keep a copy of the token in the journal.
         await registry.change(staff.name, f"Linked round {ours.number} to Lichess", [link], undoable=False)
+        await asyncio.to_thread(registry.files.forget, link.kind, link.id)  # any token that it replaces
         return pusher.status(link)
 
     @routes.delete("/api/rounds/{round_id}/lichess", status_code=204, response_class=Response)
     async def unlink_round(staff: Arbiter, round_id: int) -> None:
         """Stops the pushes and forgets this round's token. What Lichess has stays there."""
-        link, ours = link_of(round_id), registry.get(Round, round_id)
-        text = f"Unlinked {f'round {ours.number}' if ours else 'a round'} from Lichess"
-        await registry.change(staff.name, text, drop=[link], undoable=False)
+        ours, link = round_of(round_id), link_of(round_id)
+        await registry.change(staff.name, f"Unlinked round {ours.number} from Lichess", drop=[link], undoable=False)
         await asyncio.to_thread(registry.files.forget, Link.kind, link.id)
 
     @routes.post("/api/rounds/{round_id}/lichess/reset", status_code=204, response_class=Response)

@@ -1,0 +1,314 @@
+"""The pusher alone, with its waits shortened, against a local Lichess."""
+
+import asyncio
+import threading
+import time
+from contextlib import contextmanager, suppress
+from itertools import pairwise
+
+import pytest
+from boardcast.broadcast.documents import Pairing, Player, Round, Seat
+from boardcast.broadcast.lichess import Pusher
+from boardcast.broadcast.lichess.links import Link, broadcast_id
+from boardcast.broadcast.registry import Registry
+from boardcast.game.errors import BoardcastError
+from boardcast.game.pgn import to_pgn
+from boardcast.game.record import Record
+
+from tests.support.games import plies_of
+from tests.support.hall import eventually
+from tests.support.lichess import OTHER_ROUND, ROUND, TOKEN
+
+SECOND = 0.004
+
+
+class Memory:
+    def __init__(self):
+        self.texts = {}
+
+    def documents(self):
+        return [(*key, text) for key, text in self.texts.items()]
+
+    def write(self, edits, deed):
+        self.texts |= {(edit.kind, edit.id): edit.after for edit in edits}
+
+    def forget(self, kind, document):
+        pass
+
+
+def game(board, moves="", result="*", **tags):
+    names = {
+        "Event": "Test",
+        "Round": f"1.{board}",
+        "GameId": f"game{board}",
+        "White": f"W{board}",
+        "Black": f"B{board}",
+    }
+    return to_pgn(Record(game=1, plies=tuple(plies_of(moves)), result=result), names | tags)
+
+
+class Desk:
+    """A pusher whose round 1 is `games`, run until a condition holds."""
+
+    def __init__(self, site):
+        self.site, self.files, self.games, self.looks = site, Memory(), [], 0
+
+    @contextmanager
+    def running(self, **options):
+        async def round_pgns(_):
+            self.looks += 1
+            return self.games() if callable(self.games) else self.games
+
+        def run():
+            with suppress(asyncio.CancelledError):
+                self.loop.run_until_complete(task)
+            self.loop.close()
+
+        self.registry, self.loop = Registry(self.files), asyncio.new_event_loop()
+        self.pusher = Pusher(self.registry, round_pgns, self.site.url, second=SECOND, **options)
+        task = self.loop.create_task(self.pusher.run())
+        (thread := threading.Thread(target=run)).start()
+        try:
+            if not self.registry.all(Round):
+                self.store(Round(id=1, tournament=1, number=1, state="live"), Link(id=1, broadcast=ROUND, token=TOKEN))
+            yield self
+        finally:
+            self.loop.call_soon_threadsafe(task.cancel)
+            thread.join()
+
+    def call(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self.loop).result(60)
+
+    def store(self, *put, drop=()):
+        async def change():
+            async with self.registry.turn:
+                await self.registry.note(put, drop)
+
+        self.call(change())
+
+    def status(self):
+        async def ask():
+            return self.pusher.status(self.registry.get(Link, 1))
+
+        return self.call(ask())
+
+    def show(self, *games):
+        """Returns what Lichess has once the pusher has been round again."""
+        self.games, looks = list(games), self.looks
+        eventually(lambda: self.looks > looks + 2)
+        return self.site.games()
+
+    def close_round(self, ago=0):
+        self.store(Round(id=1, tournament=1, number=1, state="closed", closed=time.time() - ago))
+
+
+@pytest.fixture
+def desk(site):
+    with Desk(site).running() as running:
+        yield running
+
+
+def test_all_boards_go_together_and_only_when_one_changes(site, desk):
+    assert desk.status().state == "idle"
+    desk.show(game(1, "e4"), game(2))
+    desk.show(game(1, "e4"), game(2))
+    assert desk.show(game(1, "e4"), game(2, "e4 c5", White="Wéiß")) == [
+        ("W1", "B1", "1. e4", "*"),
+        ("Wéiß", "B2", "1. e4 c5", "*"),
+    ]
+    assert site.actions() == ["push", "push"]
+    status = desk.status()
+    assert (status.state, status.games, status.problem, status.boards) == ("live", 2, None, ())
+    assert 0 <= time.time() - status.last_push < 60
+
+
+def test_after_a_wrong_move_and_its_undoing_the_real_moves_are_the_main_line(desk):
+    for moves in ("e4 e5 Nf3", "e4 e5", "e4 e5 Nc3"):
+        desk.show(game(1, moves))
+    assert desk.show(game(1, "e4 e5 Nc3 Nf6", "0-1")) == [("W1", "B1", "1. e4 e5 2. Nc3 ( 2. Nf3 ) 2... Nf6", "0-1")]
+
+
+def test_no_game_is_lost_for_its_names(desk):
+    names = [("?", "?"), ("A", "李"), ("Unknown", '"]\n\n[Event "x'), ("\\", "=1+1")]
+    shown = desk.show(*(game(board, "d4", White=white, Black=black) for board, (white, black) in enumerate(names, 1)))
+    assert [found[:2] for found in shown] == [
+        ("White 1", "Black 1"),
+        ("A.", "李."),
+        ("White 3", '"] [Event "x'),
+        ("White 4", "=1+1"),
+    ]
+    assert desk.status().state == "live"
+
+
+def test_more_than_a_hundred_boards_go_in_turn_and_are_not_confused(site, desk):
+    games = [game(board, "e4") for board in range(1, 103)]
+    desk.show(*games)
+    shown = desk.show(*games[:-1], game(102, "e4 c6"))
+    assert [call.body.count("[GameId") for call in site.calls] == [100, 2, 2]
+    assert [white for white, *_ in shown] == [f"W{board}" for board in range(1, 103)]
+    assert shown[-1][2] == "1. e4 c6"
+
+
+def test_rounds_take_turns_and_all_wait_a_minute_or_more_after_429(site, desk):
+    desk.store(Round(id=2, tournament=1, number=2), Link(id=2, broadcast=OTHER_ROUND, token=TOKEN))
+    site.mishaps = [lambda: (429, "<html>Too many requests</html>")] * 2
+    desk.games = [game(1, "e4")]
+    eventually(lambda: site.games() and site.games(OTHER_ROUND))
+    waits = [(later.began - earlier.ended) / SECOND for earlier, later in pairwise(site.calls)]
+    assert len(waits) == 3 and waits[0] >= 60 and waits[1] >= 120 and waits[2] > 0
+
+
+def test_the_console_is_told_of_the_pause(site, desk):
+    site.mishaps = [lambda: (429, "")] * 100
+    desk.games = [game(1)]
+    status = eventually(lambda: (now := desk.status()).state == "waiting" and now)
+    assert (status.problem, status.last_push) == ("Lichess asked for a pause", None)
+    assert status.retry_in is not None
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (None, "Lichess cannot be reached"),
+        ((502, "<html>Bad gateway</html>"), "Lichess answered 502"),
+        ((200, "<html>Sign in to the hotel's network</html>"), "the answer was not Lichess's"),
+        ((200, {"games": "none"}), "the answer was not Lichess's"),
+        ((200, "x" * (2 << 20)), "too long"),
+        ((307, ""), "a redirect, which is not followed"),
+        ((400, {"error": f"Bad\nrequest by {TOKEN}"}), "Lichess answered 400: Bad request by [token]"),
+        ((401, {"error": "No such token"}), "does not know the token"),
+        ((403, {"error": "Missing scope"}), "study:write"),
+        ((404, "<html></html>"), "no such broadcast round"),
+        ((200, {"games": [{"tags": {}, "error": "It has an upstream URL"}]}), "1 of 2 games: It has an upstream URL"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_failure_is_said_and_tried_again_until_it_passes(site, desk, caplog, answer, said):
+    site.mishaps = [lambda: answer] * 10_000
+    desk.games = [game(1, "e4"), game(2)]
+    eventually(lambda: len(site.calls) > 1)
+    status = desk.status()
+    assert status.state == "failing" and said in status.problem
+    site.mishaps = []
+    eventually(lambda: desk.status().state == "live")
+    assert len(site.games()) == 2 and set(site.actions()) == {"push"}
+    assert caplog.text.count(said) == 1 and TOKEN not in caplog.text
+
+
+def test_a_request_that_hangs_is_given_up(site):
+    released = threading.Event()
+    site.mishaps = [lambda: released.wait(60) and None] * 10_000
+    with Desk(site).running(timeout=0.2) as desk:
+        desk.games = [game(1, "e4")]
+        eventually(lambda: desk.status().problem == "Lichess did not answer in time")
+    released.set()
+
+
+def test_errors_and_short_counts_inside_a_200_name_their_boards(site, desk):
+    entries = [{"tags": {}, "error": "Cannot play Ke9"}, {"tags": {}, "moves": 1}, {"tags": {}, "moves": 1}]
+    site.mishaps = [lambda: (200, {"games": entries})] * 10_000
+    desk.show(game(1, "e4"), game(5, "d4"), game(7, "e4 e5 Nf3 Nc6 Bb5 a6 O-O"))
+    status = desk.status()
+    assert (status.state, status.games) == ("failing", 1)
+    assert [(each.board, each.problem) for each in status.boards] == [
+        (1, "Lichess refused the game: Cannot play Ke9"),
+        (7, "Lichess took 1 of its 7 plies"),
+    ]
+    site.mishaps = []
+    eventually(lambda: desk.status().games == 3)
+
+
+def test_a_fault_of_our_own_does_not_end_the_pushing(desk):
+    desk.games = lambda: 1 / 0
+    eventually(lambda: desk.status().state == "failing")
+    assert desk.show(game(1, "e4")) == [("W1", "B1", "1. e4", "*")]
+
+
+def test_a_corrected_name_changes_the_game_that_is_there(site, desk):
+    desk.show(game(1, "e4", White="Mispelt"))
+    assert desk.show(game(1, "e4", White="Misspelt")) == [("Misspelt", "B1", "1. e4", "*")]
+    assert "reset" not in site.actions()
+
+
+@pytest.mark.parametrize(("boards", "resets"), [([2], 1), ([1, 2, 3], 1), ([3, 2], 1), ([2, 3, 4], 0)])
+def test_lichess_ends_up_with_just_our_games_in_our_order(site, desk, boards, resets):
+    desk.show(game(2, "e4"), game(3, "e4"))
+    desk.show(*(game(board, "e4") for board in boards))
+    assert [chapter.name for chapter in site.rounds[ROUND]] == [f"W{board} - B{board}" for board in boards]
+    assert site.actions().count("reset") == resets
+
+
+def test_a_detail_that_is_withdrawn_leaves_lichess(site, desk):
+    desk.show(game(1, "e4", WhiteFideId="77"))
+    desk.show(game(1, "e4"))
+    assert "WhiteFideId" not in site.rounds[ROUND][0].tags
+
+
+def test_an_alias_given_around_a_restart_leaves_no_trace_of_the_name(site):
+    desk = Desk(site)
+    with desk.running():
+        desk.store(Player(id=1, name="Real Name"), Pairing(id=1, round=1, board=1, white=Seat(player=1)))
+        desk.show(game(1, "e4", White="Real Name"))
+    asyncio.run(Registry(desk.files).note([Player(id=1, name="Real Name", alias="Junior")]))
+    desk.games = [game(1, "e4", White="Junior")]
+    with desk.running():
+        desk.show(*desk.games)
+    assert [chapter.name for chapter in site.rounds[ROUND]] == ["Junior - B1"]
+    assert site.actions() == ["push", "reset", "push"]
+
+
+def test_a_round_finishes_once_it_is_closed_and_the_delay_has_drained(site):
+    desk = Desk(site)
+    with desk.running():
+        desk.store(desk.registry.tournament.model_copy(update={"delay_minutes": 15}))
+        desk.close_round(ago=60)
+        desk.show(game(1, "e4", "1-0"))
+        assert desk.status().state == "live"
+        desk.show(game(1, "e4"))
+        desk.close_round(ago=16 * 60)
+        desk.show(game(1, "e4"))
+        assert desk.status().state == "live"
+        desk.games = [game(1, "e4", "1-0")]
+        eventually(lambda: desk.status().state == "finished")
+        desk.show(*desk.games)
+    pushes = len(site.calls)
+    with desk.running():
+        eventually(lambda: desk.status().state == "finished")
+        assert len(site.calls) == pushes
+        assert desk.show(game(1, "e4", "0-1"))[0][3] == "0-1"
+
+
+def test_a_deleted_round_keeps_no_token(desk):
+    desk.store(drop=desk.registry.all(Round))
+    eventually(lambda: TOKEN not in str(desk.files.texts))
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        f" {ROUND}\n",
+        f"https://lichess.org/broadcast/test-open/round-1/{ROUND}",
+        f"lichess.org/broadcast/abcdefgh/roundone/{ROUND}/{OTHER_ROUND}#boards",
+        f"https://lichess.org/broadcast/-/-/{ROUND}/?tab=games",
+        f"https://lichess.org/api/broadcast/round/{ROUND}/push",
+        f"https://lichess.org/broadcast/round/{ROUND}/edit",
+        f"https://lichess.org/study/{ROUND}/{OTHER_ROUND}",
+    ],
+)
+def test_the_id_is_found_in_a_pasted_address(address):
+    assert broadcast_id(address) == ROUND
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        (f"https://lichess.org/broadcast/test-open/{ROUND}", "a whole Lichess broadcast"),
+        ("round 1", "not the address"),
+        (f"{ROUND}/../x", "not the address"),
+        (TOKEN, "not the address"),
+    ],
+)
+def test_any_other_address_is_refused_without_being_quoted(address, cause):
+    with pytest.raises(BoardcastError, match=cause) as refusal:
+        broadcast_id(address)
+    assert address not in str(refusal.value)

@@ -1,0 +1,161 @@
+"""A local server that treats broadcast rounds as Lichess does, quirks included, and a poller like Lichess's."""
+
+import io
+import json
+import re
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import chess.pgn
+import httpx
+
+TOKEN = "lip_MadeUpForTheseTests"
+ROUND, OTHER_ROUND = "abCD1234", "efGH5678"
+MAX_GAMES = 100
+
+
+@dataclass
+class Call:
+    action: str
+    body: str
+    began: float
+    ended: float | None = None
+
+
+class Chapter:
+    """Tags are added and changed but never removed, and a move that is taken back stays as a side line."""
+
+    def __init__(self, game):
+        self.name = f"{game.headers.get('White')} - {game.headers.get('Black')}"
+        self.tags, self.tree = {}, chess.pgn.Game.from_board(game.board())
+
+    def update(self, game):
+        self.tags |= game.headers
+        node = self.tree
+        for move in game.mainline_moves():
+            if node.has_variation(move):
+                node.promote_to_main(move)
+            else:
+                node.add_main_variation(move)
+            node = node.variation(move)
+
+    def is_same(self, game):
+        ours, theirs = self.tags, game.headers
+        if "GameId" in ours and ours["GameId"] == theirs.get("GameId"):
+            return True
+        if [ours.get(tag) for tag in ("Event", "Site")] != [theirs.get(tag) for tag in ("Event", "Site")]:
+            return False
+        if all(ours.get(tag) == theirs.get(tag) for tag in ("Round", "White", "Black")):
+            return True
+        shared = list(zip(self.tree.mainline(), game.mainline(), strict=False))
+        same_round = ours["Round"].split(".")[0] == theirs["Round"].split(".")[0]
+        return same_round and bool(shared) and shared[-1][0].board().fen() == shared[-1][1].board().fen()
+
+    @property
+    def moves(self):
+        """With side lines, in brackets."""
+        return self.tree.accept(chess.pgn.StringExporter(headers=False, columns=None)).rstrip(" *")
+
+
+def synchronise(chapters, text):
+    """Returns an entry for each game, as a push is answered."""
+    entries, matched, earlier = [], [], list(chapters)
+    for pgn in re.split(r"\n\n(?=\[)", text.strip())[:MAX_GAMES]:
+        game = chess.pgn.read_game(io.StringIO(pgn))
+        if game.errors:
+            entries.append({"tags": dict(game.headers), "error": str(game.errors[0])})
+            continue
+        entries.append({"tags": dict(game.headers), "moves": len(list(game.mainline_moves()))})
+        nameless = [side for side in ("White", "Black") if re.fullmatch(r"(?i).?|unknown", game.headers[side])]
+        for tag in ("Date", *nameless):
+            del game.headers[tag]
+        if len(nameless) < 2:
+            chapter = next((each for each in earlier if each not in matched and each.is_same(game)), None)
+            if chapter is None:
+                chapters.append(chapter := Chapter(game))
+            matched.append(chapter)
+            chapter.update(game)
+    return entries
+
+
+class Lichess(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.rounds, self.calls = {ROUND: [], OTHER_ROUND: []}, []
+        self.lock = threading.Lock()
+        self.mishaps = []
+        """Each answers one request in Lichess's place, or if it gives nothing, hangs up."""
+
+    def games(self, round_id=ROUND):
+        with self.lock:
+            return [
+                (c.tags.get("White"), c.tags.get("Black"), c.moves, c.tags["Result"]) for c in self.rounds[round_id]
+            ]
+
+    def actions(self):
+        return [call.action for call in self.calls]
+
+    def answer(self, path, headers, body):
+        match = re.fullmatch(r"/api/broadcast/round/(\w{8})/(push|reset)", path)
+        if headers["Authorization"] != f"Bearer {TOKEN}":
+            return 401, {"error": "No such token"}
+        if not match or match[1] not in self.rounds:
+            return 404, "<html>Page not found</html>"
+        with self.lock:
+            if match[2] == "reset":
+                self.rounds[match[1]].clear()
+                return 200, {"ok": True}
+            if headers.get_content_type() != "text/plain":
+                return 400, {"error": "Expecting text/plain"}
+            return 200, {"games": synchronise(self.rounds[match[1]], body)}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        data = self.rfile.read(int(self.headers["Content-Length"]))
+        body = data.decode(self.headers.get_content_charset("latin-1"))
+        self.server.calls.append(call := Call(self.path.rpartition("/")[2], body, time.monotonic()))
+        mishaps = self.server.mishaps
+        answer = mishaps.pop(0)() if mishaps else self.server.answer(self.path, self.headers, body)
+        call.ended = time.monotonic()
+        if answer:
+            status, content = answer
+            self.send_response(status)
+            if 300 <= status < 400:
+                self.send_header("Location", f"{self.server.url}/elsewhere")
+            self.end_headers()
+            self.wfile.write((content if isinstance(content, str) else json.dumps(content)).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def lichess():
+    with Lichess() as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+class Poller:
+    """No redirects, only 200 or 304, Latin-1 unless a charset is given, and the first game must parse."""
+
+    def __init__(self, url):
+        self.url, self.chapters, self.status, self._etag = url, [], None, ""
+
+    def poll(self):
+        response = httpx.get(self.url, headers={"If-None-Match": self._etag}, trust_env=False, timeout=60)
+        self.status = response.status_code
+        assert self.status in (200, 304)
+        if self.status == 200:
+            self._etag = response.headers["ETag"]
+            entries = synchronise(self.chapters, response.content.decode(response.charset_encoding or "latin-1"))
+            assert "error" not in entries[0]
+        return [(chapter.name, chapter.moves, chapter.tags["Result"]) for chapter in self.chapters]
