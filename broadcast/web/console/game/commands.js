@@ -1,0 +1,34 @@
+// What an arbiter says about a game.
+
+import { resultText } from "../../record.js";
+import { change } from "../actions.js";
+import { playersView } from "../people.js";
+import { openSheet } from "../sheets.js";
+import { h } from "../view.js";
+import { button } from "../widgets.js";
+
+const RESULTS = { "1-0": "White won", "1/2-1/2": "Draw", "0-1": "Black won" };
+
+export const gamePath = (board, game) => `/api/boards/${board}/games/${game}`;
+export const gameHash = (board, game) => `#/boards/${board}/games/${game}`;
+
+/** `done` is what to tell the user afterwards, if anything. */
+export const command = (board, game, done, order) =>
+  change(done && `Board ${board}: ${done}`, "POST", `/api/boards/${board}/commands`, { game, command: order });
+
+export const sign = (board, game) => command(board, game, "signed off", { type: "sign" });
+export const resume = (board, game) => command(board, game, "play goes on", { type: "resume" });
+
+export const resultButtons = (board, game, { explained = false } = {}) =>
+  Object.entries(RESULTS).map(([result, detail]) =>
+    button(resultText(result), () => command(board, game, resultText(result), { type: "result", result }), {
+      look: "result",
+      ...(explained ? { detail } : { title: detail }),
+    }),
+  );
+
+export const openResult = (board, game, people) =>
+  openSheet(`Result on board ${board}`, () => [
+    playersView(people),
+    h("div.trio.choices", resultButtons(board, game, { explained: true })),
+  ]);

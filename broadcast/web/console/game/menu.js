@@ -1,0 +1,80 @@
+// All else that can be done with a board or one of its games.
+
+import { download } from "../../api.js";
+import { headline } from "../../record.js";
+import { session } from "../api.js";
+import { Resource } from "../resource.js";
+import { pairingItems } from "../rounds/pairing.js";
+import { openSheet } from "../sheets.js";
+import { canChange, findPairing, healthOf, liveRecord } from "../state.js";
+import { h } from "../view.js";
+import { loaded, menu } from "../widgets.js";
+import { count, whenOf } from "../words.js";
+import { gameHash, gamePath, openResult, resume } from "./commands.js";
+import { openNames } from "./names.js";
+import { waitingPairing } from "./remedies.js";
+import { confirmRemoval, newGame, openFeed } from "./tables.js";
+
+function openGames(board) {
+  const games = new Resource(`/api/boards/${board}/games`);
+  const item = ({ game, started, plies, status, result }) => ({
+    label: `Game ${game}`,
+    detail: `${whenOf(started)} · ${count(Math.ceil(plies / 2), "move")} · ${status === "playing" ? "No result" : headline({ status, result })}`,
+    action: gameHash(board, game),
+  });
+  games.load();
+  openSheet(`Games on board ${board}`, () => loaded(games, (all) => menu(all.map(item))));
+}
+
+const gameItems = (board, { game, status }, sheet, isPresent) => [
+  { label: "Result…", symbol: "flag", action: () => openResult(board, game, sheet) },
+  isPresent &&
+    ["result_needed", "finished"].includes(status) && {
+      label: "The game is not over",
+      detail: "Follow it on from the board as it is",
+      symbol: "play",
+      action: () => resume(board, game),
+    },
+  { label: "Names…", symbol: "players", action: () => openNames(board, game, sheet) },
+];
+
+const tableItems = (health) => [
+  !health.pairing && {
+    label: "New game",
+    detail: "The present one goes to the archive",
+    symbol: "plus",
+    action: () => newGame(health.board),
+  },
+  {
+    label: "Source of moves…",
+    detail: "A camera, a sensor board's file, or typed",
+    symbol: "sensor",
+    action: () => openFeed(health),
+  },
+  { label: "Remove the board…", symbol: "trash", look: "perilous", action: () => confirmRemoval(health.board) },
+];
+
+/** What it offers is fixed as it opens, so that nothing in it moves. By default it is about the present game. */
+export function openBoardMenu(board, { record = liveRecord(board), sheet = healthOf(board) } = {}) {
+  const health = healthOf(board);
+  const isPresent = Boolean(health) && (!record || record.game === health.game);
+  const own = findPairing((one) => one.board === board && one.game === record?.game);
+  const pairing = isPresent ? (waitingPairing(board) ?? findPairing(({ id }) => id === health.pairing) ?? own) : own;
+  const savePgn = () =>
+    download(`${gamePath(board, record.game)}.pgn`, `board-${board}-game-${record.game}.pgn`, session.token);
+  const groups = {
+    Game: [
+      ...(record && canChange() ? gameItems(board, record, sheet, isPresent) : []),
+      record && { label: "Download PGN", symbol: "download", action: savePgn },
+    ],
+    [`Pairing of round ${pairing?.round.number}`]: pairing && canChange() ? pairingItems(pairing) : [],
+    Board: [
+      { label: "All its games", symbol: "archive", action: () => openGames(board) },
+      ...(isPresent && canChange() ? tableItems(health) : []),
+    ],
+  };
+  const sections = Object.entries(groups).filter(([, items]) => items.some(Boolean));
+  openSheet(`Board ${board}`, () =>
+    sections.map(([title, items]) => h("section", h("h3.caption", title), menu(items))),
+  );
+}

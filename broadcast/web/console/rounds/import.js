@@ -1,0 +1,161 @@
+// Pairings from a file or from pasted text, looked over before anything is stored.
+
+import { sentence } from "../../dom.js";
+import { change, perform } from "../actions.js";
+import { api } from "../api.js";
+import { icon } from "../icons.js";
+import { hall } from "../state.js";
+import { h } from "../view.js";
+import {
+  button,
+  buttons,
+  card,
+  CODE,
+  digits,
+  field,
+  form,
+  heading,
+  input,
+  note,
+  numberOf,
+  select,
+  toggle,
+} from "../widgets.js";
+import { count, timeControlText } from "../words.js";
+import { roundsHash, saveBar } from "./editor.js";
+import { nextRoundNumber, PairingSheet } from "./sheet.js";
+
+const FORMATS = { pgn: "PGN", trf: "FIDE TRF", csv: "a table", workbook: "a workbook", livechess: "DGT LiveChess" };
+const EXAMPLE = "Board, White, Black\n1, White A, Black A\n2, White B, Black B";
+const WARNINGS_AT_ONCE = 3;
+
+function warningsView(warnings) {
+  const lines = (some) =>
+    h(
+      "ul",
+      some.map((text) => h("li", sentence(text))),
+    );
+  const rest = warnings.slice(WARNINGS_AT_ONCE);
+  return (
+    warnings.length > 0 &&
+    note(
+      "warn",
+      lines(warnings.slice(0, WARNINGS_AT_ONCE)),
+      rest.length > 0 && h("details", h("summary", `${rest.length} more`), lines(rest)),
+    )
+  );
+}
+
+/** What the file says of the event that the event does not say itself. */
+function newFacts(preview) {
+  const names = ["name", "site", "time_control"].filter((name) => preview[name] && !hall().event[name]);
+  return Object.fromEntries(names.map((name) => [name, preview[name]]));
+}
+
+class Review {
+  takesFacts = true;
+
+  constructor(preview) {
+    this.preview = preview;
+    this.index = preview.likeliest;
+    this.#choose();
+  }
+
+  #choose() {
+    const { number, pairings } = this.preview.rounds[this.index];
+    this.sheet = new PairingSheet(number ?? nextRoundNumber(), pairings);
+    this.most = "";
+  }
+
+  async save() {
+    const [round, facts] = [this.sheet.toForm(numberOf(this.most) ?? Infinity), newFacts(this.preview)];
+    const old = this.#replaced();
+    if (this.takesFacts && Object.keys(facts).length) await api("PATCH", "/api/event", facts);
+    await change(
+      `Round ${round.number} is paired`,
+      old ? "PUT" : "POST",
+      old ? `/api/rounds/${old.id}` : "/api/rounds",
+      round,
+    );
+    location.hash = roundsHash();
+  }
+
+  #replaced() {
+    return hall().rounds.find(({ number }) => number === Number(this.sheet.number));
+  }
+
+  view() {
+    const { preview, sheet } = this;
+    const most = numberOf(this.most) ?? Infinity;
+    const choices = preview.rounds.map(({ number, pairings, played }, index) => [
+      index,
+      `${number ? `Round ${number}` : "No number"}: ${count(pairings.length, "board")}${played ? ", played" : ""}`,
+    ]);
+    const facts = Object.entries(newFacts(preview)).map(([name, text]) =>
+      name === "time_control" ? timeControlText(text) : text,
+    );
+    const old = this.#replaced();
+    return form(
+      () => this.save(),
+      h(
+        "div.filters",
+        choices.length > 1 &&
+          field("Round in the file", select(this, "index", choices, { changed: () => this.#choose() })),
+        sheet.numberField(),
+        field("Only the top boards", input(this, "most", { ...digits(3), placeholder: `All ${sheet.filled.length}` })),
+      ),
+      warningsView([...preview.warnings, ...preview.rounds[this.index].warnings]),
+      old &&
+        note(
+          "warn",
+          `There is a round ${old.number} already. These pairings will replace its own; or give them another number.`,
+        ),
+      facts.length > 0 &&
+        card(null, toggle("Take the event's details from the file", this, "takesFacts", facts.join(" · "))),
+      sheet.view(most),
+      saveBar(Math.min(most, sheet.filled.length), old ? `Replace round ${old.number}` : "Save the round"),
+    );
+  }
+}
+
+export function importScreen() {
+  const draft = { text: "" };
+  let review = null;
+
+  async function read(blob) {
+    review = new Review(await api("POST", "/api/pairings/preview", blob));
+  }
+  async function take({ target }) {
+    if (target.files[0]) await perform(() => read(target.files[0]));
+    target.value = ""; // So that the same file can be chosen again once it is mended.
+  }
+
+  const sources = () => [
+    h(
+      "label.dropzone",
+      icon("upload"),
+      h("b", "Choose the pairings file"),
+      h("small", "PGN, FIDE TRF, CSV or Excel. You will see it before it is saved."),
+      h("input", { type: "file", onchange: take }),
+    ),
+    card(
+      null,
+      form(
+        () => read(new Blob([draft.text])),
+        field(
+          "Or paste them",
+          input(draft, "text", { ...CODE, tag: "textarea", rows: 6, required: true, placeholder: EXAMPLE }),
+          "Cells copied from a spreadsheet or a web page will do.",
+        ),
+        buttons(button("Preview", "submit", { look: "primary" })),
+      ),
+    ),
+  ];
+
+  function view() {
+    if (!review) return h("div.narrow.stack", heading("Import pairings", { back: roundsHash() }), sources());
+    const about = `Read as ${FORMATS[review.preview.format]}. Nothing is saved yet.`;
+    return h("div.medium.stack", heading("Look them over", { back: () => (review = null), about }), review.view());
+  }
+  return { title: "Import pairings", view };
+}

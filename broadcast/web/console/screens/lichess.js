@@ -1,0 +1,128 @@
+// A round on Lichess: pushed to it, or polled by it.
+
+import { sentence } from "../../dom.js";
+import { change } from "../actions.js";
+import { addressBox } from "../links.js";
+import { Resource } from "../resource.js";
+import { canChange, hall, roundIn } from "../state.js";
+import { h } from "../view.js";
+import {
+  badge,
+  button,
+  buttons,
+  card,
+  CODE,
+  confirmSheet,
+  field,
+  form,
+  hint,
+  input,
+  loaded,
+  note,
+  select,
+} from "../widgets.js";
+import { count, timeOf } from "../words.js";
+
+const NEW_TOKEN = "https://lichess.org/account/oauth/token/create?scopes[]=study:write&description=Boardcast";
+const STATES = {
+  idle: ["Linked", "info"],
+  live: ["Pushing", "good"],
+  waiting: ["Waiting for Lichess", "warn"],
+  failing: ["Failing", "bad"],
+  finished: ["Finished", "good"],
+};
+
+const outside = (href, text) => h("a", { href, target: "_blank", rel: "noopener noreferrer" }, text);
+
+export function lichessPanel() {
+  const report = new Resource("/api/lichess");
+  const draft = { round: (roundIn("live") ?? hall().rounds.at(-1))?.id, broadcast: "", token: "" };
+  const chosen = () => hall().rounds.find(({ id }) => id === Number(draft.round)) ?? hall().rounds.at(-1);
+  const path = () => `/api/rounds/${chosen().id}/lichess`;
+  let isRelinking = false;
+
+  async function connect() {
+    await change("Linked to Lichess", "PUT", path(), { broadcast: draft.broadcast, token: draft.token });
+    Object.assign(draft, { broadcast: "", token: "" });
+    isRelinking = false;
+  }
+
+  const linkForm = (hasToken) =>
+    form(
+      connect,
+      field(
+        "Address of the round on Lichess",
+        input(draft, "broadcast", {
+          ...CODE,
+          required: true,
+          maxlength: 512,
+          placeholder: "https://lichess.org/broadcast/…",
+        }),
+        "Make a broadcast round there, with Push as its source, and copy its address.",
+      ),
+      field(
+        "Lichess token",
+        input(draft, "token", {
+          type: "password",
+          required: !hasToken,
+          maxlength: 512,
+          placeholder: hasToken ? "The one given before" : "",
+        }),
+        [outside(NEW_TOKEN, "Make one"), " with the study:write scope."],
+      ),
+      buttons(button("Start pushing", "submit", { look: "primary" })),
+    );
+
+  function tools(link) {
+    const resend = () => change("The round is being sent afresh", "POST", `${path()}/reset`);
+    const warning =
+      "The round on Lichess is emptied and filled again. That clears the side lines that corrections leave there.";
+    function relink() {
+      [isRelinking, draft.broadcast] = [true, link.url];
+    }
+    return buttons(
+      button("Change…", relink),
+      button("Send afresh…", () => confirmSheet("Send the round afresh?", warning, "Empty and send", resend)),
+      button("Stop pushing", () => change("No longer pushing", "DELETE", path())),
+    );
+  }
+
+  const status = (link) => [
+    h(
+      "div.row",
+      badge(...STATES[link.state]),
+      h(
+        "span.grow",
+        link.last_push ? `${count(link.games, "game")} sent, last at ${timeOf(link.last_push)}` : "Nothing sent yet",
+      ),
+      outside(link.url, "See it on Lichess"),
+    ),
+    link.problem && note("bad", sentence(link.problem)),
+    link.boards.map(({ board, problem }) => note("warn", board ? `Board ${board}: ${problem}` : sentence(problem))),
+    link.retry_in !== null && hint(`The next attempt is in ${count(Math.ceil(link.retry_in), "second")}.`),
+    canChange() && !isRelinking && tools(link),
+  ];
+
+  function push({ links, has_token: hasToken }) {
+    const link = links.find(({ round }) => round === chosen().id);
+    if (!canChange()) return link ? status(link) : hint("This round is not being pushed.");
+    return [link && status(link), (!link || isRelinking) && linkForm(hasToken)];
+  }
+
+  function view(base) {
+    if (!chosen()) return card("Lichess", hint("Once there is a round, it can go to a Lichess broadcast."));
+    const rounds = hall().rounds.map(({ id, number }) => [id, `Round ${number}`]);
+    draft.round = chosen().id;
+    return card(
+      "Lichess",
+      hint("Lichess gets settled moves only, behind the same delay."),
+      rounds.length > 1 && field("Round", select(draft, "round", rounds, { changed: () => (isRelinking = false) })),
+      h("h3", `Push round ${chosen().number} to a broadcast`),
+      loaded(report, push),
+      h("h3", "Or let Lichess fetch it"),
+      hint("Give it this as the round's source URL. That works only if the internet can reach this server."),
+      addressBox("PGN address", `${base}/api/rounds/${chosen().id}.pgn`),
+    );
+  }
+  return { view, refresh: () => report.load() };
+}

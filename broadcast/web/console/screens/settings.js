@@ -1,0 +1,134 @@
+// The event's settings.
+
+import { change } from "../actions.js";
+import { closeSheet, openSheet } from "../sheets.js";
+import { canChange, hall } from "../state.js";
+import { h } from "../view.js";
+import {
+  button,
+  buttons,
+  card,
+  CODE,
+  field,
+  form,
+  heading,
+  hint,
+  input,
+  overlay,
+  select,
+  TEXT,
+  toggle,
+} from "../widgets.js";
+import { timeControlText } from "../words.js";
+
+const NUMBERS = new Set(["delay_minutes", "picture_days"]);
+const SCALES = [
+  ["fide", "FIDE, or a national rating"],
+  ["online", "Online, such as Lichess"],
+];
+
+export function settingsEditor() {
+  const edits = {};
+  const stored = () => ({ ...hall().event, time_control: timeControlText(hall().event.time_control) });
+  async function save() {
+    const sent = Object.entries(edits);
+    const fields = sent.map(([name, value]) => [name, NUMBERS.has(name) ? Number(value) : value]);
+    if (sent.length) await change("Settings saved", "PATCH", "/api/event", Object.fromEntries(fields));
+    for (const [name, value] of sent) if (edits[name] === value) delete edits[name];
+  }
+  return { draft: overlay(edits, stored), save, isEdited: () => Object.keys(edits).length > 0 };
+}
+
+const range = (min, max, step) => ({ type: "number", min, max, step, required: true });
+
+/** The few that every event needs. */
+export const eventFields = (draft, { required = false } = {}) => [
+  field("Event name", input(draft, "name", { ...TEXT, required, placeholder: "Spring Open" })),
+  h(
+    "div.pair",
+    field(
+      "Time control",
+      input(draft, "time_control", { ...TEXT, ...CODE, placeholder: "90+30" }),
+      "Minutes + seconds a move. Clocks are estimated from it.",
+    ),
+    field(
+      "Delay in minutes",
+      input(draft, "delay_minutes", range(0, 60, "any")),
+      "0 to 60. All that the public sees comes this late.",
+    ),
+  ),
+];
+
+function openNewEvent() {
+  const draft = { name: "" };
+  async function open() {
+    await change("A new event is open", "POST", "/api/events", draft);
+    location.hash = "#/setup";
+  }
+  openSheet("Start a new event", () =>
+    form(
+      open,
+      h("p", "The present event ends, and its games stay in the archive. Cameras and staff stay as they are."),
+      field("Name of the new event", input(draft, "name", { ...TEXT, required: true, autofocus: true })),
+      buttons(button("Cancel", closeSheet), button("Start the new event", "submit", { look: "primary" })),
+    ),
+  );
+}
+
+export function settingsScreen() {
+  const { draft, save, isEdited } = settingsEditor();
+  const fields = () => [
+    card(
+      "Event",
+      eventFields(draft),
+      h(
+        "div.pair.wraps",
+        field("Place", input(draft, "site", TEXT)),
+        field("Ratings are", select(draft, "rating_scale", SCALES)),
+      ),
+    ),
+    card(
+      "Fair play and privacy",
+      toggle(
+        "Withhold advice until a game ends",
+        draft,
+        "withhold_advice",
+        "Only staff get its suggestions and evaluations. The hall screen never shows them.",
+      ),
+      toggle(
+        "Pictures are public",
+        draft,
+        "public_pictures",
+        "Only the board's crop is ever stored. With this off, only staff see it.",
+      ),
+      field(
+        "Days to keep pictures",
+        input(draft, "picture_days", range(1, 365, 1)),
+        "1 to 365. Then they are deleted; the moves stay.",
+      ),
+    ),
+  ];
+  const view = () =>
+    h(
+      "div.narrow.stack",
+      heading("Settings"),
+      form(
+        save,
+        h("fieldset.stack", { disabled: !canChange() }, fields()),
+        canChange() &&
+          h(
+            "div.savebar",
+            { class: isEdited() && "pinned" },
+            hint(isEdited() ? "Not saved yet" : "All saved"),
+            button("Save", "submit", { look: "primary", disabled: !isEdited() }),
+          ),
+      ),
+      canChange() &&
+        card(
+          "The next event",
+          hint("Its rounds count from 1 again."),
+          buttons(button("Start a new event…", openNewEvent)),
+        ),
+    );
+  return { title: "Settings", view };
+}
