@@ -32,6 +32,8 @@ export class Adviser {
     const known = fits ? { advice } : this.#answers.get(key);
     if (known) this.rest();
     else if (key !== this.#wanted) this.#ask(key, url, fen, pushed ? WAIT_MS.pushed : WAIT_MS.stepping);
+    // The players' ratings are on the event's scale, and would mean other players on another.
+    if (known?.advice && scale !== sheet.rating_scale) return { advice: { ...known.advice, own: null } };
     return known ?? {};
   }
 

@@ -19,13 +19,12 @@ export class Gauge {
     this.root = Object.assign(root, { className: "gauge unknown", role: "img", ariaLabel: "No evaluation yet" });
   }
 
-  /** With no evaluation the bar stays where it was in this `game`, so that it does not jump at every move. */
+  /** With no evaluation the bar stays where it was in this `game`, so as not to jump at every move; soon it fades. */
   show(evaluation, game, flipped = false) {
     this.root.classList.toggle("flipped", flipped);
-    if (!evaluation && game === this.#game) return;
-    this.#game = game;
     this.root.classList.toggle("unknown", !evaluation);
-    styled(this.root, { "--score": evaluation?.score ?? 0.5 });
+    if (evaluation || game !== this.#game) styled(this.root, { "--score": evaluation?.score ?? 0.5 });
+    this.#game = game;
     this.root.ariaLabel = evaluation ? `Evaluation ${evaluationText(evaluation)}` : "No evaluation yet";
   }
 

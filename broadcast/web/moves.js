@@ -73,6 +73,11 @@ function cells(record, select) {
   return found;
 }
 
+const offsetsToCentre = (list, item) => [
+  item.offsetLeft - (list.clientWidth - item.offsetWidth) / 2,
+  item.offsetTop - (list.clientHeight - item.offsetHeight) / 2,
+];
+
 /** `shown` counts the plies that lead to the position on the board. A tap on a ply calls `select` with such a count. */
 export function showMoves(list, record, shown, select) {
   list.classList.add("moves");
@@ -83,6 +88,6 @@ export function showMoves(list, record, shown, select) {
   list.dataset.shown = shown;
   buttons.forEach((button) => button.classList.toggle("current", button === current));
   // Not scrollIntoView, which would move a phone's whole page too.
-  if (shown === buttons.length && (moved || redrawn)) list.scrollTop = list.scrollHeight;
-  else if (moved) list.scrollTop = current ? current.offsetTop - (list.clientHeight - current.offsetHeight) / 2 : 0;
+  if (shown === buttons.length && (moved || redrawn)) list.scrollTo(list.scrollWidth, list.scrollHeight);
+  else if (moved) list.scrollTo(...(current ? offsetsToCentre(list, current) : [0, 0]));
 }

@@ -2,6 +2,8 @@
 
 const twoDigits = (number) => String(number).padStart(2, "0");
 
+export const ESTIMATED = "≈ marks an estimated clock";
+
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;

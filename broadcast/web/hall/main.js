@@ -5,7 +5,7 @@ import { Feed } from "../feed.js";
 import { keepTime } from "../seat.js";
 import { staffBadge, tabToken } from "../shell.js";
 import { Tile } from "../tile.js";
-import { delayText, roundText } from "../wording.js";
+import { ESTIMATED, delayText, roundText } from "../wording.js";
 
 const TOKEN_KEY = "hall-token";
 /** A tile's height over its width, as hall.css sets its type. */
@@ -15,7 +15,7 @@ const GAP = 0.04;
 const options = new URLSearchParams(location.search);
 const bounded = (name, usual, least, most) =>
   Math.max(least, Math.min(most, Math.round(Number(options.get(name))) || usual));
-const perPage = bounded("per", 8, 1, 40);
+const perPage = bounded("per", 10, 1, 40);
 const seconds = bounded("seconds", 20, 1, 3600);
 const ranges = [...(options.get("boards") ?? "").matchAll(/(\d+)(?:-(\d+))?/g)];
 const isWanted = (board) =>
@@ -42,9 +42,8 @@ function turn(by) {
   if (!feed.boards) return;
   const boards = [...feed.boards.keys()].filter(isWanted);
   const pages = Math.ceil(boards.length / perPage) || 1;
-  const each = Math.ceil(boards.length / pages);
   page = (page + by + pages) % pages;
-  const shown = boards.slice(page * each, (page + 1) * each);
+  const shown = boards.slice(page * perPage, (page + 1) * perPage);
   showText(byId("page"), pages > 1 && `Page ${page + 1} of ${pages}`);
   byId("no-boards").hidden = shown.length > 0;
   if (shown.join() !== [...tiles.keys()].join()) {
@@ -52,8 +51,8 @@ function turn(by) {
     byId("boards").replaceChildren(...[...tiles.values()].map((tile) => tile.root));
   }
   shown.forEach(draw);
-  if (!each) return;
-  const { columns, size } = bestGrid(each, byId("boards").getBoundingClientRect());
+  if (!shown.length) return;
+  const { columns, size } = bestGrid(shown.length, byId("boards").getBoundingClientRect());
   styled(byId("boards"), { "--columns": columns, "--size": `${Math.floor(size)}px`, "--spacing": GAP });
 }
 
@@ -71,6 +70,7 @@ function hear(message) {
   if (message?.type !== "snapshot") return;
   showText(byId("event"), feed.event.name || "Live boards");
   showText(byId("round"), roundText(feed.event));
+  showText(byId("clocks"), feed.event.time_control && ESTIMATED);
   showText(byId("delay"), delayText(feed.event));
   turn(0);
 }

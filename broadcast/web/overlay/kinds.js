@@ -7,7 +7,7 @@ import { arrowsOf, suggestionFor } from "../ladder.js";
 import { likelyMove } from "../likely.js";
 import { START_FEN, headline, turnOf } from "../record.js";
 import { Seat, sidesDown } from "../seat.js";
-import { dotted, openingText } from "../wording.js";
+import { ESTIMATED, dotted, openingText } from "../wording.js";
 
 const LISTED = 3;
 
@@ -42,7 +42,7 @@ export function names(root, options) {
   const show = ({ state, now }) => {
     const { sheet, opening, clocks } = state;
     seats.forEach((seat, at) => seat.show(state, sidesDown(!options.flip)[at], now));
-    const estimated = clocks?.estimated && "≈ estimated clocks";
+    const estimated = clocks?.estimated && ESTIMATED;
     showText(
       caption,
       dotted(sheet?.round && `Round ${sheet.round}`, `Board ${state.board}`, openingText(opening), estimated),
@@ -75,7 +75,9 @@ export function suggestions(root, options) {
     if (root.hidden) return;
     const { white } = turnOf(state.fen);
     const mover = state.sheet?.[white ? "white" : "black"];
-    const ratings = options.ratings.filter((rating) => rating !== "own" || mover?.rating);
+    const ratings = options.ratings.filter(
+      (rating) => rating !== "own" || (mover?.rating && scale === state.sheet.rating_scale),
+    );
     const column = (rating) =>
       element(
         "section",

@@ -7,7 +7,7 @@ const MAX_RATINGS = 6;
 /** Each kind's options, and the size of browser source that suits it. */
 export const KINDS = {
   board: { options: ["board", "names", "eval", "flip", "arrows", "scale"], size: [720, 820] },
-  names: { options: ["board", "flip"], size: [1200, 130] },
+  names: { options: ["board", "flip"], size: [1400, 100] },
   eval: { options: ["board", "flip"], size: [70, 720] },
   suggestions: { options: ["board", "ratings", "scale"], size: [900, 250] },
 };

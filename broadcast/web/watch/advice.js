@@ -20,6 +20,8 @@ export class AdvicePanel {
   /** The players' own, as last told: the slider rests there while the next advice is on its way. */
   #own = null;
   #arrows = true;
+  /** The pointer is on the likely line, so the arrows are of that. */
+  #tracing = false;
   #onChange;
 
   constructor(onChange) {
@@ -42,6 +44,10 @@ export class AdvicePanel {
         onChange();
       };
     }
+    byId("line").onpointerenter = byId("line").onpointerleave = ({ type }) => {
+      this.#tracing = type === "pointerenter";
+      onChange();
+    };
     byId("arrows").append(icon("arrow"));
     byId("arrows").onclick = () => {
       this.#arrows = !this.#arrows;
@@ -52,7 +58,7 @@ export class AdvicePanel {
   /** Shows the `note` if there is one, or else the advice, which is null while it is awaited. Returns its arrows. */
   show(advice, scale, note) {
     showText(byId("advice-note"), note);
-    byId("advice-body").hidden = Boolean(note);
+    for (const id of ["advice-body", "scales", "arrows"]) byId(id).hidden = Boolean(note);
     byId("advice").ariaBusy = String(!advice && !note);
     byId("arrows").ariaPressed = String(this.#arrows);
     for (const button of byId("scales").children) button.ariaPressed = String(button.value === scale);
@@ -74,6 +80,8 @@ export class AdvicePanel {
     fill(byId("likely"), suggestion, () => suggestion?.moves.slice(0, LISTED).map(row) ?? []);
     showChances(suggestion?.chances ?? advice?.chances);
     byId("line").textContent = byId("line").title = advice ? lineText(advice.fen, advice.line) : "";
+    if (this.#tracing && advice)
+      return advice.line.map(({ uci }, ply) => ({ uci, kind: "line", probability: 0.7 / (ply + 1) }));
     return this.#arrows ? arrowsOf(suggestion) : [];
   }
 

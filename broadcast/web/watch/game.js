@@ -136,6 +136,7 @@ export class GamePage {
       live && !barred && record && !isOver(record) && count === record.plies.length && scale === event.rating_scale;
     const { advice, refusal } = record && !barred ? this.#adviser.about(game, count, scale, pushed) : {};
     const withheld = barred || refusal?.status === 403;
+    byId("game").classList.toggle("withheld", withheld);
     const evaluated = Boolean(record) && !withheld;
 
     if (!record || barred) this.#adviser.rest();

@@ -4,7 +4,7 @@ import { fill, svgElement } from "../dom.js";
 
 const HEIGHT = 100;
 /** A short game does not stretch over the whole width. */
-const LEAST_PLIES = 20;
+const LEAST_PLIES = 12;
 
 export function showGraph(svg, evaluations, count, step) {
   const plies = evaluations.length - 1;

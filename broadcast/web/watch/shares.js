@@ -3,7 +3,7 @@
 import { element, fill, styled, svgElement } from "../dom.js";
 import { RATINGS, favourites } from "../ladder.js";
 
-const SERIES = 4;
+const SERIES = { most: 4, leastShare: 0.02 };
 /** Labels nearer than this, as parts of the chart's width and height, would overlap. */
 const LABEL_ROOM = { x: 0.17, y: 0.19 };
 
@@ -19,15 +19,18 @@ export function seriesOf(ladder) {
   const peaks = [...new Map(byShare.map((move) => [move.uci, move])).values()].sort(
     (a, b) => b.probability - a.probability,
   );
-  return peaks.slice(0, SERIES).map((move, index) => ({ ...move, colour: `var(--series-${index + 1})` }));
+  return peaks
+    .filter(({ probability }) => probability >= SERIES.leastShare)
+    .slice(0, SERIES.most)
+    .map((move, index) => ({ ...move, colour: `var(--series-${index + 1})` }));
 }
 
-/** `Bxd1 up to about 1500, then dxe5`. */
+/** `Bxd1 leads, then dxe5 from 1500`. */
 export function storyOf(ladder) {
   const stretches = favourites(ladder);
   if (stretches.length === 1) return `${stretches[0].san} is the favourite at every rating`;
   const [first, ...later] = stretches;
-  return [`${first.san} at ${first.from}`, ...later.map(({ san, from }) => `${san} from ${from}`)].join(", ");
+  return `${first.san} leads, then ${later.map(({ san, from }) => `${san} from ${from}`).join(", ")}`;
 }
 
 export function showShares(chart, ladder, series) {

@@ -6,7 +6,7 @@ import { evaluationText } from "../gauge.js";
 import { noteOn, showMoves } from "../moves.js";
 import { headline, labelOf, resultText } from "../record.js";
 import { linkFile } from "../shell.js";
-import { dateText, delayText, dotted, lineText, openingText } from "../wording.js";
+import { ESTIMATED, dateText, delayText, dotted, lineText, openingText } from "../wording.js";
 
 export class Sheet {
   #listed = { key: null, games: [] };
@@ -23,7 +23,7 @@ export class Sheet {
   show(game, count, { following, latest, event }) {
     this.#showHeading(game, event);
     this.#showGames(game, latest);
-    showStatus(game);
+    showStatus(game, count);
     const { record } = game;
     const length = record?.plies.length ?? 0;
     const step = (to) => this.#step(to < length ? to : null);
@@ -42,13 +42,15 @@ export class Sheet {
 
   showEvaluation(evaluation, fen) {
     byId("evaluation").textContent = evaluation ? evaluationText(evaluation) : "…";
-    byId("best-line").textContent = evaluation ? lineText(fen, evaluation.line) || evaluation.source : "";
-    byId("engine").title = evaluation ? `The best line, by ${evaluation.source}: ${byId("best-line").textContent}` : "";
+    byId("best-line").textContent = evaluation ? lineText(fen, evaluation.line) : "";
+    byId("engine").title = evaluation
+      ? dotted(`With best play (${evaluation.source})`, byId("best-line").textContent)
+      : "";
   }
 
   #showHeading({ board, record, sheet, started, clocks }, event) {
     showText(byId("title"), dotted(sheet?.round && `Round ${sheet.round}`, `Board ${board}`));
-    const estimated = clocks?.estimated && "≈ Clocks are estimated";
+    const estimated = clocks?.estimated && ESTIMATED;
     showText(
       byId("occasion"),
       dotted(sheet?.event ?? event?.name, started && dateText(started), event && delayText(event), estimated),
@@ -89,9 +91,14 @@ export class Sheet {
   }
 }
 
-function showStatus({ record, camera, opening }) {
+function headlineAt(record, count) {
+  if (record?.status !== "playing" || count === record.plies.length) return headline(record);
+  return count ? `After ${labelOf(record, count - 1)}` : "The start";
+}
+
+function showStatus({ record, camera, opening }, count) {
   const lost = camera?.state === "lost" && record?.status !== "finished";
-  const [heading, reason, name] = [headline(record), sentence(record?.reason), openingText(opening)];
+  const [heading, reason, name] = [headlineAt(record, count), sentence(record?.reason), openingText(opening)];
   byId("status").className = record?.status ?? "";
   fill(byId("status"), [heading, reason, lost, name, record?.signed], () => [
     element("b", {}, heading),

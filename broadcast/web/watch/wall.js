@@ -6,7 +6,7 @@ import { icon } from "../icons.js";
 import { isOver } from "../record.js";
 import { linkFile } from "../shell.js";
 import { Tile } from "../tile.js";
-import { counted, delayText, dotted, roundOf, roundText, timeControlText } from "../wording.js";
+import { ESTIMATED, counted, delayText, dotted, roundOf, roundText, timeControlText } from "../wording.js";
 
 const FILTERS_FROM = 9;
 
@@ -91,7 +91,12 @@ export class Wall {
     showText(byId("event"), event.name || "Live boards");
     showText(
       byId("event-facts"),
-      dotted(event.site, timeControlText(event.time_control), boards && counted(boards, "board")),
+      dotted(
+        event.site,
+        timeControlText(event.time_control),
+        boards && counted(boards, "board"),
+        boards && event.time_control && ESTIMATED,
+      ),
     );
     showText(byId("round"), roundText(event));
     byId("round").classList.toggle("good", roundOf(event)?.state === "live");
