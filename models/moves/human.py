@@ -1,16 +1,13 @@
 """The moves that people of a given rating play."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import chess
 import numpy as np
 
-from ...game.advice import Chances
-from ...game.errors import BoardcastError
 from ..runtime import WEIGHTS
-from .encoding import PACES, Pace
+from .encoding import Pace
 from .facts import Facts
 from .heads import (
     HEADS_FILE,
@@ -24,7 +21,7 @@ from .heads import (
     result_row,
     setting,
 )
-from .model import LINE_PLIES, Prediction, final_chances
+from .model import LINE_PLIES, Prediction, chances_from, final_chances, rating_pairs
 from .trunk import Glance, Trunk, is_bare
 
 
@@ -44,17 +41,14 @@ class HumanModel:
     def predict(
         self, board: chess.Board, ratings: Sequence[float], *, opponent: float | None = None, pace: Pace = "rapid"
     ) -> list[Prediction]:
-        pairs = [(rating, rating if opponent is None else opponent) for rating in ratings]
-        if not all(math.isfinite(rating) for pair in pairs for rating in pair):
-            raise BoardcastError("a rating must be a finite number")
-        if pace not in PACES:
-            raise BoardcastError(f"the pace must be one of {', '.join(PACES)}")
+        pairs = rating_pairs(ratings, opponent, pace)
         facts, bare, final = Facts(board), is_bare(board), final_chances(board)
         predictions = list[Prediction]()
         for pair, glance in zip(pairs, self._trunk.glances(board, pairs, pace), strict=True):
             scene = setting(facts, pair, pace)
             moves = self._moves(facts, glance, scene, bare) if facts.moves else {}
-            predictions.append(Prediction(moves, final or self._chances(board, glance, scene)))
+            result = glance.result + correction(self._heads, "result", result_row(glance, scene))
+            predictions.append(Prediction(moves, final or chances_from(board, result)))
         return predictions
 
     def line(
@@ -92,14 +86,3 @@ class HumanModel:
             shares |= zip(promotions_of(move), (shares[move] * np.exp(log_shares(pieces))).tolist(), strict=True)
         total = sum(shares.values())
         return {move: shares[move] / total for move in sorted(shares, key=lambda move: -shares[move])}
-
-    def _chances(self, board: chess.Board, glance: Glance, scene: list[float]) -> Chances:
-        logits = glance.result + correction(self._heads, "result", result_row(glance, scene))
-        loss, _, win = np.exp(log_shares(logits)).tolist()
-        white, black = (
-            0.0
-            if board.has_insufficient_material(side)
-            else math.floor(1e4 * (win if side == board.turn else loss)) / 1e4
-            for side in chess.COLORS
-        )
-        return Chances(white=white, draw=abs(round(1 - white - black, 4)), black=black)

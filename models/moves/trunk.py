@@ -50,5 +50,8 @@ class Trunk:
             "pace": np.array([PACES.index(pace)], np.int64),
             "nudges": self._nudges[:, history[0]] if is_bare(board) else self._no_nudges,
         }
-        runs = (self._network.run(None, inputs | {"ratings": np.array([pair], np.float32)}) for pair in ratings)
+        runs = (
+            self._network.run(["moves", "result"], inputs | {"ratings": np.array([pair], np.float32)})
+            for pair in ratings
+        )
         return [Glance(np.asarray(moves)[0], np.asarray(result)[0]) for moves, result in runs]

@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from ...game.errors import BoardcastError
 from ...models.training.requirements import require_train_extra, require_writable
+from .train_diffusion import diffusion
 from .train_search import search
 
 log = logging.getLogger(__name__)
@@ -106,4 +107,5 @@ def human(
     typer.echo(out)
 
 
+train.command()(diffusion)
 train.command()(search)

@@ -35,7 +35,7 @@ SIZES = {
 
 
 def fit_head(head: str, rows: Floats, logits: Floats, shares: Floats, seed: int) -> dict[str, Floats]:
-    """Its weights; none, which means no correction, unless it does better on the lessons that it was not shown."""
+    """Its weights; none, which means no correction, unless it gains a standard error on lessons not shown."""
     random, size = torch.Generator().manual_seed(seed), SIZES[head]
     inputs, base, wanted = (torch.from_numpy(array) for array in (rows, logits, shares))
     width, outputs = rows.shape[-1], logits.shape[1:] if rows.ndim == 2 else ()
@@ -52,16 +52,19 @@ def fit_head(head: str, rows: Floats, logits: Floats, shares: Floats, seed: int)
         return {}
     weight = wanted.sum(1).mean()
 
-    def loss_of(index: Tensor) -> Tensor:
+    def losses_of(index: Tensor) -> Tensor:
         corrected = base[index] + correction(weights, head, inputs[index].float())
-        return -(wanted[index] * corrected.log_softmax(1)).sum(1).mean() / weight
+        return -(wanted[index] * corrected.log_softmax(1)).sum(1) / weight
 
-    before = loss_of(kept_back).item()
+    before = losses_of(kept_back)
     batches = [
         batch for _ in range(size.passes) for batch in shown[torch.randperm(len(shown), generator=random)].split(BATCH)
     ]
     optimiser = torch.optim.AdamW([each.requires_grad_() for each in weights.values()], RATE, weight_decay=size.decay)
-    descend([optimiser], lambda step: loss_of(batches[step]), len(batches))
-    after = loss_of(kept_back).item()
-    log.info("%s: %d lessons; loss on those held out %.4f, before %.4f", head, len(rows), after, before)
-    return {name: weight.detach().numpy() for name, weight in weights.items()} if after < before else {}
+    descend([optimiser], lambda step: losses_of(batches[step]).mean(), len(batches))
+    after = losses_of(kept_back).detach()
+    log.info("%s: %d lessons; loss on those held out %.4f, before %.4f", head, len(rows), after.mean(), before.mean())
+    gains = before - after
+    if not gains.mean() > gains.std() / math.sqrt(len(gains)):
+        return {}
+    return {name: weight.detach().numpy() for name, weight in weights.items()}

@@ -23,6 +23,7 @@ def write_quick_graph(trunk: Path, out: Path) -> None:
     model = onnx.load_from_string(stored)
     _round_products(model.graph)
     _add_nudges(model.graph)
+    _add_features(model.graph)
     for tensor in model.graph.initializer:
         if tensor.name.endswith(HALF):
             place = {"location": trunk.name, "offset": stored.index(tensor.raw_data), "length": len(tensor.raw_data)}
@@ -50,6 +51,14 @@ def _add_nudges(graph: onnx.GraphProto) -> None:
     graph.ClearField("node")
     graph.node.extend(nodes)
     graph.input.append(helper.make_tensor_value_info("nudges", TensorProto.FLOAT, [layers, "squares", width]))
+
+
+def _add_features(graph: onnx.GraphProto) -> None:
+    """A further output, for the diffusion model: the squares' states after the closing norm."""
+    layers, _, width = NUDGES
+    (norm,) = (node for node in graph.node if f"blocks.{layers}.weight" in node.input)
+    graph.node.append(helper.make_node("Identity", [norm.output[0]], ["features"]))
+    graph.output.append(helper.make_tensor_value_info("features", TensorProto.FLOAT, ["batch", 64, width]))
 
 
 def _round_products(graph: onnx.GraphProto) -> None:

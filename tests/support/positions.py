@@ -1,0 +1,20 @@
+"""Boards made to order."""
+
+import random
+
+import chess
+
+
+def after(moves):
+    board = chess.Board()
+    for san in moves.split():
+        board.push_san(san)
+    return board
+
+
+def wandered(start, plies, seed):
+    """A Chess960 game of random moves."""
+    board, rng = chess.Board.from_chess960_pos(start), random.Random(seed)
+    while len(board.move_stack) < plies and any(board.generate_legal_moves()):
+        board.push(rng.choice(list(board.legal_moves)))
+    return board
