@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 
 from ..game.errors import BoardcastError
 from .guard import READING, Guard
+from .messages import Refusal
 from .routes.advice import Adviser, Busy, advice_routes
 from .routes.arbiter import arbiter_routes
 from .routes.archive import archive_routes
@@ -24,7 +25,13 @@ from .studio import Studio
 
 def create_app(studio: Studio, adviser: Adviser, *more_routes: APIRouter) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
-    app = FastAPI(title="Boardcast", version=version("boardcast"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Boardcast",
+        version=version("boardcast"),
+        docs_url=None,
+        redoc_url=None,
+        responses={"4XX": {"model": Refusal, "description": "Refused"}},
+    )
     app.add_middleware(Guard, access=studio.access, registry=studio.registry)
     for routes in (
         live_routes(studio),

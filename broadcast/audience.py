@@ -65,7 +65,7 @@ class Audience:
                     self._release(board)
                 if self._event != (event := self.event_view()):
                     self._event = event
-                    self.hub.refresh()
+                    self.hub.send_snapshot()
             if time.monotonic() - beat >= HEARTBEAT:
                 beat = time.monotonic()
                 self.hub.send(TimeMessage(now=time.time()))

@@ -124,6 +124,12 @@ class Hub:
             viewer.start_over()
         self.wants_advice()
 
+    def send_snapshot(self) -> None:
+        """After what waits to be sent, not in its place."""
+        self._snapshots.clear()
+        for viewer in self.viewers:
+            viewer.offer(self.snapshot(advised=viewer.advised))
+
     def show_event(self, number: int, seq: int, event: Event, after: DatedRecord) -> None:
         board = self.shown[number]
         before, board.seq = board.game, seq

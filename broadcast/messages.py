@@ -129,6 +129,11 @@ class EventView(Frozen):
     rounds: tuple[RoundView, ...]
 
 
+class Refusal(Frozen):
+    detail: str
+    """One sentence that names the cause."""
+
+
 class Message(Frozen):
     v: Literal[1] = 1
 
@@ -145,7 +150,7 @@ class Snapshot(Message):
 
 
 class TimeMessage(Message):
-    """The server's Unix time. It follows each snapshot, and comes every 15 seconds: silence means a dead link."""
+    """The server's Unix time. It follows the first snapshot, and comes every 15 seconds: silence means a dead link."""
 
     type: Literal["time"] = "time"
     now: float

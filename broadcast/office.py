@@ -3,6 +3,7 @@
 import asyncio
 import time
 from functools import partial
+from typing import Any
 
 from ..game.changes import undoing
 from ..game.clocks import parse_time_control
@@ -116,7 +117,7 @@ class Office:
         return self._boards.feed_kind(board) != "typed" or self._boards.main_game(board) is not None
 
 
-def _given(form: SettingsForm) -> dict[str, object]:
+def _given(form: SettingsForm) -> dict[str, Any]:
     given = form.model_dump(exclude_unset=True)
     return given | ({"time_control": parse_time_control(form.time_control)} if "time_control" in given else {})
 

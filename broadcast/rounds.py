@@ -14,12 +14,11 @@ from .documents import Pairing, Round, Table
 from .forms import MAX_ROUND, PairingAction, RoundForm
 from .registry import GameEdit, Registry
 from .roster import Roster
-from .sheets import Sheets
+from .sheets import FORFEIT, Sheets
 
 TICK = 0.25
 HOLD_SECONDS = 6 * 3600
 """For so long after a round has closed, what is played on its boards is taken for analysis and kept aside."""
-FORFEIT = "forfeit"
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

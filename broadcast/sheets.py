@@ -13,6 +13,9 @@ from .documents import Pairing, Player, Round, Seat, Tournament
 from .messages import Person, Sheet, Standing
 from .registry import Registry
 
+FORFEIT = "forfeit"
+"""With which such a game's reason ends."""
+
 
 def public_name(player: Player) -> str:
     return f"Player {player.id}" if player.erased else player.alias or player.name
@@ -84,6 +87,7 @@ class Sheets:
             "Board": board,
             "GameId": self._game_id(pairing),
             "TimeControl": sheet.time_control,
+            "Termination": FORFEIT if game.record.reason.endswith(FORFEIT) else "",
             "ECO": opening and opening.eco,
             "Opening": opening and opening.name,
         }

@@ -97,7 +97,7 @@ class Advisor:
         """For ever."""
         while True:
             self._work_to_do.clear()
-            if job := self._for_live_boards() or (self._questions and self._questions.popleft()) or self._for_graphs():
+            if job := self._for_live_boards() or self._for_questions() or self._for_graphs():
                 await job()
             else:
                 await self._work_to_do.wait()
@@ -145,6 +145,9 @@ class Advisor:
             for board, shown in audience.hub.shown.items():
                 if shown.game:
                     yield audience, board, Position.of(shown.game.record, audience.sheets.sheet_of(board, shown.game))
+
+    def _for_questions(self) -> Job | None:
+        return self._questions.popleft() if self._questions else None
 
     def _for_graphs(self) -> Job | None:
         return partial(self._evaluate, *self._unevaluated.popitem()) if self._unevaluated else None

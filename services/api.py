@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..game.advice import Answer
 from ..game.errors import BoardcastError
 from ..game.pgn import to_pgn
 from ..game.record import Ply, Record
@@ -13,8 +14,10 @@ from ..stream.camera import Camera
 from ..stream.stills import load_image
 from .recording import Recording
 from .server import Server
+from .suggestions import suggest
 
 __all__ = [
+    "Answer",
     "BoardcastError",
     "Incomplete",
     "PhotoReading",
@@ -24,6 +27,7 @@ __all__ = [
     "follow",
     "read_photo",
     "record",
+    "suggest",
     "to_pgn",
 ]
 

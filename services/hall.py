@@ -119,7 +119,7 @@ class Hall:
 
     async def crop(self, board: int) -> bytes | None:
         feed = self.workers[board].feed
-        return feed and await asyncio.to_thread(feed.crop)
+        return await asyncio.to_thread(feed.crop) if feed else None
 
     def checked_sensor(self, path: str) -> str:
         return str(check_sensor_file(path))

@@ -52,7 +52,7 @@ class Worker:
             await self.stop()
         self.clerk.connect(None)
         self.feed, self.fault, self._started = feed, None, False
-        self._following = feed and asyncio.create_task(self._follow(feed))
+        self._following = asyncio.create_task(self._follow(feed)) if feed else None
 
     async def stop(self) -> None:
         """Returns once all that the feed saw is on its way to the store."""

@@ -50,6 +50,7 @@ def arbiter_routes(studio: Studio) -> APIRouter:
 
     @routes.put("/boards/{board}/games/{game}/players", status_code=204)
     async def name_players(staff: Arbiter, board: int, game: int, form: PlayersForm) -> None:
+        """Puts names to a game, at any time."""
         await require_game(present, board, game)
         await office.name_players(staff.name, board, game, form)
 

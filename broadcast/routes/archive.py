@@ -39,6 +39,7 @@ def archive_routes(studio: Studio) -> APIRouter:
 
     @routes.get("/api/event")
     async def present_event(caller: Anyone) -> EventView:
+        """The present event and its rounds."""
         return audiences.of(caller).event_view()
 
     @routes.get("/api/events")
@@ -76,10 +77,12 @@ def archive_routes(studio: Studio) -> APIRouter:
 
     @routes.get("/api/archive.pgn", response_class=Response)
     async def archive_pgn(caller: Anyone, search: Annotated[Search, Query()]) -> Response:
+        """All the games found, in one file."""
         return _pgn_file(audiences.of(caller), await all_found(caller, search), download("games.pgn"))
 
     @routes.get("/api/archive.csv", response_class=Response)
     async def archive_csv(caller: Anyone, search: Annotated[Search, Query()]) -> Response:
+        """All the games found, a row each."""
         games = await all_found(caller, search)
         text = await asyncio.to_thread("".join, csv_lines(games))
         return Response(text, media_type="text/csv; charset=utf-8", headers=download("games.csv"))

@@ -32,11 +32,13 @@ def game_routes(audiences: Audiences) -> APIRouter:
 
     @routes.get("/{game}.pgn", response_class=Response)
     async def game_pgn(request: Request, caller: Anyone, board: int, game: int) -> Response:
+        """A game's PGN, provisional plies included."""
         dated = await require_game(audiences.of(caller), board, game)
         return fresh(request, audiences.sheets.pgn(board, dated).encode(), PGN)
 
     @routes.get("/{game}")
     async def game_record(caller: Anyone, board: int, game: int) -> Record:
+        """A game's plies, status and notices."""
         return (await require_game(audiences.of(caller), board, game)).record
 
     @routes.get("/{game}/view")

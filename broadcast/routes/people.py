@@ -36,14 +36,17 @@ def people_routes(studio: Studio) -> APIRouter:
 
     @routes.get("/tokens")
     async def tokens(_: Organiser) -> list[TokenReport]:
+        """Those made for deputies and commentators."""
         return studio.access.tokens()
 
     @routes.post("/tokens", status_code=201)
     async def issue_token(staff: Organiser, form: TokenForm) -> TokenReport:
+        """The token is in this answer and nowhere else."""
         return await studio.access.issue(staff.name, form)
 
     @routes.delete("/tokens/{token}", status_code=204)
     async def revoke_token(staff: Organiser, token: int) -> None:
+        """It stops working at once, on open websockets too."""
         await studio.access.revoke(staff.name, found(registry.get(Token, token), "token"))
 
     @routes.post("/qr", response_class=Response)

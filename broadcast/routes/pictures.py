@@ -37,7 +37,7 @@ def picture_routes(studio: Studio) -> APIRouter:
             raise HTTPException(403, PRIVATE)
         if not audience.delay:
             jpeg = await studio.boards.crop(board)
-        elif key := game and game.record.plies and game.record.plies[-1].picture:
+        elif game and game.record.plies and (key := game.record.plies[-1].picture):
             jpeg = await asyncio.to_thread(audience.archive.picture, board, key)
         else:
             jpeg = None

@@ -23,6 +23,7 @@ def round_routes(studio: Studio) -> APIRouter:
 
     @routes.patch("/event", status_code=204)
     async def set_up_event(staff: Arbiter, form: SettingsForm) -> None:
+        """Changes the present event's name, time control, delay or privacy."""
         await studio.office.set_up(staff.name, form)
 
     @routes.post("/events", status_code=204)
@@ -42,6 +43,7 @@ def round_routes(studio: Studio) -> APIRouter:
 
     @routes.delete("/rounds/{round_id}", status_code=204)
     async def delete_round(staff: Arbiter, round_id: int) -> None:
+        """Only one that has not begun."""
         await rounds.delete(staff.name, round_of(round_id))
 
     @routes.post("/rounds/{round_id}/{step}", status_code=204)
@@ -59,6 +61,7 @@ def round_routes(studio: Studio) -> APIRouter:
 
     @routes.post("/pairings/{pairing}", status_code=204)
     async def act_on_pairing(staff: Arbiter, pairing: int, order: PairingAction) -> None:
+        """A late start, a restart, a forfeit, swapped colours or another board."""
         await rounds.act(staff.name, found(registry.get(Pairing, pairing), "pairing"), order)
 
     return routes

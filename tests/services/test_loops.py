@@ -1,20 +1,17 @@
-"""The bus, and the keeper and the advisor on it."""
+"""The bus, and the keeper on it."""
 
 import asyncio
 import threading
 from contextlib import closing
 
-import chess
 import pytest
-from boardcast.broadcast.archive import DatedRecord
 from boardcast.game.events import Update, fold
-from boardcast.models.moves.human import HumanModel
 from boardcast.services import keeper
-from boardcast.services.advisor import Advisor, suggest
 from boardcast.services.bus import MemoryBus, Topic
+from boardcast.services.database import CannotWrite
 from boardcast.services.keeper import Keeper
-from boardcast.services.store import CannotWrite, Store
-from boardcast.services.topics import NEWS, OBSERVED, STORED, Observed, Stored
+from boardcast.services.store import Store
+from boardcast.services.topics import NEWS, OBSERVED, STORED, Observed
 
 from tests.support.games import events_of
 
@@ -64,7 +61,7 @@ def test_an_event_is_stored_before_it_is_sent_and_a_repeat_is_not_sent_again(sto
         assert [(stored.seq, stored.event, kept) for stored, kept in sent] == [
             (seq, event, True) for seq, event in enumerate(LOG, 1)
         ]
-        assert [sent[-1][0].game.record] == fold(LOG)
+        assert [sent[-1][0].after.record] == fold(LOG)
 
     run(scenario())
 
@@ -75,7 +72,7 @@ def test_moves_wait_out_a_full_disk(store, outcome):
         bus, stopping = MemoryBus(), threading.Event()
         news, outbox = bus.subscribe(NEWS), bus.subscribe(STORED)
         keeping = asyncio.create_task(Keeper(store, bus, stopping.is_set).run())
-        store._writer.execute("PRAGMA max_page_count = 1")
+        store.database._writer.execute("PRAGMA max_page_count = 1")
         await bus.publish(OBSERVED, Observed(1, 1, Update(LOG, {"large": bytes(100_000)})))
         await bus.close(OBSERVED)
         assert not (await anext(news)).storing
@@ -84,43 +81,9 @@ def test_moves_wait_out_a_full_disk(store, outcome):
             with pytest.raises(CannotWrite, match="the disk is full; the latest moves were not stored"):
                 await keeping
         else:
-            with store._write_turn:
-                store._writer.execute("PRAGMA max_page_count = 1000")
+            with store.database._write_turn:
+                store.database._writer.execute("PRAGMA max_page_count = 1000")
             assert [stored.event async for stored in outbox] == LOG
             assert (await anext(news)).storing
 
     run(scenario())
-
-
-def test_slow_advice_holds_no_move_back_and_skips_positions_left_behind():
-    async def scenario():
-        bus, busy, released = MemoryBus(), threading.Event(), threading.Event()
-        positions = [fold(LOG[:count])[0] for count in range(1, len(LOG) + 1)]
-
-        def advise(_):
-            busy.set()
-            released.wait(60)
-            return ()
-
-        news, advising = bus.subscribe(NEWS), asyncio.create_task(Advisor(advise, bus, {1: positions[0]}).run())
-        await asyncio.to_thread(busy.wait)
-        for record in positions[1:] * STORED.limit:
-            await bus.publish(STORED, Stored(1, 0, LOG[0], DatedRecord(record, 0)))
-        await asyncio.sleep(0.01)
-        released.set()
-        assert [(await anext(news)).fen for _ in range(2)] == [positions[0].fen, positions[-1].fen]
-        advising.cancel()
-
-    run(scenario())
-
-
-def test_suggestions_are_legal_and_ranked_and_there_are_none_after_mate():
-    model = HumanModel()
-    suggestions = suggest(model, record := fold(LOG)[0])
-    assert [suggestion.rating for suggestion in suggestions] == [1200, 1600, 2000]
-    for suggestion in suggestions:
-        assert [chess.Board(record.fen).parse_san(m.san).uci() for m in suggestion.moves] == [
-            move.uci for move in sorted(suggestion.moves, key=lambda move: -move.probability)
-        ]
-        assert suggestion.moves[0].san == "Nc6"
-    assert suggest(model, fold(events_of("f3 e5 g4 Qh4#"))[0]) == ()

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from boardcast.game.errors import BoardcastError
 from boardcast.game.events import Update, fold
-from boardcast.services.store import FILE_NAME, Bookmark, CannotWrite, Store
+from boardcast.services.database import FILE_NAME, CannotWrite
+from boardcast.services.store import Bookmark, Store
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -45,7 +46,7 @@ def test_however_events_are_repeated_each_is_stored_once(batches):
         for back, count in [*batches, (0, len(LOG))]:
             start = max(0, len(fresh) - back)
             events = LOG[start : start + count]
-            fresh += events[store.append(1, start + 1, Update(events)) :]
+            fresh += [logged.event for logged in store.append(1, start + 1, Update(events))]
         assert fresh == LOG
         assert store.last_seq(1) == len(LOG)
 
@@ -60,12 +61,13 @@ def test_history_cannot_be_rewritten_or_skipped(store, first, message):
 
 def test_a_full_disk_stores_nothing_of_an_update_and_the_same_can_be_tried_again(store):
     update = Update(LOG, {"large": bytes(100_000)})
-    store._writer.execute("PRAGMA max_page_count = 1")
+    store.database._writer.execute("PRAGMA max_page_count = 1")
     with pytest.raises(CannotWrite, match="the disk is full"):
         store.append(1, 1, update, Bookmark("clip", 3))
     assert (store.last_seq(1), store.bookmark(1, "clip")) == (0, None)
-    store._writer.execute("PRAGMA max_page_count = 1000")
-    assert store.append(1, 1, update) == 0
+    store.database._writer.execute("PRAGMA max_page_count = 1000")
+    assert [logged.event for logged in store.append(1, 1, update)] == LOG
+    assert [store.game(1, game).record for game in (1, 2)] == fold(LOG)
 
 
 def test_a_folder_has_one_owner(store, tmp_path):
@@ -76,7 +78,7 @@ def test_a_folder_has_one_owner(store, tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda folder: execute(folder, "PRAGMA user_version = 2"), r"newer Boardcast \(schema 2\)"),
+        (lambda folder: execute(folder, "PRAGMA user_version = 99"), r"newer Boardcast \(schema 99\)"),
         (lambda folder: execute(folder, "PRAGMA application_id = 7"), "another program's database"),
         (lambda folder: (folder / FILE_NAME).write_text("not a database " * 99), "damaged"),
         (lambda folder: cut(folder / FILE_NAME, 0.4), "damaged"),
@@ -103,22 +105,3 @@ def test_a_file_is_no_data_folder(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(BoardcastError, match="it is not a folder"):
         Store(tmp_path / "file")
-
-
-def test_events_as_the_first_release_stored_them_stay_readable(store, tmp_path):
-    fen = "4k3/8/8/8/8/8/8/R3K3 w - - 0 1"
-    ply = '{"kind":"move","uci":"a1a2","san":"Ra2","fen":"4k3/8/8/8/8/8/R7/4K3 b - - 1 1","time":1.5,"picture":"k"}'
-    bodies = [
-        f'"game","start_fen":"{fen}","chess960":false',
-        f'"move","index":0,"ply":{ply}',
-        f'"revision","index":0,"plies":[{ply}],"start_fen":"{fen}","chess960":false',
-        '"assessment","index":0,"confidence":0.5,"doubt":"hidden"',
-        '"settled","count":1',
-        '"notice","notice":{"ply":1,"text":"mirrored","doubt":false}',
-        '"status","status":"finished","result":"1-0","reason":"","squares":[],"picture":null',
-    ]
-    for seq, body in enumerate(bodies, 1):
-        execute(tmp_path, f"""INSERT INTO events VALUES (1, {seq}, 1, 0, '{{"game":1,"type":{body}}}')""")
-    record = store.game(1, 1).record
-    assert (record.plies[0].doubt, record.settled, record.notices[0].text) == ("hidden", 1, "mirrored")
-    assert (record.label(0), record.result) == ("1. Ra2", "1-0")

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from contextlib import contextmanager
 
 import httpx
@@ -43,13 +44,14 @@ class Listener:
         self.socket, self.messages = socket, []
 
     def until(self, kind, **fields):
+        deadline = time.monotonic() + PATIENCE  # The heartbeat would keep a plain timeout from ever running out.
         while True:
-            self.messages.append(message := json.loads(self.socket.recv(PATIENCE)))
+            self.messages.append(message := json.loads(self.socket.recv(deadline - time.monotonic())))
             if message["type"] == kind and all(message.get(name) == value for name, value in fields.items()):
                 return message
 
 
 @contextmanager
-def listening(url):
-    with connect(f"{url.replace('http', 'ws')}/ws", proxy=None) as socket:
+def listening(url, path="/ws"):
+    with connect(f"{url.replace('http', 'ws')}{path}", proxy=None) as socket:
         yield Listener(socket)
