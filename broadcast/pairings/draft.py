@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...game.errors import BoardcastError
 
-MAX_ROWS = 20_000
+MAX_ROWS = 10_000
 """Games, or lines of a table."""
 
 _SCORE = r"(?:1/2|0?[.,]5|[01½])"

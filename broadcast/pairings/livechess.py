@@ -1,8 +1,9 @@
 """Pairings from the `index.json` that DGT LiveChess writes for a round."""
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ...game.errors import BoardcastError
+from ..documents import MAX_BOARD
 from .draft import Draft, Row, Side
 
 
@@ -24,7 +25,7 @@ class _Pairing(BaseModel):
 
 
 class _Index(BaseModel):
-    pairings: list[_Pairing]
+    pairings: list[_Pairing] = Field(max_length=MAX_BOARD)
 
 
 def is_json(text: str) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from ...game.errors import BoardcastError
 from .columns import Columns, add_unheaded, from_cells, from_headings
@@ -15,6 +15,8 @@ MAX_COLUMNS = 64
 MAX_CELL = 300
 MAX_TITLE_LINES = 50
 """The first headings must come within so many lines that are not blank."""
+SAMPLE_LINES = 200
+"""So many tell what a column with no heading holds."""
 
 _NO_EVENT = re.compile(r"chess.results|last update|pairings?\b|paarung|appariement|emparejam|^#|^sep=", re.IGNORECASE)
 _ASIDE = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
@@ -58,14 +60,17 @@ def read_headed(lines: Sequence[Line], *, strict_width: bool = False) -> Draft:
                 raise BoardcastError(
                     f"{line.place} has more cells than the headings; put quotes round any name that has a comma"
                 )
-        add_unheaded(found[start], headings, [line.cells for line in body])
+        add_unheaded(found[start], headings, [line.cells for line in body[:SAMPLE_LINES]])
         round_ = read_body(draft, body, found[start], round_)
     return draft
 
 
-def read_unheaded(lines: Sequence[Line]) -> Draft | None:
+def read_unheaded(source: Iterable[Line]) -> Draft | None:
+    source = iter(source)
+    lines = list(islice(source, SAMPLE_LINES))
     if (columns := from_cells([line.cells for line in lines])) is None:
         return None
+    lines += source
     draft = Draft(warnings=["no headings were recognised, so the first name of each line is taken to be White's"])
     numeric = [index for (_, field), index in columns.items() if field in ("board", "rating")]
     first = next(line for line in lines if sum(map(bool, line.cells)) > 1)

@@ -38,7 +38,7 @@ def read_text(text: str) -> Draft:
         if has_headings(list(islice(_lines(text, separator), MAX_TITLE_LINES))):
             return read_headed(list(_lines(text, separator)), strict_width=separator == ",")
     readings = (
-        read_unheaded(list(_lines(text, separator))) if separator else _read_pairs(text)
+        read_unheaded(_lines(text, separator)) if separator else _read_pairs(text)
         for separator in ("\t", ";", "|", None, ",", _SPACES)
     )
     if drafts := [draft for draft in readings if draft]:

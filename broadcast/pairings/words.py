@@ -7,7 +7,7 @@ import unicodedata
 def plain(text: str) -> str:
     """Lower-case words with no accents or marks: `WhiteElo` and `Weiß-Elo` give `white elo` and `weiss elo`."""
     apart = re.sub(r"(?<=[a-z])(?=[A-Z0-9])", " ", text).replace("#", " no ").replace("№", " no ")
-    bare = "".join(letter for letter in unicodedata.normalize("NFKD", apart) if not unicodedata.combining(letter))
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", apart))
     return " ".join(re.findall(r"[^\W_]+", bare.casefold()))
 
 

@@ -183,7 +183,7 @@ def swollen_workbook():
         (b"Name,Rating\nWhite A,1500\nBlack A,1400", "no pairings were found"),
         (b"Board,White,Black\n1,White, A,Black, A", "line 2 has more cells than the headings"),
         (b"White,Black\n" + b"A,B\n" * 1000, "at most 999 games"),
-        (b"White,Black\n" + b"A,B\n" * 30_000, "more than 20,000 rows"),
+        (b"White,Black\n" + b"A,B\n" * 30_000, "more than 10,000 rows"),
         (b" " * (MAX_BYTES + 1), "larger than 2 MB"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "old Excel"),
         (b"%PDF-1.7", "a PDF"),
