@@ -23,7 +23,6 @@ export class Feed {
   #delay = RETRY_MS.first;
   #timer = null;
   #skew = 0;
-  #closed = false;
   #onChange;
   #url;
   #token;
@@ -46,18 +45,13 @@ export class Feed {
     return Date.now() / 1000 + this.#skew;
   }
 
-  close() {
-    this.#closed = true;
-    this.#drop();
-  }
-
   #drop() {
     clearTimeout(this.#timer);
     if (this.#socket) Object.assign(this.#socket, { onopen: null, onclose: null, onmessage: null }).close();
   }
 
   #connect() {
-    if (this.#closed) return;
+    if (this.refused) return;
     this.#drop();
     this.#socket = Object.assign(new WebSocket(this.#url), {
       onopen: () => this.#token && this.#socket.send(JSON.stringify({ token: this.#token })),
@@ -74,7 +68,7 @@ export class Feed {
 
   #lose(refused) {
     this.#drop();
-    [this.connected, this.refused, this.#closed] = [false, refused, refused];
+    [this.connected, this.refused] = [false, refused];
     // Spread out, so that an audience does not return all at once.
     this.#timer = setTimeout(() => this.#connect(), this.#delay * (0.5 + Math.random()));
     this.#delay = Math.min(2 * this.#delay, RETRY_MS.longest);
