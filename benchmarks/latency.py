@@ -64,6 +64,7 @@ def measure(clip: Path, moves: list[str], clear: tuple[int, ...]) -> dict[str, l
         data, address = stack.enter_context(tempfile.TemporaryDirectory()), stack.enter_context(mediamtx())
         camera = stack.enter_context(Publisher(clip, address))
         server = stack.enter_context(Process(*BOARDCAST, "serve", "--camera", address, "--port", 0, "--data", data))
+        server.make_pictures_public()
         client = stack.enter_context(connect(f"{server.url.replace('http', 'ws')}/ws", proxy=None))
         threading.Thread(target=listen, args=(client, heard), daemon=True).start()
         page = stack.enter_context(chromium()).new_page()

@@ -23,6 +23,7 @@ from urllib.parse import quote
 
 import av
 import av.error
+import httpx
 from playwright.sync_api import Browser, sync_playwright
 
 T = TypeVar("T")
@@ -91,6 +92,11 @@ class Process:
     def url(self) -> str:
         """Where a Boardcast server listens."""
         return self.expect(r"Watch at (\S+)\s")[1]
+
+    def make_pictures_public(self) -> None:
+        token = self.expect(r"#token=(\S+)\s")[1]
+        options = {"json": {"public_pictures": True}, "headers": {"Authorization": f"Bearer {token}"}}
+        httpx.patch(f"{self.url}/api/event", trust_env=False, timeout=PATIENCE, **options).raise_for_status()
 
 
 @contextmanager

@@ -3,18 +3,21 @@
 import logging
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from ..game.errors import BoardcastError
 from .guard import READING, Guard
+from .lichess import Pusher
 from .messages import Refusal
 from .routes.advice import Adviser, Busy, advice_routes
 from .routes.arbiter import arbiter_routes
 from .routes.archive import archive_routes
+from .routes.cameras import camera_routes
 from .routes.featured import featured_routes
 from .routes.games import game_routes
+from .routes.lichess import lichess_routes
 from .routes.live import live_routes
 from .routes.pages import page_routes
 from .routes.people import people_routes
@@ -23,7 +26,7 @@ from .routes.rounds import round_routes
 from .studio import Studio
 
 
-def create_app(studio: Studio, adviser: Adviser, *more_routes: APIRouter) -> FastAPI:
+def create_app(studio: Studio, adviser: Adviser, pusher: Pusher) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(
         title="Boardcast",
@@ -41,7 +44,8 @@ def create_app(studio: Studio, adviser: Adviser, *more_routes: APIRouter) -> Fas
         featured_routes(lambda staff: (studio.audiences.staff if staff else studio.audiences.public).hub.boards()),
         archive_routes(studio),
         arbiter_routes(studio),
-        *more_routes,
+        camera_routes(studio.registry, studio.room),
+        lichess_routes(studio.registry, pusher),
         round_routes(studio),
         people_routes(studio),
         page_routes(),

@@ -97,12 +97,16 @@ class Archive(Protocol):
         """
         ...
 
+    def indexed(self, games: Iterable[tuple[int, int]]) -> list[Indexed]:
+        """Some games, each given as its board and number."""
+        ...
+
     def picture(self, board: int, key: str) -> bytes | None: ...
 
     def games_with_picture(self, board: int, key: str) -> list[int]: ...
 
     def drop_pictures(self, games: Iterable[tuple[int, int]]) -> None:
-        """Those of some games, each given as its board and number."""
+        """Those of some games."""
         ...
 
     def expire_pictures(self, start: float, end: float) -> None:

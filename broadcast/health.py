@@ -11,6 +11,7 @@ from ..game.record import Record
 from .archive import Indexed
 from .audience import Audience
 from .boards import Boards
+from .cameras import Battery, Room
 from .documents import Pairing, Player, Round, Seat, Table
 from .hub import Shown
 from .library import listing_of
@@ -22,20 +23,22 @@ from .sheets import is_hidden, public_name
 
 MAX_TO_SIGN = 200
 LOOK, SOON, NOW = 1, 2, 3
+DRAINING, FLAT = 0.5, 0.2
 
 Games = dict[tuple[int, int | None], Indexed]
 
 
 class Overseer:
-    def __init__(self, registry: Registry, staff: Audience, rounds: Rounds, boards: Boards) -> None:
+    def __init__(self, registry: Registry, staff: Audience, rounds: Rounds, boards: Boards, room: Room) -> None:
         self._registry, self._staff, self._sheets = registry, staff, staff.sheets
-        self._rounds, self._boards = rounds, boards
+        self._rounds, self._boards, self._room = rounds, boards, room
 
-    async def console(self, you: Staff, addresses: list[str]) -> Console:
+    async def console(self, you: Staff) -> Console:
         unchecked = await asyncio.to_thread(self._staff.archive.index, 0, math.inf, unchecked=True)
         rounds = self._sheets.rounds(self._registry.tournament.id)
-        games = await self._games_of_rounds() if rounds else {}
-        healths = [self._health(shown) for shown in self._staff.hub.shown.values()]
+        games = await self._games_of(rounds)
+        batteries = {sight.board: each.battery for each in await self._room.reports() for sight in each.boards}
+        healths = [self._health(shown, batteries.get(shown.number)) for shown in self._staff.hub.shown.values()]
         return Console(
             you=you,
             event=self._registry.tournament,
@@ -43,16 +46,16 @@ class Overseer:
             boards=tuple(sorted(healths, key=lambda health: (-health.urgency, health.board))),
             to_sign=self._to_sign(unchecked, games),
             storing=self._staff.hub.storing,
-            addresses=tuple(addresses),
+            addresses=tuple(await asyncio.to_thread(self._room.phone_urls)),
         )
 
     async def round(self, its_round: Round, you: Staff) -> RoundReport:
-        return self._round(its_round, await self._games_of_rounds(), you)
+        return self._round(its_round, await self._games_of([its_round]), you)
 
-    async def _games_of_rounds(self) -> Games:
-        # A round may take over an empty game from before its event was opened, so this looks back a day.
-        rows = await asyncio.to_thread(self._staff.archive.index, self._registry.tournament.opened - 86400, math.inf)
-        return {(row.board, row.game): row for row in rows if self._sheets.pairing(row.board, row.game)}
+    async def _games_of(self, rounds: list[Round]) -> Games:
+        pairings = (pairing for each in rounds for pairing in self._sheets.pairings(each.id))
+        keys = [(pairing.board, pairing.game) for pairing in pairings if pairing.game]
+        return {(row.board, row.game): row for row in await asyncio.to_thread(self._staff.archive.indexed, keys)}
 
     def _to_sign(self, unchecked: list[Indexed], paired: Games) -> tuple[Listing, ...]:
         def is_left(row: Indexed) -> bool:
@@ -96,7 +99,7 @@ class Overseer:
             return f"Round {occupant.number} is still being played on this board."
         return "Marked as late: start it when the players sit down." if pairing.late else "It was never started."
 
-    def _health(self, shown: Shown) -> Health:
+    def _health(self, shown: Shown, battery: Battery | None) -> Health:
         board, record = shown.number, shown.game and shown.game.record
         table = self._registry.get(Table, board) or Table(id=board)
         pairing, aside = self._sheets.pairing(board, record and record.game), self._boards.game_aside(board)
@@ -104,6 +107,8 @@ class Overseer:
         troubles = [*self._feed_troubles(shown, table), *self._round_troubles(board)]
         if record:
             troubles += _game_troubles(record, aside, repetitions, quiet_plies)
+        if battery and not battery.charging and battery.level < DRAINING:
+            troubles.append((SOON if battery.level < FLAT else LOOK, f"the phone's battery is at {battery.level:.0%}"))
         troubles.sort(key=lambda trouble: -trouble[0])
         return Health(
             board=board,

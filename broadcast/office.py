@@ -13,7 +13,8 @@ from ..game.errors import BoardcastError
 from .boards import Boards
 from .documents import Pairing, Settings, Table, Tournament
 from .forms import PlayersForm, SettingsForm, TableForm
-from .registry import Deed, Registry
+from .registry import Registry, Undo
+from .reports import Staff
 from .roster import Roster
 from .rounds import Rounds
 from .sheets import Sheets
@@ -93,7 +94,7 @@ class Office:
         named = pairing.model_copy(update={"white": white, "black": black})
         await self._registry.change(who, f"Named the players of game {game}", [named], board=board)
 
-    async def undo(self, who: str, entry: int) -> None:
+    async def undo(self, staff: Staff, entry: int) -> None:
         found = await asyncio.to_thread(self._registry.files.deed, entry)
         if found is None:
             raise BoardcastError("there is no such entry in the journal")
@@ -101,16 +102,18 @@ class Office:
         if is_undone or deed.undo is None:
             raise BoardcastError("that has been undone already" if is_undone else "that cannot be undone")
         self._registry.check_reversible(deed.undo)
-        self._check_no_orphans(deed)
+        self._check_events(staff, deed.undo)
         games = [
             await self._boards.rewrite(edit.board, edit.after.game, partial(undoing, edit.before, edit.after))
             for edit in deed.undo.games
         ]
-        await self._registry.reverse(who, entry, deed, games)
+        await self._registry.reverse(staff.name, entry, deed, games)
 
-    def _check_no_orphans(self, deed: Deed) -> None:
-        for edit in deed.undo.edits if deed.undo else ():
-            if edit.kind == Tournament.kind and edit.before is None and self._sheets.rounds(edit.id):
+    def _check_events(self, staff: Staff, undo: Undo) -> None:
+        for edit in (edit for edit in undo.edits if edit.kind == Tournament.kind):
+            if staff.role != "organiser":
+                raise BoardcastError("only the organiser can change the event's settings")
+            if edit.before is None and self._sheets.rounds(edit.id):
                 raise BoardcastError("that event has rounds; delete them first")
 
     def _is_in_use(self, board: int) -> bool:

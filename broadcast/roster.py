@@ -42,11 +42,9 @@ class Roster:
     def __init__(self, registry: Registry, archive: Archive) -> None:
         self._registry, self._archive = registry, archive
 
-    def seated(self, search: str = "") -> list[Player]:
-        pairings = self._registry.all(Pairing)
-        seated = {seat.player for each in pairings for seat in (each.white, each.black) if seat}
-        players = (each for each in self._registry.all(Player) if each.id in seated)
-        found = (each for each in players if answers_to(f"{each.name} {each.alias}", search))
+    def find(self, search: str) -> list[Player]:
+        """With those who are in no game any more, such as a misspelling, so that they can be erased too."""
+        found = (each for each in self._registry.all(Player) if answers_to(f"{each.name} {each.alias}", search))
         return sorted(found, key=lambda each: words_of(each.name))
 
     async def seat(self, forms: Sequence[PlayersForm]) -> list[Seats]:

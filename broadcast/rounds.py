@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import TypeVar
 
-from ..game.clerk import is_over
+from ..game.clerk import is_over, is_untouched
 from ..game.errors import BoardcastError
 from ..game.events import StatusChanged
 from .boards import Boards
@@ -44,6 +44,8 @@ class Rounds:
                 try:
                     if due := [pairing for each in live for pairing in self._due(each)]:
                         await self._registry.note(await self._begun(due))
+                    if not holds_the_boards(self._registry, self._sheets):
+                        await self._free_boards()
                 except BoardcastError as error:
                     log.error("%s", error)
                     await asyncio.sleep(1)
@@ -135,6 +137,13 @@ class Rounds:
                 target = _needed(order.board, "board")
                 text, put = f"Moved the pairing to board {target}", await self._moved(its_round, pairing, target)
         await self._registry.change(who, f"{text} in round {its_round.number}", put, board=board, games=games)
+
+    async def _free_boards(self) -> None:
+        """Once an event is over, a pairing that never played must not get the next game that its board sees."""
+        for table in self._registry.all(Table):
+            game = self._boards.main_game(table.id)
+            if game and is_untouched(game) and self._sheets.round_of(self._sheets.pairing(table.id, game.game)):
+                await self._boards.begin(table.id, unclaimed=False)
 
     def _held_back(self, pairing: Pairing) -> Pairing:
         game = self._boards.main_game(pairing.board)

@@ -1,12 +1,12 @@
 """The parts of a broadcast, put together."""
 
 import asyncio
-from collections.abc import Callable
 
 from .access import Access
 from .archive import Archive
 from .audience import Audience
 from .boards import Boards
+from .cameras import Room
 from .health import Overseer
 from .office import Office
 from .registry import Registry
@@ -29,17 +29,13 @@ class Audiences:
 
 
 class Studio:
-    """`addresses` gives the server's URLs for other devices."""
-
-    def __init__(
-        self, registry: Registry, audiences: Audiences, boards: Boards, token: str, addresses: Callable[[], list[str]]
-    ) -> None:
-        self.registry, self.audiences, self.boards, self.addresses = registry, audiences, boards, addresses
+    def __init__(self, registry: Registry, audiences: Audiences, boards: Boards, room: Room, token: str) -> None:
+        self.registry, self.audiences, self.boards, self.room = registry, audiences, boards, room
         self.access = Access(registry, token)
         self.roster = Roster(registry, audiences.staff.archive)
         self.rounds = Rounds(registry, audiences.sheets, self.roster, boards)
         self.office = Office(registry, audiences.sheets, self.roster, self.rounds, boards)
-        self.overseer = Overseer(registry, audiences.staff, self.rounds, boards)
+        self.overseer = Overseer(registry, audiences.staff, self.rounds, boards, room)
 
     async def run(self) -> None:
         """For ever."""

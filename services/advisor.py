@@ -24,7 +24,7 @@ from ..game.record import Record
 from ..models.moves.counsel import Counsel
 from ..models.moves.encoding import HISTORY
 
-MAX_ADVICE, MAX_EVALUATIONS = 2048, 50_000
+MAX_ADVICE, MAX_EVALUATIONS = 1024, 50_000
 """Kept in memory: enough advice for a hall's moves to wait out a delay, and the graphs of some 500 games."""
 MAX_QUESTIONS, MAX_UNEVALUATED = 16, 2000
 NICENESS = 10
@@ -48,8 +48,10 @@ class Position:
     def of(cls, record: Record, sheet: Sheet, scale: Scale | None = None) -> Self:
         count = len(record.plies)
         fens = tuple(record.fen_before(index) for index in range(max(count - HISTORY + 1, 0), count + 1))
+        if scale and scale != sheet.rating_scale:  # The players' ratings mean nothing on the other scale.
+            return cls(fens, None, None, scale, record)
         white, black = (person and person.rating for person in (sheet.white, sheet.black))
-        return cls(fens, white, black, scale or sheet.rating_scale, record)
+        return cls(fens, white, black, sheet.rating_scale, record)
 
 
 @dataclass(frozen=True)
@@ -170,14 +172,20 @@ class Advisor:
         else:
             self._known[position] = Known(advice, is_deep=known is not None)
             if advice.evaluation:
-                self._evaluations[advice.fen] = advice.evaluation.model_copy(update={"line": ()})
+                self._keep(advice.fen, advice.evaluation)
 
     async def _evaluate(self, fen: str, chess960: bool) -> None:
         if fen not in self._evaluations:
             self._evaluations[fen] = None
-            with suppress(BoardcastError):  # After an illegal move, a position may have no evaluation.
-                evaluation = await self._think(self._counsel.evaluate, chess.Board(fen, chess960=chess960))
-                self._evaluations[fen] = evaluation.model_copy(update={"line": ()})
+            try:
+                self._keep(fen, await self._think(self._counsel.evaluate, chess.Board(fen, chess960=chess960)))
+            except BoardcastError:
+                pass  # After an illegal move, a position may have no evaluation.
+            except Exception:
+                log.exception("no evaluation for %s", fen)
+
+    def _keep(self, fen: str, evaluation: Evaluation) -> None:
+        self._evaluations[fen] = evaluation.model_copy(update={"line": ()})
 
     async def _ask(self, question: Callable[[], Awaitable[T]]) -> T:
         if len(self._questions) >= MAX_QUESTIONS:

@@ -17,8 +17,6 @@ from ..broadcast.cameras import MAX_CAMERAS
 from ..broadcast.forms import SettingsForm
 from ..broadcast.lichess import Pusher
 from ..broadcast.registry import Registry
-from ..broadcast.routes.cameras import camera_routes
-from ..broadcast.routes.lichess import lichess_routes
 from ..broadcast.studio import Audiences, Studio
 from ..broadcast.webserver import serve_app
 from ..game.errors import BoardcastError
@@ -107,7 +105,7 @@ class Server:
             hall.camera_boards = room.boards
             hall.arrange()
             advisor = stack.enter_context(closing(Advisor(self._make_counsel, audiences.both)))
-            studio = Studio(registry, audiences, hall, self.token, doors.current_urls)
+            studio = Studio(registry, audiences, hall, room, self.token)
             keeper = Keeper(store, bus, self._stopping.is_set)
             thread = stack.enter_context(ThreadPoolExecutor(1, "server"))
             stack.callback(self.stop)  # Before the thread is waited for.
@@ -152,8 +150,7 @@ class Server:
         pusher: Pusher,
         bus: MemoryBus,
     ) -> None:
-        registry, self._loop = studio.registry, asyncio.get_running_loop()
-        app = create_app(studio, advisor, camera_routes(registry, room), lichess_routes(registry, pusher))
+        self._loop, app = asyncio.get_running_loop(), create_app(studio, advisor, pusher)
         try:
             await studio.office.set_up("Organiser", self._settings)
             async with serve_app(app, self._doors.listener, self._doors.tls), asyncio.TaskGroup() as tasks:

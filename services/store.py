@@ -1,5 +1,6 @@
 """The event log, its index of games, and its pictures."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Iterable
@@ -98,12 +99,11 @@ class Store:
         return sorted((entry for (game,) in games for entry in self._log(board, game, through)), key=lambda e: e.seq)
 
     def index(self, start: float, end: float, *, unchecked: bool = False) -> list[Indexed]:
-        query = f"""SELECT board, game, seq, started, digest FROM games WHERE started >= ? AND started < ?
-            AND NOT aside AND digest IS NOT NULL {_UNCHECKED if unchecked else ""} ORDER BY started DESC, board"""
-        return [
-            Indexed(board, game, seq, started, Digest.model_validate_json(digest))
-            for board, game, seq, started, digest in self._select(query, start, end)
-        ]
+        return self._index(f"started >= ? AND started < ? AND NOT aside {_UNCHECKED * unchecked}", start, end)
+
+    def indexed(self, games: Iterable[tuple[int, int]]) -> list[Indexed]:
+        keys = "SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)"
+        return self._index(f"(board, game) IN ({keys})", json.dumps(list(games)))
 
     def start_positions(self, board: int) -> set[str]:
         query = "SELECT json_extract(body, '$.start_fen') FROM events WHERE board = ? AND body LIKE '%start_fen%'"
@@ -133,6 +133,14 @@ class Store:
             gone = db.execute("DELETE FROM pictures WHERE stored_at >= ? AND stored_at < ?", (start, end)).rowcount
         if gone:
             self.database.scrub()
+
+    def _index(self, condition: str, *values: float | str) -> list[Indexed]:
+        query = f"""SELECT board, game, seq, started, digest FROM games
+            WHERE digest IS NOT NULL AND {condition} ORDER BY started DESC, board"""
+        return [
+            Indexed(board, game, seq, started, Digest.model_validate_json(digest))
+            for board, game, seq, started, digest in self._select(query, *values)
+        ]
 
     def _new_events(
         self, db: sqlite3.Connection, board: int, first: int, events: list[Event]

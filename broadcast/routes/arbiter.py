@@ -22,7 +22,7 @@ def arbiter_routes(studio: Studio) -> APIRouter:
     @routes.get("/console", response_model=Console)
     async def console(request: Request, staff: AnyStaff) -> Response:
         """The event, its rounds, every board's health and the games to sign off."""
-        report = await studio.overseer.console(staff, await asyncio.to_thread(studio.addresses))
+        report = await studio.overseer.console(staff)
         return fresh(request, report.model_dump_json().encode(), "application/json")
 
     @routes.put("/boards/{board}", status_code=204)
@@ -62,6 +62,6 @@ def arbiter_routes(studio: Studio) -> APIRouter:
     @routes.post("/journal/{entry}/undo", status_code=204)
     async def undo(staff: Arbiter, entry: Annotated[int, Path(ge=1, le=MAX_ID)]) -> None:
         """A change's answer names its entry in the header `Journal-Entry`. Undoing is a change too."""
-        await office.undo(staff.name, entry)
+        await office.undo(staff, entry)
 
     return routes

@@ -22,7 +22,7 @@ def people_routes(studio: Studio) -> APIRouter:
     @routes.get("/players")
     async def players(_: Arbiter, search: Annotated[str, Query(max_length=MAX_TEXT)] = "") -> list[Player]:
         """The first 500 by name, under their real names."""
-        return [each.model_copy(update={"marks": ()}) for each in studio.roster.seated(search)[:MAX_PLAYERS_LISTED]]
+        return [each.model_copy(update={"marks": ()}) for each in studio.roster.find(search)[:MAX_PLAYERS_LISTED]]
 
     @routes.patch("/players/{player}", status_code=204)
     async def edit_player(staff: Arbiter, player: int, form: PlayerForm) -> None:

@@ -11,7 +11,7 @@ from ..forms import PairingAction, RoundForm, SettingsForm
 from ..pairings.preview import Preview, preview
 from ..reports import RoundReport
 from ..studio import Studio
-from .callers import Arbiter
+from .callers import Arbiter, Organiser
 from .responses import found
 
 
@@ -22,12 +22,12 @@ def round_routes(studio: Studio) -> APIRouter:
         return found(registry.get(Round, round_id), "round")
 
     @routes.patch("/event", status_code=204)
-    async def set_up_event(staff: Arbiter, form: SettingsForm) -> None:
+    async def set_up_event(staff: Organiser, form: SettingsForm) -> None:
         """Changes the present event's name, time control, delay or privacy."""
         await studio.office.set_up(staff.name, form)
 
     @routes.post("/events", status_code=204)
-    async def open_event(staff: Arbiter, form: SettingsForm) -> None:
+    async def open_event(staff: Organiser, form: SettingsForm) -> None:
         """Ends the present event, and opens another."""
         await studio.office.open_event(staff.name, form)
 

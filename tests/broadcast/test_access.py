@@ -55,13 +55,16 @@ def test_every_route_that_changes_something_refuses_strangers_commentators_and_o
     assert "private" in commentator.get("/api/boards").headers["Cache-Control"]
 
 
-def test_a_deputy_can_correct_but_not_make_tokens_and_a_revoked_token_ends_at_once(venue):
+def test_a_deputy_can_correct_but_not_make_tokens_or_settings_and_a_revoked_token_ends_at_once(venue):
     venue.play(1, "e4")
     made = issue(venue, "arbiter")
     deputy = venue.client(made["token"])
     assert deputy.post("/api/boards/1/commands", json=RESULT).status_code == 202
     assert ok(deputy.get("/api/journal"))[0]["who"] == "A arbiter"
     assert deputy.post("/api/tokens", json={"name": "More", "role": "arbiter"}).status_code == 403
+    delay = venue.staff.patch("/api/event", json={"delay_minutes": 15}).headers["Journal-Entry"]
+    assert deputy.patch("/api/event", json={"delay_minutes": 0}).status_code == 403
+    assert "only the organiser" in deputy.post(f"/api/journal/{delay}/undo").text
     assert made["token"].encode() not in b"".join(path.read_bytes() for path in venue.data.iterdir())
     with connect(f"{venue.url.replace('http', 'ws')}/ws/staff", proxy=None) as socket:
         socket.send(json.dumps({"token": made["token"]}))

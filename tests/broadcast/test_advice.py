@@ -30,12 +30,10 @@ def test_viewers_get_the_ladder_the_players_own_rating_a_line_and_the_chances(tm
         )
         assert (sum(advice["chances"].values()), advice["scale"]) == (pytest.approx(1, abs=0.01), "fide")
         assert len([position.push_uci(move["uci"]) for move in advice["line"]]) == 4
-        earlier = ok(venue.public.get("/api/boards/1/games/1/advice", params={"ply": 2, "scale": "online"}))
-        assert (earlier["own"]["rating"], earlier["scale"], earlier["own"]["moves"][0]["san"]) == (
-            1900,
-            "online",
-            "Nf3",
-        )
+        earlier = ok(venue.public.get("/api/boards/1/games/1/advice?ply=2"))["own"]
+        assert (earlier["rating"], earlier["moves"][0]["san"]) == (1900, "Nf3")
+        online = ok(venue.public.get("/api/boards/1/games/1/advice?scale=online"))
+        assert (online["scale"], online["own"]) == ("online", None)
         graph = eventually(lambda: all(each := ok(venue.public.get("/api/boards/1/games/1/evaluations"))) and each)
         assert [0.3 < point["score"] < 0.7 for point in graph] == [True] * 4
 

@@ -184,3 +184,12 @@ def test_bad_pairings_are_refused_whole(venue):
     assert (len(venue.console()["rounds"]), len(venue.console()["boards"])) == (1, 2)
     ok(venue.staff.delete("/api/rounds/1"))
     assert venue.console()["rounds"] == []
+
+
+def test_a_pairing_that_never_played_does_not_get_a_club_game_played_later(venue, later):
+    ok(step(venue, venue.round(PAIRS[:1]), "close"))
+    venue.feed(1)
+    later(7 * 60)
+    eventually(lambda: shown(venue) == (None, []))
+    venue.plant(1, *events_of("e4")[1:])
+    assert (shown(venue), "e4" in venue.public.get("/api/rounds/1.pgn").text) == ((None, ["e4"]), False)

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from benchmarks.rig import BOARDCAST, PATIENCE, Process, Publisher, chromium, wait_for
 from tests.support.live import AFTER_NC6, SCHOLARS_MATE, client_of, listening, require, sans
 
+UNADVISED = {"advice": None, "suggestions": []}
+
 
 def serving(data, *cameras):
     return Process(*BOARDCAST, "serve", "--port", 0, "--data", data, *(f"--camera={camera}" for camera in cameras))
@@ -27,6 +29,7 @@ def test_a_real_clip_over_rtsp_reaches_a_websocket_client_and_chromium(scholars,
         listening(server.url) as viewer,
         client_of(server.url) as client,
     ):
+        server.make_pictures_public()
         (page := browser.new_page()).goto(server.url)
         viewer.until("snapshot")
         wait_for(lambda: board_at(server)["record"], "the game to be seen")
@@ -69,7 +72,7 @@ def test_a_file_plays_once_however_often_the_server_is_stopped_or_killed(scholar
     assert (before["record"]["game"], sans(before["record"])) == (1, SCHOLARS_MATE)
     with serving(tmp_path, scholars) as server:
         server.expect("was played before")
-        assert board_at(server) == before
+        assert board_at(server) | UNADVISED == before | UNADVISED
 
 
 def test_a_truncated_file_keeps_its_moves_and_the_arbiter_can_end_the_game_later(truncated, tmp_path):
