@@ -1,0 +1,56 @@
+"""What the `human` model's trunk makes of the present position."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import chess
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime import WEIGHTS, open_network
+from ..encoding import HISTORY, PACES, Pace, encode_history
+from ..trunk import NUDGES, QUICK_FILE
+from .sequence import PAIRS
+
+_NO_NUDGES = np.zeros((NUDGES[0], 1, NUDGES[2]), np.float32)
+_MIRROR = np.array([chess.square_mirror(square) for square in chess.SQUARES])
+_MIRRORED_PAIRS = _MIRROR[PAIRS // 64] * 64 + _MIRROR[PAIRS % 64]
+
+
+class Views(NamedTuple):
+    """Each position twice: as it is, and as if the mover had passed, which shows what the opponent wants."""
+
+    features: NDArray[np.float32]
+    """Positions x 2 x 64 x width."""
+    policies: NDArray[np.float32]
+    """Positions x 2 x moves, as logits whose highest is 0."""
+    results: NDArray[np.float32]
+    """Positions x 3: logits of the mover's loss, draw and win."""
+
+
+def trunk_inputs(board: chess.Board, rating: float, opponent: float, pace: Pace) -> dict[str, NDArray]:
+    passed = board.copy(stack=HISTORY)
+    passed.push(chess.Move.null())
+    return {
+        "boards": np.stack([encode_history(board), encode_history(passed)]),
+        "ratings": np.array([[rating, opponent], [opponent, rating]], np.float32),
+        "pace": np.full(2, PACES.index(pace), np.int64),
+    }
+
+
+def views_of(features: NDArray[np.float32], moves: NDArray[np.float32], results: NDArray[np.float32]) -> Views:
+    """The trunk's outputs, with every second one turned back to the mover's side."""
+    policies = np.stack([moves[0::2, PAIRS], moves[1::2, _MIRRORED_PAIRS]], 1)
+    squares = np.stack([features[0::2], features[1::2, _MIRROR]], 1)
+    return Views(squares, policies - policies.max(2, keepdims=True), results[0::2])
+
+
+class Viewer:
+    """Runs the shipped trunk, which is the one that every denoiser is trained on."""
+
+    def __init__(self) -> None:
+        self._network = open_network(WEIGHTS / QUICK_FILE)
+
+    def __call__(self, inputs: Mapping[str, NDArray]) -> Views:
+        outputs = self._network.run(["features", "moves", "result"], {**inputs, "nudges": _NO_NUDGES})
+        return views_of(*map(np.asarray, outputs))

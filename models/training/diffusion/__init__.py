@@ -1,0 +1,1 @@
+"""Training the diffusion planner."""
