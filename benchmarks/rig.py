@@ -171,6 +171,11 @@ class Publisher:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(camera: Path | None = None) -> Iterator[Browser]:
+    """`camera` is a Y4M file that pages get, over and over, when they ask for one."""
+    flags = ["--disable-gpu"]
+    if camera:
+        flags += ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
+        flags += [f"--use-file-for-fake-video-capture={camera}", "--allow-loopback-in-peer-connection"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)

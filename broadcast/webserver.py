@@ -4,7 +4,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from ipaddress import ip_address
 
 import h11
@@ -48,6 +48,8 @@ async def serve_app(app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext |
         await asyncio.wait([admitting])
         listener.close()
         server.should_exit = True
+        await asyncio.wait([serving], timeout=SHUTDOWN_TIMEOUT / 2)
+        porter.cut_off()  # TLS would wait for a goodbye that browsers do not say.
         await serving
 
 
@@ -73,6 +75,11 @@ class _Porter:
                 else:
                     connection.close()
                 await asyncio.sleep(0)  # Accepting does not yield while callers are queueing.
+
+    def cut_off(self) -> None:
+        for connection in self._open:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
 
     def _has_room(self, address: str) -> bool:
         self._open = {connection: peer for connection, peer in self._open.items() if connection.fileno() >= 0}

@@ -55,6 +55,9 @@ class Camera(Live):
         for attempt in self._attempts[-1:]:
             attempt.join(5 * POLL_INTERVAL)
 
+    def _note_return(self) -> None:
+        log.warning("camera %s is back", self.name)
+
     def _is_out_of_reach(self, deadline: float) -> bool:
         return self.newest is None and (self.outage is not None or time.monotonic() > deadline)
 
@@ -93,10 +96,7 @@ class Camera(Live):
                 for convert in feed:
                     if self.stopped or threading.current_thread() is not self._current:
                         break
-                    was_out = self.outage
                     self.offer(convert)
-                    if was_out and not self.outage:
-                        log.warning("camera %s is back", self.name)
         except Exception as error:  # Whatever a driver raises, the camera must be tried again.
             failure = str(error) if isinstance(error, BoardcastError) else type(error).__name__
         if threading.current_thread() is self._current:

@@ -55,8 +55,13 @@ class Live(Source):
 
     def offer(self, convert: Callable[[], NDArray[np.uint8]]) -> None:
         """A picture has come. It is converted only if it is wanted."""
-        if self._sampler.admits(now := time.monotonic()):
+        if self._sampler.admits(now := time.monotonic()) or self.outage:
             frame = Frame(convert(), now + self._unix_offset)
+            if self.outage:
+                self._note_return()
             with self._changed:
                 self.newest, self.outage = frame, None
                 self._changed.notify_all()
+
+    def _note_return(self) -> None:
+        """Pictures come again after an outage."""

@@ -9,7 +9,7 @@ from aiortc import RTCConfiguration, RTCIceServer, RTCPeerConnection, RTCSession
 from aiortc.sdp import SessionDescription
 
 from ..game.errors import BoardcastError
-from .decoder import MAX_BACKLOG, Decoder
+from .decoder import Decoder
 from .ice import bind
 from .live import Live
 
@@ -17,6 +17,8 @@ ALIVE = 2.0
 """A session whose last picture is older than so many seconds gives way to a new one."""
 DEAD = 20.0
 """One that has given none for this long is closed."""
+MAX_FAILURES = 100
+"""Frames in a row that give no picture, before that is said."""
 NOT_CONNECTED = "no phone has connected"
 DISCONNECTED = "the phone has disconnected"
 NO_VIDEO = "the phone called, but no video came: a firewall may be blocking UDP"
@@ -103,7 +105,7 @@ class Inlet(Live):
         """Closes a session that has ended or fallen silent. Call it now and then."""
         if not ((session := self._session) and (decoder := session.decoder)):
             return
-        if decoder.failures > MAX_BACKLOG:
+        if decoder.failures > MAX_FAILURES:
             self.outage = UNDECODABLE
         silence = self.silence if decoder.pictures else time.monotonic() - session.began
         if decoder.ended or session.peer.connectionState in ("failed", "closed") or (silence or 0) > DEAD:

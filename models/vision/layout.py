@@ -24,8 +24,6 @@ REACH, LONG_GONE = 0.6, 30.0
 """A board that has been missing for fewer seconds than this is looked for within this share of its width."""
 FRESH, ALIKE = 20.0, 8
 """For so many seconds a board is also known by its pieces, which may have changed on so many squares."""
-SQUARE_COST = 0.5
-"""What a changed square weighs against a move by a board's width."""
 SPARE_BOARDS = 2
 """How many more boards than there are seats are tried for them."""
 SHARED_SEARCH = 1.0
@@ -65,15 +63,13 @@ class Seat:
         return (self.place * _size(image)).astype(np.float32)
 
     def distance(self, image: Image, board: Found) -> float:
-        """In board widths."""
-        corners = self.corners(image)
-        return float(np.linalg.norm((board.corners - corners).mean(0)) / edge_lengths(corners).max())
+        return float(np.linalg.norm((board.corners - self.corners(image)).mean(0)))
 
-    def changes(self, board: Found, time: float) -> int:
+    def is_unlike(self, board: Found, time: float) -> bool:
         if self._sides is None or time - self.seen > FRESH:
-            return 0
+            return False
         turned = _sides(board.squares)[ORIENTATIONS[:4]]
-        return int(((turned != self._sides) & (turned != HIDDEN) & (self._sides != HIDDEN)).sum(1).min())
+        return bool(((turned != self._sides) & (turned != HIDDEN) & (self._sides != HIDDEN)).sum(1).min() > ALIKE)
 
 
 class Layout:
@@ -109,7 +105,7 @@ class Layout:
             for one, board in seated.items():
                 if not board.too_small:
                     one.place, self._aspect = board.corners / _size(image), _aspect(image)
-            if not self._unseated and not any(board.too_small for board in seated.values()):
+            if not self._unseated:
                 self._note_strangers(boards, image)
             return seated.get(seat)
 
@@ -123,13 +119,15 @@ class Layout:
             if any(_near(found.corners, board, AGREED) for board in boards):
                 # The finder only took the wrong board, so it may follow this one when the camera is knocked.
                 seat.by_hand, self._aspect = False, _aspect(image)
-                if all(one.place is not None for one in self.seats):
-                    self._note_strangers(boards, image)
+                self._note_strangers(boards, image)
         return found if lead > min(seat.lead, 0) - SURE_LEAD else None  # Else it has slipped by a whole square.
 
     def _note_strangers(self, boards: list[Found], image: Image) -> None:
-        ours = [seat.corners(image) for seat in self.seats]
-        self._strangers = [board.corners / _size(image) for board in boards if not covered(board.corners, ours)]
+        """Only with all of ours accounted for, lest one that has moved be taken for a stranger's."""
+        ours = [seat.corners(image) for seat in self.seats if seat.place is not None]
+        others = [board for board in boards if not covered(board.corners, ours)]
+        if len(boards) - len(others) == len(self.seats):
+            self._strangers = [board.corners / _size(image) for board in others]
 
     def _deal(self, seats: list[Seat], boards: list[Found], image: Image, time: float) -> dict[Seat, Found]:
         """Never a stranger's board while ours is hidden, and no board at all rather than a guess."""
@@ -149,7 +147,7 @@ class Layout:
         placed = [seat for seat in seats if seat.place is not None]
         for seat in placed:
             for board in left():
-                if _near(seat.corners(image), board, SAME_PLACE) and seat.changes(board, time) <= ALIKE:
+                if _near(seat.corners(image), board, SAME_PLACE) and not seat.is_unlike(board, time):
                     seated[seat] = board
         moved = [seat for seat in placed if seat not in seated]
         long_gone = borne_out and all(time - seat.seen > LONG_GONE for seat in moved)
@@ -157,7 +155,8 @@ class Layout:
             seated |= _cheapest(moved, left()[: len(moved) + SPARE_BOARDS * borne_out], image, time)
         else:
             for seat in moved:
-                seated |= _cheapest([seat], [one for one in left() if seat.distance(image, one) < REACH], image, time)
+                reach = REACH * edge_lengths(seat.corners(image)).max()
+                seated |= _cheapest([seat], [one for one in left() if seat.distance(image, one) < reach], image, time)
         newcomers = [seat for seat in seats if seat.place is None]
         if len(seated) == len(placed) and len(left()) >= len(newcomers):
             seated |= zip(newcomers, _in_reading_order(left()[: len(newcomers)]), strict=True)
@@ -167,7 +166,7 @@ class Layout:
 def _cheapest(seats: list[Seat], boards: list[Found], image: Image, time: float) -> dict[Seat, Found]:
     """Distances are squared, so that a shift of the whole picture, however large, changes no board's number."""
     costs = [
-        [seat.distance(image, board) ** 2 + SQUARE_COST * seat.changes(board, time) for board in boards]
+        [(seat.distance(image, board) / max(image.shape)) ** 2 + seat.is_unlike(board, time) for board in boards]
         for seat in seats
     ]
     deals = permutations(range(len(boards)), len(seats))

@@ -34,7 +34,7 @@ class PictureFeed(ABC):
     kind: FeedKind = "camera"
 
     def __init__(self, board: int, source: Live | Footage, store: Store, fen: str | None, weights: Path | None) -> None:
-        self.board = board
+        self.board, self.name = board, source.name
         self.follower = Follower(fen=fen, weights=weights)
         self.frame: Frame | None = None
         """The latest that was waited for."""
@@ -124,7 +124,7 @@ class FootageFeed(PictureFeed):
 
     def wait(self) -> bool:
         if self._played_before:
-            log.info("board %d: %s was played before; another --data would play it anew", self.board, self._source.name)
+            log.info("board %d: %s was played before; another --data would play it anew", self.board, self.name)
             return False
         self._failed = True
         frame, self._failed = next(self._frames, None), False
@@ -145,7 +145,7 @@ class FootageFeed(PictureFeed):
         self._has_game |= bool(update.events)
         self._bookmark = replace(self._bookmark, ended=True)
         if not (self._saw_a_game or self._failed):
-            raise nothing_seen(self._source.name, self.follower)
+            raise nothing_seen(self.name, self.follower)
         return update
 
     def stop(self) -> None:

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from ...broadcast.cameras import Battery, Camera, CameraReport, Corners, Outline, Place, Sight
+from ...broadcast.documents import Table
 from ...broadcast.registry import Registry
 from ...models.vision.lattice import covered
-from ...models.vision.layout import Layout, Seat
+from ...models.vision.layout import NO_BOARD, NOT_AT_CORNERS, Layout, Seat
 from ...stream.frame import Frame
 from ...stream.live import Live
 from ...stream.source import Footage
@@ -18,6 +19,11 @@ from .sight import MOST_HIDDEN, battery_trouble, outline_of, sentence, sight
 
 MOVED = 0.02
 """A board's place is stored anew when a corner has moved by this share of the frame."""
+PAUSED = "the arbiter has paused this board, so it is not looked at"
+REMEDIES = {
+    NO_BOARD: f"{NO_BOARD}: aim from above, with all four corners in the picture",
+    NOT_AT_CORNERS: f"{NOT_AT_CORNERS}: set them again in the console, or have them found automatically",
+}
 
 
 class Rig:
@@ -29,6 +35,7 @@ class Rig:
         self.view = f"{camera.id if camera else source.name} {self.boards}"
         self._by_hand: dict[int, Outline] | None = None
         self._seats: dict[int, Seat] = {}
+        self._paused: set[int] = set()
         self._clear: dict[int, float] = {}
         """When each board was last in full view."""
 
@@ -40,6 +47,7 @@ class Rig:
 
     def lay_out(self, registry: Registry, weights: Path | None) -> None:
         """Seats the boards, at first and whenever corners have been set or dropped."""
+        self._paused = {table.id for table in registry.all(Table) if table.paused}
         documents = (registry.get(Corners, board) for board in self.boards)
         by_hand = {corners.id: corners.outline for corners in documents if corners and corners.view == self.view}
         if by_hand == self._by_hand:
@@ -96,6 +104,7 @@ class Rig:
     def _sight(self, feed: PictureFeed) -> Sight:
         board, seat, frame = feed.board, self._seats[feed.board], self.frame
         by_hand, problem = (self._by_hand or {}).get(board), feed.follower.problem
+        problem = PAUSED if board in self._paused else problem and REMEDIES.get(problem, problem)
         if frame is None or problem or seat.place is None:
             advice = sentence(problem) if frame and problem else None
             return Sight(board=board, verdict="unseen", advice=advice, outline=by_hand, by_hand=bool(by_hand))

@@ -145,7 +145,8 @@ class CameraRoom:
         if inlet.sender:
             raise cameras.Taken
         stun, addresses = self._stun(), media_addresses(self._host, offer.receiver)
-        return await inlet.answer(without_strangers(offer.sdp, offer.sender, through_nat=bool(stun)), addresses, stun)
+        sdp = without_strangers(offer.sdp, offer.sender, through_nat=bool(stun and self._phone_urls()))
+        return await inlet.answer(sdp, addresses, stun)
 
     async def hang_up(self, camera: int, session: str) -> bool:
         _, inlet = await self._phone(camera)
@@ -160,8 +161,7 @@ class CameraRoom:
         return PhoneReport(sending=sending, boards=sights, stun=self._stun())
 
     def _stun(self) -> str:
-        """A server that only this machine can reach sends nothing outside."""
-        return cameras.camera_settings(self._registry).stun if self._phone_urls() else ""
+        return cameras.camera_settings(self._registry).stun
 
     def _fixed_rig(self, board: int, source: Footage | Camera, fen: str | None) -> Rig:
         if isinstance(source, Footage):

@@ -1,6 +1,7 @@
 import itertools
 import socket
 import sys
+import threading
 import time
 import traceback
 
@@ -9,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 from boardcast.game.errors import BoardcastError
-from boardcast.stream import camera, feeds
+from boardcast.stream import camera, devices, feeds, live
 from boardcast.stream.camera import Camera
 from boardcast.stream.sources import open_source
 
@@ -71,6 +72,28 @@ def test_a_camera_is_retried_whatever_goes_wrong_and_its_loss_is_said_once(monke
     assert caplog.messages == ["lost camera flaky: unplugged; trying again until it is back", "camera flaky is back"]
 
 
+def test_a_camera_whose_driver_hangs_is_shown_as_down_and_tried_again(monkeypatch):
+    monkeypatch.setattr(camera, "RETRY_DELAYS", (0.001,))
+    monkeypatch.setattr(live, "STALL", 0.05)
+    attempts, released = itertools.count(), threading.Event()
+
+    def feed():
+        attempt = next(attempts)
+        while True:
+            yield lambda: np.full(1, attempt)
+            released.wait(0.01 if attempt else None)
+
+    source = Camera("stuck", feed)
+    source.reach()
+    assert wait_for(lambda: source.trouble, "the silence to be noticed") == "it has stopped sending pictures"
+    monkeypatch.setattr(camera, "HUNG", 0.5)
+    frames = iter(source)
+    assert any(frame.image[0] for frame in frames)
+    released.set()
+    assert all(frame.image[0] for frame in itertools.islice(frames, 3))
+    source.stop()
+
+
 def test_a_real_stream_is_followed_through_an_outage(address, clip, caplog):
     source = open_source(address)
     frames = iter(source)
@@ -120,3 +143,17 @@ def test_a_usb_feed_gives_pictures_until_the_device_stops(clip, monkeypatch):
     with pytest.raises(BoardcastError, match="unplugged"):
         shapes.extend(convert().shape for convert in feeds.usb_feed(0))
     assert shapes == [(64, 96, 3)] * 25
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names Linux devices")
+def test_usb_cameras_are_listed_once_each_by_their_socket(tmp_path, monkeypatch):
+    """Folders stand in for the kernel's."""
+    monkeypatch.setattr(devices, "DEVICES", tmp_path)
+    monkeypatch.setattr(devices, "CLASSES", tmp_path / "class")
+    for number, index in enumerate("010"):
+        (node := tmp_path / "class" / f"video{number}").mkdir(parents=True)
+        (node / "index").write_text(f"{index}\n")
+        (node / "name").write_text("Webcam\n")
+    (link := tmp_path / "v4l" / "by-path" / "usb-0:1").parent.mkdir(parents=True)
+    link.symlink_to("../../video0")
+    assert devices.usb_cameras() == {str(link): "Webcam (video0)", str(tmp_path / "video2"): "Webcam (video2)"}

@@ -17,6 +17,13 @@ const CAMERA_FAULTS = {
   NotReadableError: "Another app is using it. Close that app.",
 };
 
+// Spare phones are old, and Safari lacks this before iOS 16.
+AbortSignal.timeout ??= (milliseconds) => {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), milliseconds);
+  return controller.signal;
+};
+
 const key = new URLSearchParams(location.hash.slice(1)).get("key");
 const preview = byId("preview");
 let track = null;
@@ -46,7 +53,7 @@ function showSights(sights) {
   const [unseen, poor] = ["unseen", "poor"].map((verdict) => sights.find((sight) => sight.verdict === verdict));
   const { board, advice } = unseen ?? poor ?? {};
   const which = sights.length > 1 ? `Board ${board}` : "Board";
-  if (unseen) say("bad", `${which} not seen`, `${advice ?? ""} Aim from above, with all four corners in the picture.`, sights);
+  if (unseen) say("bad", `${which} not seen`, advice, sights);
   else if (poor) say("warn", `${which} poorly seen`, advice, sights);
   else say("good", `Board${sights.length > 1 ? "s" : ""} well seen`, "Leave the phone as it is, with this page open.", sights);
 }
@@ -83,7 +90,8 @@ async function step() {
   } else if (report.sending) {
     return showSights(report.boards);
   }
-  if (silentSessions < 2) say("", "Connecting");
+  if (track.muted) say("bad", "The camera is interrupted", "End the call or close the app that is using it.");
+  else if (silentSessions < 2) say("", "Connecting");
   else say("bad", "No video gets through", "Still trying. The server's firewall, or this Wi-Fi, may be blocking UDP.");
 }
 
@@ -100,8 +108,11 @@ function explain(error) {
   }
   if (error.status === 409) {
     // For a moment it may be our own page from before a reload. A passer-by's phone must not lie in wait, though.
-    const isAnother = performance.now() - (takenSince ??= performance.now()) > PATIENCE_MS / 2;
-    if (!isAnother) return STEP_MS;
+    takenSince ??= performance.now();
+    if (performance.now() - takenSince < PATIENCE_MS / 2) {
+      say("", "Connecting");
+      return STEP_MS;
+    }
     say("bad", "This table has a camera already", "Another phone is sending. Close the page on that one first.");
     if (!hasSent) track.stop();
     return hasSent ? SLOW_STEP_MS : Infinity;

@@ -1,0 +1,84 @@
+"""Several boards in one picture, and corners set by hand."""
+
+import cv2
+import numpy as np
+import pytest
+from boardcast.models.vision.geometry import BOARD, drift, homography, named_like, project
+from boardcast.models.vision.layout import NOT_AT_CORNERS, Layout, Seat
+from boardcast.models.vision.locate import Locator
+from boardcast.models.vision.watcher import Watcher
+
+from tests.support.phones import OUTLINE, SIZE, demo_pictures
+
+START, MATE = 0, 13
+
+
+def row(*plies, shift=0):
+    """Three tables wide. None is an empty table."""
+    pictures = demo_pictures()
+    empty = np.full_like(pictures[START], pictures[START][0, 0])
+    tables = [empty if ply is None else pictures[ply] for ply in (*plies, None, None)[:3]]
+    return np.roll(np.hstack(tables), shift, axis=1)
+
+
+class Camera:
+    def __init__(self, *seats):
+        self.layout, self.time = Layout(None, seats), 100.0
+        self.watchers = [Watcher(self.layout, index) for index in range(len(seats))]
+
+    def tables(self, image, seconds=4):
+        """At which table, counted from 0, each board is read."""
+        self.time += seconds
+        return [w.read(image, self.time) and int(w.corners[:, 0].mean() // SIZE[0]) for w in self.watchers]
+
+
+def test_boards_are_numbered_from_the_left_only_once_all_are_in_view_and_keep_their_numbers():
+    camera = Camera(Seat(), Seat())
+    assert camera.tables(row(None, START)) == [None, None]
+    assert {watcher.problem for watcher in camera.watchers} == {"only 1 of the camera's 2 boards in view"}
+    assert camera.tables(row(START, START)) == [0, 1]
+    assert camera.tables(row(START, START, shift=360)) == [1, 2]  # The first now lies nearer to where the second was.
+
+
+def test_a_board_that_is_covered_takes_neither_its_neighbour_nor_a_newcomer():
+    camera = Camera(Seat(), Seat())
+    assert camera.tables(row(None, START, START)) == [1, 2]
+    assert camera.tables(row(START, START, None)) == [1, None]
+    assert camera.tables(row(START, START, START)) == [1, 2]
+
+
+def test_boards_are_known_by_their_pieces_when_the_camera_is_turned_over():
+    camera = Camera(Seat(), Seat())
+    assert camera.tables(picture := row(START, None, MATE)) == [0, 2]
+    assert camera.tables(np.ascontiguousarray(picture[::-1, ::-1])) == [2, 0]
+
+
+def test_a_place_that_was_stored_outranks_the_reading_order():
+    places = [(np.array(OUTLINE) + np.array([table, 0])) / [3, 1] for table in (1, 0)]
+    assert Camera(*map(Seat, places)).tables(row(START, START)) == [1, 0]
+
+
+def test_corners_by_hand_are_put_right_and_hold_where_the_finder_sees_nothing(monkeypatch):
+    picture, finder = demo_pictures()[START], Camera(Seat())
+    expected = finder.watchers[0].read(picture, 0).probabilities.argmax(1)
+    true = finder.watchers[0].corners
+    monkeypatch.setattr(Locator, "find_all", lambda *_: [])
+    rough = project(homography(BOARD, true), BOARD + np.array([[0.3, 0.2], [-0.2, 0.3], [0.2, -0.3], [0, 0.3]]))
+    (watcher,) = Camera(Seat(np.roll(rough, 1, 0) / SIZE, by_hand=True)).watchers
+    assert (watcher.read(picture, 0).probabilities.argmax(1) == expected).all()
+    assert drift(true, named_like(true, watcher.corners)) < 0.15
+
+    one_square = homography(true, project(homography(BOARD, true), BOARD + np.array([1, 0])))
+    for time, moved in ((20, cv2.warpPerspective(picture, one_square, SIZE)), (40, np.full_like(picture, 90))):
+        assert watcher.read(moved, time) is None
+        assert watcher.problem == NOT_AT_CORNERS
+    assert watcher.read(np.roll(picture, 8, axis=1), 60)
+
+
+@pytest.mark.parametrize("squares", [0, 1])
+def test_corners_by_hand_overrule_the_finder_but_a_whole_square_is_pointed_out(squares):
+    given = project(homography(BOARD, np.array(OUTLINE) * SIZE), BOARD + np.array([squares, 0]))
+    (watcher,) = Camera(seat := Seat(given / SIZE, by_hand=True)).watchers
+    assert watcher.read(demo_pictures()[START], 0)
+    assert drift(given, named_like(given, watcher.corners)) < 0.75
+    assert seat.disputed == bool(squares)

@@ -1,0 +1,168 @@
+"""Real WebRTC, on loopback, to a real server."""
+
+import re
+import socket
+import threading
+
+import numpy as np
+import pytest
+from aioice import stun
+from boardcast.broadcast.routes import whip
+from boardcast.stream import decoder, webrtc
+
+from tests.support.hall import eventually, hall, ok
+from tests.support.live import sans
+from tests.support.phones import add_phone, cameras_of, demo_pictures, phone
+
+BLANK = np.full((96, 128, 3), 90, np.uint8)
+SDP = {"Content-Type": "application/sdp"}
+
+
+@pytest.fixture
+def h(tmp_path):
+    with hall(tmp_path) as running:
+        yield running
+
+
+def state(h):
+    return cameras_of(h)[0]["state"]
+
+
+def test_two_boards_in_one_picture_are_two_games_and_keep_their_numbers_over_a_restart(h):
+    pictures, key = demo_pictures(), add_phone(h, 7, 3)
+
+    def show(sender, left, right, moves):
+        sender.lens.picture = np.hstack([pictures[left], pictures[right]])
+        eventually(lambda: [(r := h.board(n)["record"]) and sans(r) for n in (7, 3)] == moves)
+
+    with phone(h, key, None) as sender:
+        ok(sender.call())
+        show(sender, 0, 0, [[], []])
+        show(sender, 1, 0, [["e4"], []])
+        show(sender, 2, 1, [["e4", "e5"], ["e4"]])
+        told = sender.status(battery={"level": 0.2, "charging": False})
+        assert [(sight["board"], sight["verdict"]) for sight in told["boards"]] == [(7, "good"), (3, "good")]
+        assert not re.search(r"e4|fen|plies", str(told))
+        (report,) = cameras_of(h)
+        assert report["troubles"] == ["The battery is down to 20%: plug the phone in now."]
+        assert all(28 <= sight["pixels_per_square"] <= 38 for sight in report["boards"])
+        sender.lens.picture = None
+    with h.down():
+        pass
+    assert h.board(7)["camera"] == {"state": "lost", "problem": webrtc.NOT_CONNECTED}
+    with phone(h, key, None) as sender:
+        ok(sender.call())
+        show(sender, 3, 1, [["e4", "e5", "Nf3"], ["e4"]])
+
+
+def test_h264_is_taken_as_obs_offers_it_and_its_sound_is_not(h):
+    with phone(h, add_phone(h, 1), BLANK, like_obs=True) as obs:
+        answer = obs.call()
+        assert (answer.status_code, answer.headers["Content-Type"]) == (201, "application/sdp")
+        audio, video = answer.text.split("m=")[1:]
+        assert "a=inactive" in audio and "a=recvonly" in video and "VP8" not in video
+        assert set(re.findall(r"a=candidate:(?:\S+ ){4}(\S+)", answer.text)) == {"127.0.0.1"}
+        eventually(lambda: cameras_of(h)[0]["size"] == [128, 96])
+        ok(obs.client.delete(obs.location))
+        assert cameras_of(h)[0]["problem"] == webrtc.DISCONNECTED
+        assert obs.client.delete(obs.location).status_code == 404
+
+
+def test_a_sender_is_not_pushed_out_while_it_lives_and_is_replaced_once_it_hangs(h):
+    key = add_phone(h, 1)
+    with phone(h, key, BLANK) as first, phone(h, key, BLANK[:64]) as second:
+        ok(first.call())
+        eventually(lambda: first.status()["sending"])
+        assert second.call().status_code == 409
+        first.lens.picture = None
+        eventually(lambda: not first.status()["sending"])
+        ok(second.call())
+        eventually(lambda: cameras_of(h)[0]["size"] == [128, 64])
+        assert not first.status()["sending"]
+
+
+def test_a_sender_that_hangs_is_shown_as_down_and_then_closed(h, monkeypatch):
+    with phone(h, add_phone(h, 1), BLANK) as sender:
+        ok(sender.call())
+        eventually(lambda: state(h) == "up")
+        assert "aim from above" in sender.status()["boards"][0]["advice"]
+        ok(h.staff.put("/api/boards/1", json={"paused": True}))
+        assert "paused" in sender.status()["boards"][0]["advice"]
+        sender.lens.picture = None
+        monkeypatch.setattr(webrtc, "DEAD", 0.5)
+        eventually(lambda: h.board(1)["camera"] == {"state": "lost", "problem": webrtc.DISCONNECTED})
+
+
+def test_a_new_key_cuts_off_the_old_one(h):
+    with phone(h, add_phone(h, 1), BLANK) as sender:
+        ok(sender.call())
+        eventually(lambda: state(h) == "up")
+        ok(h.staff.patch("/api/cameras/1", json={"new_key": True}))
+        assert (state(h), sender.call().status_code) == ("down", 401)
+
+
+@pytest.mark.parametrize("like_obs", [False, True])
+def test_a_picture_over_the_limit_is_not_decoded(h, monkeypatch, like_obs):
+    monkeypatch.setattr(decoder, "MAX_PIXELS", 64 * 64)
+    monkeypatch.setattr(webrtc, "MAX_FAILURES", 1)
+    with phone(h, add_phone(h, 1), BLANK, like_obs) as sender:
+        ok(sender.call())
+        eventually(lambda: cameras_of(h)[0]["problem"] == webrtc.UNDECODABLE)
+
+
+def test_bad_offers_are_refused_and_a_good_one_still_works(h):
+    with phone(h, add_phone(h, 1), BLANK) as sender:
+        offer = sender.offer
+        damaged = [
+            "hello",
+            offer[: len(offer) // 8],
+            re.sub("VP8|H264", "AV1", offer),
+            offer.replace("sendonly", "recvonly"),
+            offer.replace("m=video", "m=audio"),
+            re.sub(r"a=ice-pwd.*\n", "", offer),
+            offer + offer[offer.index("m=video") :],
+        ]
+        assert [sender.call(sdp).status_code for sdp in damaged] == [400] * len(damaged)
+        assert sender.call(offer + "a=x\r\n" * 20000).status_code == 413
+        assert sender.client.post("/whip/video", content=offer).status_code == 415
+        ok(sender.call(re.sub(r"a=candidate.*\n", "", offer)))
+        eventually(lambda: state(h) == "up")
+
+
+def test_a_stun_server_is_asked_only_if_it_is_set(h):
+    def candidates():
+        with phone(h, key, None) as sender:
+            return set(re.findall(r"a=candidate:.* typ (\w+)", sender.call().text))
+
+    def reflect():
+        question, caller = server.recvfrom(1500)
+        reply = stun.Message(stun.Method.BINDING, stun.Class.RESPONSE, stun.parse_message(question).transaction_id)
+        reply.attributes["XOR-MAPPED-ADDRESS"] = ("127.0.0.1", caller[1] ^ 1)
+        server.sendto(bytes(reply), caller)
+
+    key = add_phone(h, 1)
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        threading.Thread(target=reflect, daemon=True).start()
+        assert candidates() == {"host"}
+        ok(h.staff.put("/api/cameras/settings", json={"stun": f"stun:127.0.0.1:{server.getsockname()[1]}"}))
+        assert candidates() == {"host", "srflx"}
+
+
+def test_a_key_only_sends_video_and_a_token_does_not(h):
+    holder = h.client(add_phone(h, 1))
+    for path in ("/api/cameras", "/api/console", "/api/boards/1/frame.jpg", "/api/cameras/1/qr.svg"):
+        assert holder.get(path).status_code == 401
+    assert holder.post("/api/boards/1/games").status_code == 401
+    assert h.staff.post("/whip/video", content="v=0", headers=SDP).status_code == 401
+    preflight = h.public.options("/whip/video", headers={"Origin": "https://studio.test"})
+    assert (preflight.status_code, preflight.headers["Access-Control-Allow-Origin"]) == (204, "*")
+
+
+def test_wrong_keys_are_limited_without_shutting_out_a_right_one(h):
+    right, wrong = h.client(add_phone(h, 1)), h.client("stale")
+    answers = [wrong.post("/whip/status", json={}).status_code for _ in range(whip.MAX_WRONG_KEYS + 1)]
+    assert answers == [401] * whip.MAX_WRONG_KEYS + [429]
+    ok(right.post("/whip/status", json={}))
+    answers = [right.post("/whip/video", content="", headers=SDP).status_code for _ in range(whip.MAX_OFFERS + 1)]
+    assert answers == [400] * whip.MAX_OFFERS + [429]

@@ -1,0 +1,191 @@
+"""HTTP and HTTPS on one port, its limits, and certificates."""
+
+import asyncio
+import socket
+import ssl
+import stat
+import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
+from types import SimpleNamespace
+
+import httpx
+import ifaddr
+import pytest
+from boardcast.broadcast import webserver
+from boardcast.game.errors import BoardcastError
+from boardcast.services import certificate, listener
+from boardcast.services.certificate import generated_certificate
+from boardcast.services.listener import Doors
+from boardcast.stream.network import outward_addresses
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from fastapi import FastAPI, Request, WebSocket
+from websockets.sync.client import connect
+
+from benchmarks.rig import PATIENCE, wait_for
+
+app = FastAPI()
+
+
+@app.get("/")
+async def scheme(request: Request):
+    return request.url.scheme
+
+
+@app.websocket("/ws")
+async def echo(peer: WebSocket):
+    await peer.accept()
+    await peer.send_text(await peer.receive_text())
+
+
+@contextmanager
+def serving(data, **options):
+    async def serve():
+        async with webserver.serve_app(app, doors.listener, doors.tls):
+            await asyncio.to_thread(done.wait)
+
+    done = threading.Event()
+    with Doors("127.0.0.1", 0, data, **options) as doors:
+        (thread := threading.Thread(target=asyncio.run, args=(serve(),))).start()
+        try:
+            yield doors
+        finally:
+            done.set()
+            thread.join()
+
+
+def get(url, trusted=None):
+    verify = ssl.create_default_context(cafile=trusted)
+    return httpx.get(url.replace("http:", "https:") if trusted else url, verify=verify, trust_env=False).json()
+
+
+def dial(doors):
+    return socket.create_connection(doors.listener.getsockname(), PATIENCE)
+
+
+def is_dropped(connection):
+    with suppress(ConnectionError):
+        while connection.recv(4096):
+            pass
+    return True
+
+
+def test_one_port_speaks_both_and_outlives_a_browser_that_distrusts_it(tmp_path):
+    with serving(tmp_path) as doors:
+        with pytest.raises(httpx.ConnectError, match="CERTIFICATE_VERIFY_FAILED"):
+            get(doors.url.replace("http", "https"))
+        assert (get(doors.url), get(doors.url, tmp_path / "certificate.pem"), doors.urls) == ("http", "https", [])
+
+
+def test_an_idle_tls_connection_does_not_hold_up_the_end(tmp_path, caplog):
+    with ExitStack() as outliving, serving(tmp_path) as doors:
+        trust = ssl.create_default_context(cafile=tmp_path / "certificate.pem")
+        assert outliving.enter_context(httpx.Client(verify=trust, trust_env=False)).get(doors.url.replace("p:", "ps:"))
+    assert caplog.messages == []
+
+
+def test_a_request_that_trickles_is_dropped_and_a_quiet_websocket_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(webserver, "REQUEST_TIMEOUT", 1.0)
+    beginnings = [b"", b"\x16\x03", b"GET / HTTP/1.1\r\n", b"GET / HTTP/1.1\r\nHost: a\r\n\r\nGET / HT"]
+    with serving(tmp_path) as doors, ExitStack() as stack:
+        trust = ssl.create_default_context(cafile=tmp_path / "certificate.pem")
+        viewer = stack.enter_context(connect(doors.url.replace("http", "wss") + "/ws", ssl=trust, proxy=None))
+        *stalled, trickling = [stack.enter_context(dial(doors)) for _ in range(len(beginnings) + 1)]
+        for connection, beginning in zip(stalled, beginnings, strict=True):
+            connection.sendall(beginning)
+        trickling.sendall(b"GET /")
+        with pytest.raises(ConnectionError):
+            for _ in range(int(PATIENCE * 20)):
+                trickling.sendall(b"a")
+                time.sleep(0.05)
+        assert all(map(is_dropped, stalled))
+        viewer.send("still here")
+        assert viewer.recv(PATIENCE) == "still here"
+
+
+@pytest.mark.parametrize("limit", ["MAX_CONNECTIONS", "MAX_CONNECTIONS_PER_ADDRESS"])
+def test_connections_over_a_limit_are_refused_until_one_ends(tmp_path, monkeypatch, limit):
+    def answer():
+        with suppress(httpx.TransportError):
+            return get(doors.url)
+
+    with serving(tmp_path) as doors:
+        monkeypatch.setattr(webserver, limit, 2)
+        monkeypatch.setattr(webserver, "_is_own", lambda _: False)
+        with dial(doors) as first, dial(doors):
+            assert answer() is None
+            first.close()
+            assert wait_for(answer, "room") == "http"
+
+
+def test_a_certificate_is_kept_until_it_no_longer_serves(tmp_path, monkeypatch):
+    def made(*addresses):
+        return generated_certificate(tmp_path, addresses).read_bytes()
+
+    first = made("127.0.0.1", "192.0.2.7")
+    assert made("192.0.2.7") == first
+    assert sys.platform == "win32" or stat.S_IMODE((tmp_path / "certificate.pem").stat().st_mode) == 0o600
+    leaf = x509.load_pem_x509_certificate(first)
+    assert leaf.not_valid_after_utc - leaf.not_valid_before_utc < timedelta(days=398)
+    second = made("192.0.2.8")
+    assert second != first
+    (tmp_path / "certificate.pem").write_bytes(second[:-60])
+    third = made("192.0.2.8")
+    assert third != second[:-60]
+    monkeypatch.setattr(certificate, "RENEWAL", certificate.LIFETIME)
+    assert made("192.0.2.8") != third
+
+
+def test_a_network_joined_later_gets_an_address_and_a_certificate(tmp_path, monkeypatch):
+    with serving(tmp_path) as doors:
+        monkeypatch.setattr(listener, "outward_addresses", lambda _: ["192.0.2.7"])
+        assert doors.current_urls() == [doors.url.replace("http://127.0.0.1", "https://192.0.2.7")]
+        served = x509.load_pem_x509_certificate(ssl.get_server_certificate(doors.listener.getsockname()).encode())
+        assert "192.0.2.7" in str(served.extensions)
+
+
+def test_the_wifi_comes_before_a_container_s_bridge(monkeypatch):
+    names = {
+        "lo": "127.0.0.1",
+        "docker0": "172.17.0.1",
+        "eth0": "169.254.3.3",
+        "eth1": "10.0.0.2",
+        "wlan0": "192.168.1.5",
+    }
+    adapters = [SimpleNamespace(nice_name=name, ips=[SimpleNamespace(ip=ip)]) for name, ip in names.items()]
+    monkeypatch.setattr(ifaddr, "get_adapters", lambda: adapters)
+    assert outward_addresses("0.0.0.0") == ["192.168.1.5", "10.0.0.2", "172.17.0.1"]
+
+
+def test_a_certificate_of_ones_own_is_served_and_its_faults_are_named(tmp_path, monkeypatch):
+    def saved(name, content):
+        (tmp_path / name).write_bytes(content)
+        return tmp_path / name
+
+    def pair(name):
+        public, mark, secret = certificate._self_signed(["127.0.0.1"]).partition(b"-----BEGIN PRIVATE")
+        return saved(f"{name}.crt", public.replace(b"\n", b"\r\n")), saved(f"{name}.key", mark + secret)
+
+    (mine, key), (_, other_key) = pair("mine"), pair("other")
+    with serving(tmp_path, certificate=mine, key=key) as doors:
+        assert get(doors.url, mine) == "https"
+    assert not (tmp_path / "certificate.pem").exists()
+    locked = serialization.load_pem_private_key(key.read_bytes(), None).private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.BestAvailableEncryption(b"secret")
+    )
+    monkeypatch.setattr(certificate, "LIFETIME", timedelta(days=1))
+    faults = {
+        "not the key of": (mine, other_key),
+        "holds no private key": (mine, None),
+        "not a certificate": (key, mine),
+        "No such file": (mine, tmp_path / "absent"),
+        "passphrase": (mine, saved("locked.key", locked)),
+        "expired on": pair("old"),
+        "needs --certificate": (None, key),
+    }
+    for cause, files in faults.items():
+        with pytest.raises(BoardcastError, match=cause):
+            Doors("127.0.0.1", 0, tmp_path, *files)
