@@ -1,28 +1,23 @@
 """What a confirmed history means for the record: a move, a takeback, analysis, the end, or the next game."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-
-import chess
 
 from . import rules
 from .beam import Hypothesis
-from .detours import CENTRE, DEEPEST_TAKEBACK
-from .doubts import Rival
+from .detours import DEEPEST_TAKEBACK, PAUSE_SECONDS
+from .doubts import Rival, is_same_piece, mark_guesses
+from .ends import SETTLING_SECONDS, SLOW_SIGNAL_SECONDS, TIDYING_SECONDS, before_signal, before_tidying
 from .history import Moment, Step, shared_depth
 from .reading import Cells
 from .record import Result
 from .scribe import Scribe
-from .witness import HOLD_SECONDS
 
-SETTLING_SECONDS = 5.0
 TAKEBACK_PLIES = 6
 """A takeback may yet prove to be the start of analysis until so many plies have followed it."""
-TIDYING_SECONDS = 8.0
-"""A move made this shortly before the pieces were set up elsewhere may have been the first of that."""
-QUICK_SIGNAL_SECONDS, SLOW_SIGNAL_SECONDS = 8.0, 20.0
-LONGEST_QUOTE = 200
-"""Plies quoted in one notice."""
+LONGEST_ANALYSIS = 10
+"""Plies. More than so many after a game froze may well be the game itself."""
+BY_THE_KINGS = "the kings were placed in the centre"
 
 
 @dataclass
@@ -41,6 +36,9 @@ class Chronicle:
         self._game = 0
         self._awaiting_game = scribe.record is None
         self._takeback: Takeback | None = None
+        self._false_start: tuple[Step, float] | None = None
+        """Where the game stood, and when, as plies were lost to what then seemed no takeback. A rewind may follow."""
+        self._signalled = 0.0
         self._afterwards: Step | None = None
         """The last history confirmed while the game was closed."""
         self.cleared = False
@@ -110,12 +108,20 @@ class Chronicle:
         if takeback and takeback.firm:
             self._takeback, analysis = None, tip.since(takeback.fork)
             tip, disorder = takeback.tip, min(disorder, takeback.began)
+            first, when = self._false_start or (tip, takeback.began)
+            if takeback.began - when < TIDYING_SECONDS and (tip.beyond(first) or first.beyond(tip)):
+                analysis, tip = tip.beyond(first) or analysis, first
             scribe.write(tip, now)
-            if analysis and tip.depth - takeback.fork <= DEEPEST_TAKEBACK:
-                scribe.notice(f"taken for analysis, but it may have been play: {_quoted(analysis)}", doubt=True)
-        if (last := _before_tidying(tip, target, disorder, scribe.vouched)) is not tip:
+            if tip is not takeback.tip:
+                text = "the moves were being taken back, so the game may have ended elsewhere"
+                scribe.notice(text + f": {rules.quoted(analysis)}" * bool(analysis), doubt=True)
+            elif analysis and tip.depth - takeback.fork <= DEEPEST_TAKEBACK:
+                scribe.notice(f"taken for analysis, but it may have been play: {rules.quoted(analysis)}", doubt=True)
+        if (last := before_tidying(tip, target, disorder, scribe.vouched)) is not tip:
             scribe.write(last, now)
-            scribe.notice(f"taken for tidying, but it may have been play: {_quoted(tip.since(last.depth))}", doubt=True)
+            scribe.notice(
+                f"taken for tidying, but it may have been play: {rules.quoted(tip.since(last.depth))}", doubt=True
+            )
         self._takeback = None
         scribe.settle(last.depth)
         if end := rules.ending(last):
@@ -135,7 +141,7 @@ class Chronicle:
     def start_over(self) -> None:
         """Forget all but the record, which a person has changed."""
         self._awaiting_game = self.cleared = False
-        self._takeback = self._afterwards = self.dissent = None
+        self._takeback = self._false_start = self._afterwards = self.dissent = None
 
     def reopen(self, line: Hypothesis | None, now: Moment) -> None:
         """The arbiter says that the game goes on from the board as it is."""
@@ -145,20 +151,30 @@ class Chronicle:
             tip = line.tip.parent if line.tip.kind == "signal" and line.tip.parent else line.tip
             old = self._scribe.steps[-1]
             if undone := old.beyond(tip):
-                self._scribe.notice(f"taken back: {_quoted(undone)}", ply=undone[0].depth - 1)
+                self._scribe.notice(f"taken back: {rules.quoted(undone)}", ply=undone[0].depth - 1)
             self._scribe.write(tip, now)
 
     def _write(self, tip: Step, now: Moment, rivals: Mapping[int, Rival]) -> None:
         since = min(max(shared_depth(tip, self._scribe.steps[-1]), 0), max(tip.depth - 1, 0))
         last = next((step for step in tip.since(since - 1) if rules.ending(step)), tip)
+        old, record = self._scribe.steps[-1], self._scribe.record
+        assert record
+        mark_guesses(record, self._scribe.steps, last, taken_back=self._takeback is not None)
+        if self._takeback is None and old.witnessed and now.time - old.moment.time > PAUSE_SECONDS and old.beyond(last):
+            self._waver(old, now.time)
         self._scribe.write(last, now, rivals)
         if last is not tip:
             self.tick(now, final=True)
         elif takeback := self._takeback:
             if shared_depth(tip, takeback.tip) == takeback.tip.depth:
                 self._takeback = None  # the same moves were played again
+                self._waver(takeback.tip if takeback.firm else None, takeback.began)
             elif tip.depth >= takeback.fork + (TAKEBACK_PLIES if takeback.firm else 2):
                 self._note_takeback(doubt=False)
+
+    def _waver(self, tip: Step | None, time: float) -> None:
+        if tip and not (self._false_start and time - self._false_start[1] < TIDYING_SECONDS):
+            self._false_start = tip, time
 
     def _is_analysis(self, line: Hypothesis, now: Moment, disorder: float) -> bool:
         """Keep track of plies that the players have taken back, and say whether they are too many."""
@@ -168,51 +184,45 @@ class Chronicle:
             return False
         old = self._scribe.steps[played]  # any later plies were misread, not taken back
         takeback, instead = self._takeback, line.tip.since(fork)[:1]
-        if takeback is None and played == fork + 1 and instead and _same_piece(old, instead[0]):
+        if takeback is None and played == fork + 1 and instead and is_same_piece(old, instead[0]):
             return False  # it only paused on the way
         if takeback is None or (not takeback.firm and old.depth > takeback.fork):
             takeback = self._takeback = Takeback(old, fork, disorder, firm=False)
         takeback.fork = min(takeback.fork, fork)
         takeback.firm |= takeback.fork < record.settled or takeback.tip.depth - takeback.fork > 1
-        return _before_tidying(takeback.tip, line.tip.cells, takeback.began).depth - takeback.fork > DEEPEST_TAKEBACK
+        return before_tidying(takeback.tip, line.tip.cells, takeback.began).depth - takeback.fork > DEEPEST_TAKEBACK
 
     def _note_takeback(self, *, doubt: bool) -> None:
         takeback, self._takeback = self._takeback, None
         if takeback and takeback.firm:
             undone = takeback.tip.since(takeback.fork)
-            self._scribe.notice(f"taken back: {_quoted(undone)}", doubt=doubt, ply=takeback.fork)
+            self._scribe.notice(f"taken back: {rules.quoted(undone)}", doubt=doubt, ply=takeback.fork)
 
     def _note_dissent(self) -> None:
         dissent, self.dissent = self.dissent, None
         if dissent and (steps := dissent.beyond(self._scribe.steps[-1])):
-            text = f"the board went another way than the arbiter's moves: {_quoted(steps)}"
+            text = f"the board went another way than the arbiter's moves: {rules.quoted(steps)}"
             self._scribe.notice(text, doubt=True, ply=steps[0].depth - 1)
 
     def _take_signal(self, signal: Step, now: Moment, rivals: Mapping[int, Rival]) -> None:
-        scribe, last = self._scribe, signal.parent
-        if scribe.record is None or scribe.record.status == "finished" or last is None:
+        scribe = self._scribe
+        record, result = scribe.record, rules.signalled(signal.board)
+        if record is None:
             return
+        if record.status == "finished":
+            if record.reason == BY_THE_KINGS and record.result != result and not record.signed:
+                if signal.moment.time - self._signalled < SLOW_SIGNAL_SECONDS:
+                    self.conclude(result, BY_THE_KINGS)
+                scribe.notice(f"the kings showed {record.result}, and then {result}", doubt=True)
+            return
+        self._signalled = signal.moment.time
         if self.is_open:
-            while last.parent and (last.kind == "illegal" or _is_king_in_passing(last, signal)):
-                last = last.parent
-            written = scribe.steps[-1]
-            last = written if shared_depth(last, written) == last.depth else last
-            move, waited = last.move, signal.moment.time - last.moment.time
-            if (
-                move
-                and last.parent
-                and last.depth > scribe.vouched
-                and move.to_square in CENTRE
-                and _stayed(last, signal, move.to_square)
-            ):
-                sure = last.moment.timed and waited < QUICK_SIGNAL_SECONDS
-                text = f"{rules.label(last)} may have been a move, or the first king of the result signal"
-                last = last.parent if waited < SLOW_SIGNAL_SECONDS else last
-                if not sure:
-                    scribe.notice(text, doubt=True, ply=last.depth)
+            last, doubt = before_signal(signal, scribe.steps[-1], scribe.vouched)
+            if doubt:
+                scribe.notice(doubt, doubt=True, ply=last.depth)
             if scribe.keeps_vouched(last):
                 scribe.write(last, now, rivals)
-        self.conclude(rules.signalled(signal.board), "the kings were placed in the centre")
+        self.conclude(result, BY_THE_KINGS)
 
     def _make_way(self, root: Step, now: Moment, disorder: float) -> None:
         """A history of another game has been confirmed."""
@@ -244,38 +254,6 @@ class Chronicle:
         tip, self._afterwards, record = self._afterwards, None, self._scribe.record
         steps = tip.beyond(self._scribe.steps[-1]) if tip else []
         if steps and record and record.status == "result_needed":
-            self._scribe.notice(f"seen afterwards and taken for analysis: {_quoted(steps)}")
-
-
-def _same_piece(one: Step, other: Step) -> bool:
-    return one.move is not None and bool(other.touched[one.move.from_square ^ 56])
-
-
-def _is_king_in_passing(step: Step, signal: Step) -> bool:
-    """A king's move that was only guessed at, while the king was on its way to the centre."""
-    guessed = not step.witnessed and signal.moment.time - step.moment.time < HOLD_SECONDS
-    return guessed and step.move is not None and bool(step.kings[step.move.to_square ^ 56])
-
-
-def _stayed(last: Step, signal: Step, square: chess.Square) -> bool:
-    return last.board.piece_type_at(square) == chess.KING == signal.board.piece_type_at(square)
-
-
-def _before_tidying(tip: Step, target: Cells | None, disorder: float, vouched: int = 0) -> Step:
-    """The history without those last steps that only brought pieces to where they were being set up.
-
-    With no target the pieces were being taken off, which can pass for a run of captures.
-    """
-    later: Step | None = None
-    while tip.parent and tip.depth > vouched and tip.moment.timed and disorder - tip.moment.time < TIDYING_SECONDS:
-        homeward = tip.move is not None and target is not None and (tip.cells == target)[tip.touched].all()
-        in_a_leap = tip.leap > 1 or (later is not None and later.moment is tip.moment)
-        if not homeward and tip.kind != "illegal" and not (in_a_leap and target is None):
-            break
-        later, tip, disorder = tip, tip.parent, min(disorder, tip.moment.time)
-    return tip
-
-
-def _quoted(steps: Sequence[Step]) -> str:
-    words = [rules.label(step) if step.move else f"(the position {step.board.fen()})" for step in steps]
-    return " ".join(words[:LONGEST_QUOTE]) + " ..." * (len(words) > LONGEST_QUOTE)
+            self._scribe.notice(
+                f"seen afterwards and taken for analysis: {rules.quoted(steps)}", doubt=len(steps) > LONGEST_ANALYSIS
+            )

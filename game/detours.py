@@ -26,7 +26,7 @@ CORRECTION_COST, CASTLING_PAUSE_COST = 8.0, 4.0
 PAUSE_SECONDS = 3.0
 """A piece that has stood longer is ever less likely to be only pausing."""
 REFLECTION_COST = 4.0
-SIGNAL_COST = 8.0
+SIGNAL_COST, OTHER_SIGNAL_COST = 8.0, 3.0
 TURN_COST = 10.0
 CENTRE = (chess.D4, chess.E4, chess.D5, chess.E5)
 
@@ -80,12 +80,14 @@ def _undone(beam: Beam, source: Hypothesis, earlier: Step, cost: float) -> Hypot
 
 
 def signals(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
-    """Both kings on centre squares. They touch there, so this is never a position of the game."""
+    """Both kings on centre squares. They touch there, so this is never a position of the game.
+
+    One such pose may give way to another: a king that stood in the centre already may be the second to move.
+    """
     tip = source.tip
-    if tip.kind == "signal":
-        return
+    last = tip.parent if tip.kind == "signal" else tip
     shown = source.on_board(beam.evidence.latest).argmax(1)
-    sides = np.where(tip.kings, SIDES[tip.cells], SIDES[shown])
+    sides = np.where(tip.kings & (last is tip), SIDES[tip.cells], SIDES[shown])
     for white, black in permutations(CENTRE, 2):
         if (sides[white ^ 56], sides[black ^ 56]) == (1, 2):
             board = tip.board.copy()
@@ -97,8 +99,9 @@ def signals(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
             board.set_piece_at(white, chess.Piece(chess.KING, chess.WHITE))
             board.set_piece_at(black, chess.Piece(chess.KING, chess.BLACK))
             vacated = tip.kings & ~np.isin(SQUARES ^ 56, CENTRE)
-            if (shown[vacated] == EMPTY).all():
-                yield beam.branch(source, Step(tip, "signal", board, beam.moment), SIGNAL_COST)
+            if (shown[vacated] == EMPTY).all() and board != tip.board:
+                cost = SIGNAL_COST if last is tip else OTHER_SIGNAL_COST
+                yield beam.branch(source, Step(last, "signal", board, beam.moment), cost)
 
 
 def reflections(beam: Beam, source: Hypothesis, far_left_light: float) -> Iterator[Hypothesis]:

@@ -8,6 +8,8 @@ import chess
 from . import rules
 from .beam import Hypothesis
 from .history import Step, shared_depth
+from .mirror import mirrored
+from .record import Record
 from .rivals import differences
 
 DOUBT_MARGIN = 3.5
@@ -17,6 +19,8 @@ QUEEN_MARGIN = 1.5
 """The search makes under-promotions cheaper than their rarity warrants, so that one which is seen wins."""
 LONG_LEAP = 4
 """So many plies between two sights of the board may have gone in ways that the search never tried."""
+RETRACED = 3
+"""Placements. Play repeats positions forwards, and hardly ever so many backwards."""
 
 Rival = tuple[float, Step | None]
 
@@ -30,6 +34,34 @@ def live_rivals(best: Hypothesis, ranked: Sequence[Hypothesis]) -> dict[int, Riv
             for step, instead in differences(best.tip, other.tip, shared_depth(best.tip, other.tip)):
                 rivals.setdefault(step.depth, (max(margin, 0.0), instead))
     return rivals
+
+
+def mark_guesses(record: Record, written: Sequence[Step], tip: Step, *, taken_back: bool) -> None:
+    """Before a history is written: doubt what ousts a settled ply, and what went unseen while the game was lost."""
+    if not (new := tip.beyond(written[-1])):
+        return
+    if (first := new[0]).depth <= record.settled and not taken_back:
+        old = written[first.depth]
+        from_one_position = old.parent and first.parent and old.parent.same_as(first.parent)
+        if (
+            from_one_position
+            and old.move
+            and first.move
+            and not is_same_piece(old, first)
+            and not _is_mirror(old, first)
+        ):
+            first.note_rival(0.0, old)
+    if record.status == "needs_attention" and all(step.kind == "move" for step in new):
+        for step in new[:-1]:
+            step.made_out_late |= not step.witnessed
+
+
+def is_same_piece(one: Step, other: Step) -> bool:
+    return one.move is not None and bool(other.touched[one.move.from_square ^ 56])
+
+
+def _is_mirror(old: Step, new: Step) -> bool:
+    return (image := mirrored(old)) is not None and image.same_as(new)
 
 
 def assess(steps: Sequence[Step], index: int, live: Rival | None) -> tuple[float, str | None]:
@@ -64,6 +96,10 @@ def assess(steps: Sequence[Step], index: int, live: Rival | None) -> tuple[float
         return min(confidence, 0.8), f"it may have changed places with {rules.label(swapped)}"
     if not step.landed and not _is_borne_out(steps, index):
         return min(confidence, 0.8), f"the piece was not seen to arrive on {chess.square_name(step.move.to_square)}"
+    if step.made_out_late:
+        return min(confidence, 0.8), "worked out after the board had stopped fitting the record"
+    if _is_retracing(steps, index):
+        return min(confidence, 0.8), "the game seems to run backwards here: the players may be analysing"
     if step.move.promotion == chess.ROOK:
         return min(confidence, 0.9), "the rook may be an upturned one, standing for a queen"
     return confidence, None
@@ -86,6 +122,14 @@ def _swappable(step: Step, last: Step) -> Step | None:
             return None
         other = other.play(each.move, each.moment)
     return (last if step is first else first) if (other.cells == last.cells).all() else None
+
+
+def _is_retracing(steps: Sequence[Step], index: int) -> bool:
+    """Whether the plies up to this one bring earlier placements back in reverse order, as a rewind does."""
+    quiet = min(steps[index].board.halfmove_clock, index, 4 * RETRACED)
+    placements = [step.cells.tobytes() for step in steps[index - quiet : index + 1]]
+    backwards = placements[: -RETRACED - 1 : -1]
+    return any(placements[at : at + RETRACED] == backwards for at in range(len(placements) - 2 * RETRACED + 1))
 
 
 def _is_borne_out(steps: Sequence[Step], index: int) -> bool:

@@ -67,6 +67,8 @@ class Step:
         """The board was seen in this very position."""
         self.unexplained: tuple[str, ...] = ()
         """The squares that still disagreed once this step had ended a leap."""
+        self.made_out_late = False
+        """It was worked out only after the board had long disagreed with the record."""
         self.looks: Looks | None = None
         """Kept only where the kinds of the pieces may have to be reconsidered."""
         self.twins: list[tuple[float, Step]] = []
@@ -93,7 +95,7 @@ class Step:
     def like(self, other: "Step") -> Self:
         """Take over what was seen of the step that this one replaces."""
         self.leap, self.landed, self.witnessed, self.rival = other.leap, other.landed, other.witnessed, other.rival
-        self.looks, self.unexplained = other.looks, other.unexplained
+        self.looks, self.unexplained, self.made_out_late = other.looks, other.unexplained, other.made_out_late
         return self
 
     def note_rival(self, margin: float, other: "Step | None") -> None:

@@ -5,8 +5,8 @@ import math
 from . import link as links
 from . import rules, transcript
 from .changes import events_between
-from .chronicle import SETTLING_SECONDS, SLOW_SIGNAL_SECONDS
 from .detours import DEEPEST_TAKEBACK
+from .ends import SETTLING_SECONDS, SLOW_SIGNAL_SECONDS
 from .events import Event, GameStarted, apply
 from .link import Link
 from .record import Ply, Record, Result

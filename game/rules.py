@@ -1,5 +1,6 @@
 """What the laws of chess say about a history: how it ends, and what is wrong with an illegal move."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 import chess
@@ -7,6 +8,8 @@ import chess
 from .history import Step, steps_of
 from .record import Record, Result
 
+LONGEST_QUOTE = 200
+"""Plies quoted in one notice."""
 ENDINGS = MATE, STALEMATE, DEAD, SEVENTY_FIVE, FIVEFOLD = (
     "checkmate",
     "stalemate",
@@ -82,3 +85,8 @@ def label(step: Step) -> str:
     white = board.color_at(step.move.from_square) if step.move else board.turn
     text = notation(step) or ("(position)" if step.kind == "position" else "(gap)")
     return f"{board.fullmove_number}{'.' if white else '...'} {text}"
+
+
+def quoted(steps: Sequence[Step]) -> str:
+    words = [label(step) if step.move else f"(the position {step.board.fen()})" for step in steps]
+    return " ".join(words[:LONGEST_QUOTE]) + " ..." * (len(words) > LONGEST_QUOTE)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import chess
 import chess.pgn
@@ -21,6 +21,7 @@ LONGEST_GAME = 200_000
 """Characters."""
 _TAG = re.compile(r'\[[ \t]*(\w{1,64})[ \t]+"((?:[^"\\\n]|\\.|"(?![ \t]*\])){0,255})"[ \t]*\]')
 _TAGS = re.compile(rf"(?:^|(?<=[\s*01-2]))(?:{_TAG.pattern}\s*)+")
+_RESULTS: dict[str, Result] = {"1-0": "1-0", "0-1": "0-1", "1/2-1/2": "1/2-1/2"}
 _ANY_MOVE = re.compile(r"[a-h][1-8]|[O0]-[O0]")
 
 
@@ -155,8 +156,7 @@ def _read(entry: _Entry) -> SensedGame:
     moves, end = chess.pgn.read_game(io.StringIO(text), Visitor=_Moves) or ([], None)
     if len(moves) > MOST_PLIES:
         raise BoardcastError(f"the sensor board's game has more than {MOST_PLIES} plies")
-    told = (end, tags.get("result", "").replace("½", "1/2"))
-    result: Result = next((each for each in get_args(Result) if each != "*" and each in told), "*")
+    result = _RESULTS.get(end or "") or _RESULTS.get(tags.get("result", "").replace("½", "1/2"), "*")
     names = tuple(tags.get(name, "") for name in ("round", "white", "black"))
     return SensedGame(names, start.fen(), chess960, tuple(moves), result, complete=end is not None)
 
@@ -178,10 +178,10 @@ class _Moves(chess.pgn.BaseVisitor[tuple[list[SensedMove], str | None]]):
     def begin_variation(self) -> chess.pgn.SkipType:
         return chess.pgn.SKIP
 
-    def visit_comment(self, comment: str) -> None:
+    def visit_comment(self, comment: str | list[str]) -> None:
         if self._moves and self._end is None:
             node, last = chess.pgn.Game(), self._moves[-1]
-            node.comments = [" ".join(comment.split())]  # LiveChess wraps lines inside them
+            node.comments = [" ".join("".join(comment).split())]  # LiveChess wraps lines inside them
             clock, elapsed = node.clock(), node.emt()
             self._moves[-1] = SensedMove(
                 last.san, last.clock if clock is None else clock, last.elapsed if elapsed is None else elapsed

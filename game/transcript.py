@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import chess
 
 from . import rules
-from .chronicle import SETTLING_SECONDS, SLOW_SIGNAL_SECONDS, TAKEBACK_PLIES
+from .chronicle import TAKEBACK_PLIES
 from .detours import DEEPEST_TAKEBACK
+from .ends import SETTLING_SECONDS, SLOW_SIGNAL_SECONDS
 from .link import Link
 from .record import Ply, Record, Result
 from .sensed import SensedGame, SensedMove, legal_part

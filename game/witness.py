@@ -88,7 +88,7 @@ class Witness:
             arrived = ((SIDES[tip.cells] != before) & (tip.cells != EMPTY)).any() or not suspects
             return (tip.landed and arrived) or (final and suspects <= 1)
         if leap.kind == "signal":
-            return held and tip.landed
+            return held and tip.landed and not (self.suspects(best) & tip.kings).any()
         if leap.kind in READ_FROM_PICTURE and not moves:
             expected = leap.kind == "gap" and (interrupted or final)
             return held and suspects == 0 and (expected or (final and anchor is None))

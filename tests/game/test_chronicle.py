@@ -117,3 +117,40 @@ def test_castling_with_a_long_pause_is_no_takeback(table):
     seen.board.pop()
     seen.play("O-O d6").look(10).show(EMPTY_BOARD)
     assert (seen.moves, seen.record.notices) == ("e4 e5 Nf3 Nc6 Bc4 Bc5 O-O d6", ())
+
+
+def test_a_king_that_stood_in_the_centre_already_may_be_the_second_to_move(table):
+    seen = table("8/p4pp1/8/4k3/8/8/P3KPP1/8 w - - 0 40").play("g3 g6").look(30).shift("e2e4")
+    assert seen.look(2).record.result == "1/2-1/2"
+    seen.shift("e5d5").look(2)
+    assert (seen.moves, seen.record.result) == ("g3 g6", "1-0")
+    assert notices(seen.record, True) == ["the kings showed 1/2-1/2, and then 1-0"]
+
+
+def test_a_settled_king_move_is_not_taken_for_the_signal_without_a_doubt(table):
+    seen = table(KINGS_NEAR).play("g3 g6 Ke4").look(4).shift("d6d5").finish()
+    assert (seen.moves, len(notices(seen.record, True))) == ("g3 g6", 1)
+
+
+def test_a_rewind_that_passes_for_play_is_doubted(table):
+    seen = table(KINGS_NEAR).play("g3 Kc6 Kd3 Kb6 Kc3 Ka6 Kb3")
+    assert not any(ply.doubt for ply in seen.record.plies)
+    assert "backwards" in seen.play("Kb7 Kb2 Ka6 Kc3 Kb6 Kd3").record.plies[-1].doubt
+
+
+def test_a_rewind_that_was_first_misread_as_a_move_ends_the_game_where_it_began(table):
+    seen = table().play(OPENING).look(10).take_back(1)
+    seen.play("a6 Ba4", times=1).take_back(6)
+    assert (seen.moves, seen.record.status) == (OPENING, "result_needed")
+    assert notices(seen.record, True)[0].endswith("4. Ba4")
+
+
+def test_a_long_run_of_moves_after_the_game_froze_is_a_doubt(table):
+    seen = table().play(OPENING).look(10).take_back(4).play("f4 exf4 Nf3 g5 h4 g4 Ne5 Nf6 d4 d6 Nd3").finish()
+    assert notices(seen.record, True)[0].startswith("seen afterwards")
+
+
+def test_plies_worked_out_only_after_the_game_was_lost_are_doubted(table):
+    seen = table().play("e4 e5").look(10, misread={"a4": "N", "h5": "n", "a5": "B"})
+    assert seen.record.status == "needs_attention"
+    assert [bool(ply.doubt) for ply in seen.unseen("Nf3 Nc6").look().record.plies] == [False, False, True, False]
