@@ -8,8 +8,8 @@ import math
 
 HALFWAY_CENTIPAWNS = 300
 HIGHEST_CENTIPAWNS = 6_000
-DRAWN_WITHIN, SPREAD = 0.12, 0.25
-"""An ordered logistic curve from value to result, fitted to the training games."""
+DRAWN_WITHIN, SPREAD = 0.2, 0.38
+"""An ordered logistic curve from the value's inverse tanh to the result, fitted to training games."""
 
 
 def value_of(centipawns: float) -> float:
@@ -17,9 +17,13 @@ def value_of(centipawns: float) -> float:
 
 
 def centipawns_of(value: float) -> int:
-    size = min(abs(value), value_of(HIGHEST_CENTIPAWNS))
-    return round(math.copysign(HALFWAY_CENTIPAWNS * size / (1 - size), value))
+    value = _short_of_mate(value)
+    return round(HALFWAY_CENTIPAWNS * value / (1 - abs(value)))
 
 
 def chance_of_winning(value: float) -> float:
-    return 1 / (1 + math.exp((DRAWN_WITHIN - value) / SPREAD))
+    return 1 / (1 + math.exp((DRAWN_WITHIN - math.atanh(_short_of_mate(value))) / SPREAD))
+
+
+def _short_of_mate(value: float) -> float:
+    return math.copysign(min(abs(value), value_of(HIGHEST_CENTIPAWNS)), value)
