@@ -7,12 +7,25 @@ import { h, redraw } from "./view.js";
 import { button, hint, note } from "./widgets.js";
 
 const COPIED_MS = 2000;
+/** No authority vouches for a bare address or a `.local` name. */
+const SELF_SIGNED = /^https:\/\/([\d.]+|\[.*\]|[\w.-]+\.local)(:\d+)?$/;
 const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
 let copied = null;
 
 /** This server's addresses for other devices, the likeliest first: the one that works for this device, if any. */
-export const publicAddresses = () => [...new Set([...(isLocal ? [] : [location.origin]), ...hall().addresses])];
-export const baseAddress = () => publicAddresses()[0] ?? location.origin;
+const publicAddresses = () => [...new Set([...(isLocal ? [] : [location.origin]), ...hall().addresses])];
+export const staffAddress = () => publicAddresses()[0] ?? location.origin;
+
+/** Viewers send no secret, and a generated certificate would greet them with a warning, so plain HTTP comes first. */
+export function viewerAddresses() {
+  const plain = (address) => (SELF_SIGNED.test(address) ? address.replace("https", "http") : address);
+  const all = publicAddresses().length ? publicAddresses() : [location.origin];
+  return [...new Set([...all.map(plain), ...all])];
+}
+
+export const certificateHint = () =>
+  SELF_SIGNED.test(staffAddress()) &&
+  hint("The browser will warn of this server's own certificate: choose Advanced, and go on.");
 
 export const loopbackNote = () =>
   publicAddresses().length === 0 &&

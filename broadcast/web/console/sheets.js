@@ -5,17 +5,19 @@ import { h, onRedraw, patch, redraw } from "./view.js";
 
 const dialog = document.getElementById("sheet");
 
-export const sheet = { title: "", view: null, error: null, wide: false };
+export const sheet = { title: "", view: null, error: null, wide: false, onClose: null };
 
 /** `view` is called at every redraw, and describes the sheet's inside. It takes the place of any open sheet. */
-export function openSheet(title, view, { wide = false } = {}) {
-  Object.assign(sheet, { title, view, wide, error: null });
+export function openSheet(title, view, { wide = false, onClose = null } = {}) {
+  sheet.onClose?.();
+  Object.assign(sheet, { title, view, wide, onClose, error: null });
   patch(dialog, []);
   paint();
 }
 
 export function closeSheet() {
-  sheet.view = null;
+  sheet.onClose?.();
+  Object.assign(sheet, { view: null, onClose: null });
   redraw();
 }
 

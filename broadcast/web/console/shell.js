@@ -2,7 +2,7 @@
 
 import { messages, tell, undo } from "./actions.js";
 import { icon } from "./icons.js";
-import { isSettingUp, nextStep } from "./screens/setup.js";
+import { hasBegun, isSettingUp, nextStep } from "./screens/setup.js";
 import { signOut } from "./screens/signin.js";
 import { closeSheet, openSheet } from "./sheets.js";
 import { canChange, hall, roundIn, state } from "./state.js";
@@ -12,7 +12,12 @@ import { ROUND_STATES } from "./words.js";
 
 /** `tab`: it has a place in a phone's bar. `count`: how many things wait there. */
 const SECTIONS = [
-  { id: "setup", label: "Set up", symbol: "flag", shown: canChange },
+  {
+    id: "setup",
+    label: "Set up",
+    symbol: "flag",
+    shown: () => state.screen.section === "setup" || (canChange() && !hasBegun()),
+  },
   { id: "boards", label: "Boards", symbol: "boards", tab: true, count: () => hall().boards.filter(isUrgent).length },
   { id: "rounds", label: "Rounds", symbol: "rounds", tab: true },
   { id: "cameras", label: "Cameras", symbol: "camera", tab: true },
@@ -74,8 +79,8 @@ function menuBar() {
 
 function header() {
   const { error } = state.report;
-  if (error) {
-    const text = error.status ? error.message : "Connection lost. Trying again…";
+  if (error || (state.feed.boards && !state.feed.connected)) {
+    const text = error?.status ? error.message : "Connection lost. Trying again…";
     return h("header.top.lost", { role: "alert" }, icon("alert"), h("span", text));
   }
   const { event } = hall();

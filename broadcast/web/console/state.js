@@ -1,6 +1,7 @@
 // What the server last said, kept current for as long as someone is signed in.
 
 import { Feed } from "../feed.js";
+import { isOver } from "../record.js";
 import { Resource } from "./resource.js";
 import { showNews } from "./thumbs.js";
 
@@ -28,6 +29,19 @@ export function findPairing(test) {
   const pairings = hall().rounds.flatMap((round) => round.pairings.map((pairing) => ({ ...pairing, round })));
   return pairings.find(test);
 }
+
+/** The next pairing that is to begin on a board. */
+export const comingPairing = (board) =>
+  findPairing((one) => one.board === board && one.game === null && one.round.state !== "closed");
+
+/** The number of the game that a board shows. An empty one that only holds a pairing's place is none. */
+export function presentGame(board) {
+  const { game = null, pairing } = healthOf(board) ?? {};
+  return !pairing && comingPairing(board) && !liveRecord(board)?.plies.length ? null : game;
+}
+
+/** Whether a board's game has moves and has not ended. */
+export const isInPlay = (board) => liveRecord(board)?.plies.length > 0 && !isOver(liveRecord(board));
 
 export const refresh = () => Promise.all([state.report.load(), state.screen?.refresh?.()]);
 

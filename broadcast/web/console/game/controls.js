@@ -1,11 +1,12 @@
 // The panel beside a game's board: stepping, the ply that is looked at, and putting it right.
 
+import { byId } from "../../dom.js";
 import { noteOn, showMoves } from "../../moves.js";
 import { labelOf, turnOf } from "../../record.js";
+import { counted } from "../../wording.js";
 import { canChange } from "../state.js";
 import { h, redraw } from "../view.js";
 import { button, CODE, confirmSheet, form, hint, input } from "../widgets.js";
-import { count } from "../words.js";
 import { command, openResult } from "./commands.js";
 import { openNames } from "./names.js";
 import { openPosition } from "./position.js";
@@ -48,7 +49,9 @@ export function entryForm(desk) {
       h(
         "div.row",
         h("label.grow", { for: "moves-entered" }, prompt),
-        desk.isEditing && button(entry.type === "play" ? "Done" : "Cancel", () => desk.cancel(), { look: "quiet" }),
+        desk.isEditing
+          ? button(entry.type === "play" ? "Done" : "Cancel", () => desk.cancel(), { look: "quiet" })
+          : desk.ply && button(`Take back ${labelOf(record, desk.shown - 1)}`, () => takeBack(desk), { look: "quiet" }),
       ),
       h(
         "div.address",
@@ -133,7 +136,7 @@ export function plyPanel(desk) {
     remark
       ? h("p.grow", ply.san && h("b", `${labelOf(record, shown - 1)} `), remark)
       : h("span.row.grow", health ? counts(health) : hint(desk.view.value.opening?.name)),
-    isOpen && ply?.kind === "gap" && button("Fill the gap", () => desk.edit("fill", shown - 1), { look: "primary" }),
+    isOpen && ply?.kind === "gap" && button("Fill the gap", () => edit(desk, "fill", shown - 1), { look: "primary" }),
     isOpen && ply?.kind === "move" && ply.doubt && button("It is right", confirm, { symbol: "check" }),
     others > 0 &&
       !desk.isEditing &&
@@ -143,6 +146,14 @@ export function plyPanel(desk) {
         quick: true,
       }),
   );
+}
+
+async function edit(desk, type, index) {
+  desk.edit(type, index);
+  await redraw();
+  document.querySelector(".desk").scrollIntoView();
+  // On a phone that would bring up the keyboard, over the board.
+  if (matchMedia("(pointer: fine)").matches) byId("moves-entered").focus({ preventScroll: true });
 }
 
 function takeBack(desk) {
@@ -155,7 +166,7 @@ function takeBack(desk) {
   if (!later) return send();
   confirmSheet(
     `Take back ${label}?`,
-    `The ${count(later, "move")} after it ${later > 1 ? "go" : "goes"} too.`,
+    `The ${counted(later, "move")} after it ${later > 1 ? "go" : "goes"} too.`,
     "Take back",
     send,
   );
@@ -164,14 +175,14 @@ function takeBack(desk) {
 /** Always the same buttons in the same places. The first three are about the ply that is looked at. */
 export function tools(desk) {
   const { board, game, record, ply, shown, health, isEditing } = desk;
-  const tool = (label, symbol, action, isPossible = true) =>
-    button(label, action, { look: "tool", symbol, disabled: isEditing || !isPossible });
+  const tool = (label, symbol, action, isPossible = true, more = {}) =>
+    button(label, action, { look: "tool", symbol, disabled: isEditing || !isPossible, ...more });
   return h(
     "div.toolbox",
-    tool("Correct", "edit", () => desk.edit("correct", shown - 1), Boolean(ply?.uci)),
-    tool("Insert", "insert", () => desk.edit("insert", shown - 1), Boolean(ply)),
-    tool("Take back", "undo", () => takeBack(desk), Boolean(ply)),
-    tool("Add moves", "plus", () => desk.edit("play", record.plies.length), !desk.entry),
+    tool("Correct", "edit", () => edit(desk, "correct", shown - 1), Boolean(ply?.uci)),
+    tool("Insert", "insert", () => edit(desk, "insert", shown - 1), Boolean(ply)),
+    tool("Take back", "undo", () => takeBack(desk), Boolean(ply), { "data-does": `take back ${shown}` }),
+    tool("Add moves", "plus", () => edit(desk, "play", record.plies.length), !desk.entry),
     tool("Result", "flag", () => openResult(board, game, desk.sheet)),
     tool("Position", "position", () => openPosition(desk)),
     tool("Names", "players", () => openNames(board, game, desk.sheet)),

@@ -2,24 +2,24 @@
 
 import { download } from "../../api.js";
 import { headline } from "../../record.js";
+import { counted } from "../../wording.js";
 import { session } from "../api.js";
 import { Resource } from "../resource.js";
 import { pairingItems } from "../rounds/pairing.js";
 import { openSheet } from "../sheets.js";
-import { canChange, findPairing, healthOf, liveRecord } from "../state.js";
+import { canChange, comingPairing, findPairing, healthOf, liveRecord } from "../state.js";
 import { h } from "../view.js";
 import { loaded, menu } from "../widgets.js";
-import { count, whenOf } from "../words.js";
+import { whenOf } from "../words.js";
 import { gameHash, gamePath, openResult, resume } from "./commands.js";
 import { openNames } from "./names.js";
-import { waitingPairing } from "./remedies.js";
 import { confirmRemoval, newGame, openFeed } from "./tables.js";
 
 function openGames(board) {
   const games = new Resource(`/api/boards/${board}/games`);
   const item = ({ game, started, plies, status, result }) => ({
     label: `Game ${game}`,
-    detail: `${whenOf(started)} · ${count(Math.ceil(plies / 2), "move")} · ${status === "playing" ? "No result" : headline({ status, result })}`,
+    detail: `${whenOf(started)} · ${counted(Math.ceil(plies / 2), "move")} · ${status === "playing" ? "No result" : headline({ status, result })}`,
     action: gameHash(board, game),
   });
   games.load();
@@ -58,8 +58,11 @@ const tableItems = (health) => [
 export function openBoardMenu(board, { record = liveRecord(board), sheet = healthOf(board) } = {}) {
   const health = healthOf(board);
   const isPresent = Boolean(health) && (!record || record.game === health.game);
-  const own = findPairing((one) => one.board === board && one.game === record?.game);
-  const pairing = isPresent ? (waitingPairing(board) ?? findPairing(({ id }) => id === health.pairing) ?? own) : own;
+  const pairings = [
+    findPairing((one) => one.board === board && one.game === record?.game),
+    isPresent && comingPairing(board),
+  ];
+  const pairingGroup = (pairing) => [`Pairing of round ${pairing.round.number}`, pairingItems(pairing)];
   const savePgn = () =>
     download(`${gamePath(board, record.game)}.pgn`, `board-${board}-game-${record.game}.pgn`, session.token);
   const groups = {
@@ -67,7 +70,7 @@ export function openBoardMenu(board, { record = liveRecord(board), sheet = healt
       ...(record && canChange() ? gameItems(board, record, sheet, isPresent) : []),
       record && { label: "Download PGN", symbol: "download", action: savePgn },
     ],
-    [`Pairing of round ${pairing?.round.number}`]: pairing && canChange() ? pairingItems(pairing) : [],
+    ...Object.fromEntries(canChange() ? pairings.filter(Boolean).map(pairingGroup) : []),
     Board: [
       { label: "All its games", symbol: "archive", action: () => openGames(board) },
       ...(isPresent && canChange() ? tableItems(health) : []),

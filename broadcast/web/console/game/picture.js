@@ -6,45 +6,44 @@ import { labelOf } from "../../record.js";
 import { session } from "../api.js";
 import { icon } from "../icons.js";
 import { healthOf } from "../state.js";
-import { h, redraw } from "../view.js";
+import { h } from "../view.js";
 
-const image = element("img", { alt: "The board as the camera saw it", hidden: true });
-let picture = null;
+/** A Picture polls for as long as the page lives, so each place has one, which is used again and again. */
+class Frame {
+  #image = element("img", { alt: "The board as the camera saw it", hidden: true });
+  #picture = null;
 
-export const hidePicture = () => picture?.show(null, false);
-
-/** `key` names a stored picture, null for one that is missing; left out, the camera's latest is shown. */
-export function pictureView(board, caption, { key, onclick } = {}) {
-  const isLive = key === undefined;
-  const url = `/api/boards/${board}/${isLive ? "camera" : `pictures/${key}`}.jpg`;
-  function draw(node) {
-    if (image.parentNode !== node) node.append(image);
-    picture ??= new Picture(image, session.token);
-    picture.show(isLive || key ? url : null, isLive);
+  hide() {
+    this.#picture?.show(null, false);
   }
-  return h(
-    "figure.picture",
-    { onclick },
-    h("span.missing", icon("camera"), "No picture"),
-    h("span", { draw }),
-    h("figcaption", { class: isLive && "live" }, caption),
-  );
+
+  /** A shot has a `caption`, and `isLive` or the `key` of a stored picture, if there is one. */
+  view(board, { caption, isLive = false, key }, onclick) {
+    const url = `/api/boards/${board}/${isLive ? "camera" : `pictures/${key}`}.jpg`;
+    const draw = (node) => {
+      if (this.#image.parentNode !== node) node.append(this.#image);
+      this.#picture ??= new Picture(this.#image, session.token);
+      this.#picture.show(isLive || key ? url : null, isLive);
+    };
+    const missing = h("span.missing", icon("camera"), "No picture");
+    return h("figure.picture", { onclick }, missing, h("span", { draw }), h("figcaption", caption));
+  }
 }
+
+export const frames = { desk: new Frame(), sheet: new Frame() };
+
+export const LIVE = { caption: "Camera, now", isLive: true };
 
 export const hasPictures = ({ board, record }) =>
   healthOf(board)?.feed === "camera" || Boolean(record.picture) || record.plies.some(({ picture }) => picture);
 
-export function deskPicture(desk) {
-  const { board, record, ply, shown } = desk;
-  function onclick() {
-    desk.zoomed = !desk.zoomed;
-    redraw();
-  }
-  const isInView = desk.health?.feed === "camera" && desk.health.camera.state === "live";
-  if (desk.isFollowing && isInView) return pictureView(board, "Camera, now", { onclick });
-  if (desk.isFollowing && record.picture) return pictureView(board, "Last seen", { key: record.picture, onclick });
-  return pictureView(board, ply ? `After ${labelOf(record, shown - 1)}` : "The start", {
-    key: ply?.picture ?? null,
-    onclick,
-  });
+/** The board after so many plies. */
+export const shotAfter = (record, count) => ({
+  caption: count ? `After ${labelOf(record, count - 1)}` : "The start",
+  key: record.plies[count - 1]?.picture,
+});
+
+export function latestShot({ health, record }) {
+  if (health?.feed === "camera" && health.camera.state === "live") return LIVE;
+  return record.picture ? { caption: "Last seen", key: record.picture } : shotAfter(record, record.plies.length);
 }

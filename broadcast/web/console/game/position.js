@@ -5,9 +5,10 @@ import { START_FEN } from "../../record.js";
 import { icon } from "../icons.js";
 import { openSheet } from "../sheets.js";
 import { h, redraw } from "../view.js";
-import { button, buttons, CODE, digits, field, form, hint, input, select } from "../widgets.js";
+import { button, CODE, digits, field, form, hint, input, select } from "../widgets.js";
 import { command } from "./commands.js";
 import { boardView } from "./diagram.js";
+import { frames, hasPictures, latestShot } from "./picture.js";
 
 const PIECES = { K: "king", Q: "queen", R: "rook", B: "bishop", N: "knight", P: "pawn" };
 const SIDES = [
@@ -91,7 +92,8 @@ function palette(editor) {
   );
 }
 
-export function openPosition({ board, game, record, flipped }) {
+export function openPosition(desk) {
+  const { board, game, record, flipped } = desk;
   const editor = new Editor(record.plies.at(-1)?.fen ?? record.start_fen);
   const changed = () => editor.write();
   const save = () => command(board, game, "position set", { type: "position", fen: editor.fen.trim() });
@@ -114,6 +116,7 @@ export function openPosition({ board, game, record, flipped }) {
         h("div.stack", boardView(position(), { onTap: (square) => editor.tap(square) }), palette(editor)),
         h(
           "div.stack",
+          hasPictures(desk) && frames.sheet.view(board, latestShot(desk)),
           hint(
             record.plies.length
               ? "The moves so far are kept, and play goes on from here."
@@ -133,7 +136,7 @@ export function openPosition({ board, game, record, flipped }) {
           ),
         ),
       ),
-      buttons(button("Set this position", "submit", { look: "primary" })),
+      h("div.savebar.pinned", button("Set this position", "submit", { look: "primary" })),
     );
-  openSheet(`Position on board ${board}`, view, { wide: true });
+  openSheet(`Position on board ${board}`, view, { wide: true, onClose: () => frames.sheet.hide() });
 }

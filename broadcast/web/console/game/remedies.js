@@ -1,7 +1,7 @@
 // The one or two buttons that put a board right.
 
 import { pairingAction } from "../rounds/pairing.js";
-import { findPairing } from "../state.js";
+import { comingPairing, findPairing, isInPlay } from "../state.js";
 import { button } from "../widgets.js";
 import { gameHash, resultButtons } from "./commands.js";
 import { newGame, setPaused } from "./tables.js";
@@ -13,21 +13,22 @@ const PRIMARY = { look: "primary" };
 export const isDoubted = (ply) => Boolean(ply.doubt) || ply.kind === "gap";
 
 /** The pairing of a live round that has yet to begin on a board. */
-export const waitingPairing = (board) =>
-  findPairing((one) => one.board === board && one.round.state === "live" && one.game === null && one.result === "*");
+const waitingPairing = (board) =>
+  findPairing((one) => one.board === board && one.round.state === "live" && one.game === null);
 
 /** `isOpen`: the board's own screen is shown, so nothing need lead there. */
 export function remediesFor(health, record, { isOpen = false } = {}) {
-  const { board, game, paused, feed, camera, aside } = health;
+  const { board, game, status, paused, feed, camera, aside } = health;
   const waiting = waitingPairing(board);
   const open = (label) => (isOpen ? [] : [button(label, `#/boards/${board}`, PRIMARY)]);
-  if (record?.status === "result_needed") return resultButtons(board, game);
+  if (status === "result_needed") return resultButtons(board, game);
   if (paused) return [button("Follow again", () => setPaused(board, false), PRIMARY)];
   if (feed === "camera" && camera.state !== "live") return [button("Check the camera", "#/cameras", PRIMARY)];
-  if (record?.status === "needs_attention") return open("Fix it");
-  if (waiting) return [button("Start its game", () => pairingAction(waiting, "start"), PRIMARY)];
-  if (aside && health.urgency) return [button("See the other game", gameHash(board, aside), PRIMARY)];
+  if (status === "needs_attention") return open("Fix it");
+  if (waiting && !isInPlay(board)) return [button("Start its game", () => pairingAction(waiting, "start"), PRIMARY)];
+  if (aside && health.urgency > 1 && !isOpen) return [button("See the game aside", gameHash(board, aside), PRIMARY)];
   if (record && !record.signed && record.plies.some(isDoubted)) return open("Check the doubt");
-  if (!game && feed === "typed" && !health.pairing) return [button("New game", () => newGame(board), PRIMARY)];
+  const isFree = (!game || status === "finished") && !health.pairing && !comingPairing(board);
+  if (isFree && feed === "typed") return [button("New game", () => newGame(board), PRIMARY)];
   return [];
 }

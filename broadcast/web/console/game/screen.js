@@ -1,124 +1,86 @@
 // One board: its game beside the camera's picture, and every way to put it right.
 
-import { sentence } from "../../dom.js";
-import { headline, isOver, START_FEN } from "../../record.js";
+import { classes } from "../../dom.js";
+import { START_FEN } from "../../record.js";
+import { dotted } from "../../wording.js";
 import { peopleOf, playersView } from "../people.js";
-import { pairingAction } from "../rounds/pairing.js";
 import { sheet as dialog } from "../sheets.js";
-import { canChange, findPairing, hall, healthOf } from "../state.js";
+import { canChange, comingPairing, healthOf, presentGame } from "../state.js";
 import { h, redraw } from "../view.js";
-import { button, buttons, empty, heading, loaded } from "../widgets.js";
+import { button, empty, heading, loaded } from "../widgets.js";
 import { whenOf } from "../words.js";
-import { gameHash, resume, resultButtons, sign } from "./commands.js";
 import { entryForm, moveList, plyPanel, steppers, tools } from "./controls.js";
 import { Desk } from "./desk.js";
 import { boardView } from "./diagram.js";
 import { openBoardMenu } from "./menu.js";
-import { deskPicture, hasPictures, hidePicture, pictureView } from "./picture.js";
-import { remediesFor, TONES } from "./remedies.js";
+import { frames, hasPictures, latestShot, LIVE, shotAfter } from "./picture.js";
+import { idleStrip, statusStrip } from "./status.js";
 import { feedBadge } from "./tables.js";
 
 const KEYS = { ArrowLeft: (shown) => shown - 1, ArrowRight: (shown) => shown + 1, Home: () => 0, End: () => Infinity };
 
-const strip = (tone, text, ...actions) =>
-  h("div.note.strip", { class: tone }, h("p.grow", text), canChange() && buttons(actions));
-
-function asideStrip({ board, game }) {
-  const pairing = findPairing(({ id }) => id === healthOf(board)?.pairing);
-  async function use() {
-    await pairingAction(pairing, "use", { game });
-    location.hash = `#/boards/${board}`;
-  }
-  const text = "This game was played outside the pairing, as a warm-up is. Only staff see it.";
-  return strip("warn", text, pairing && button("Use this game for the pairing", use, { look: "primary" }));
-}
-
-function statusStrip(desk, back) {
-  const { board, game, record, health } = desk;
-  if (record.aside) return asideStrip(desk);
-  const hasEnded = isOver(record) || !health;
-  const isWaiting = hall().to_sign.some((one) => one.board === board && one.game === game);
-  async function signOff() {
-    await sign(board, game);
-    if (back === "#/sign-off") location.hash = back;
-  }
-  const lacksResult = hasEnded && record.status !== "finished";
-  const actions = [
-    health
-      ? remediesFor(health, record, { isOpen: true })
-      : lacksResult && !record.signed && resultButtons(board, game),
-    health && record.status === "result_needed" && button("Not over", () => resume(board, game)),
-    health?.aside && !health.urgency && button("See the other game", gameHash(board, health.aside)),
-    hasEnded &&
-      !record.signed &&
-      !(health && lacksResult) &&
-      button("Sign off", signOff, { look: isWaiting && !lacksResult ? "good" : "", symbol: "check" }),
-  ];
-  if (health?.troubles.length) return strip(TONES[health.urgency], health.troubles.join(" "), actions);
-  const facts = [lacksResult ? "No result" : headline(record), sentence(record.reason), record.signed && "Signed off"];
-  return strip(isWaiting ? "warn" : "good", facts.filter(Boolean).join(" · "), actions);
+function pictureView(desk) {
+  const shot = desk.isFollowing ? latestShot(desk) : shotAfter(desk.record, desk.shown);
+  return frames.desk.view(desk.board, shot, () => redraw((desk.zoomed = !desk.zoomed)));
 }
 
 function gameView(desk, back) {
   desk.catchUp();
-  const { entry, record } = desk;
+  const { entry, record, sheet, zoomed } = desk;
   const pictured = hasPictures(desk);
-  if (!pictured) hidePicture();
-  const layout = [pictured && "pictured", entry && "entering", desk.zoomed && "zoomed"].filter(Boolean).join(" ");
+  if (!pictured) frames.desk.hide();
+  const panel = [playersView(sheet, record.result), moveList(desk), steppers(desk), plyPanel(desk)];
   return [
     statusStrip(desk, back),
     h(
       "div.desk",
-      { class: layout },
+      { class: classes({ pictured, zoomed, entering: entry }) },
       h("div.diagram", boardView(desk.position(), { onTap: (square) => desk.entry?.tap(square) })),
-      pictured && deskPicture(desk),
+      pictured && pictureView(desk),
       entry && entryForm(desk),
-      h(
-        "div.panel.card",
-        playersView(desk.sheet, record.result),
-        moveList(desk),
-        steppers(desk),
-        plyPanel(desk),
-        canChange() && tools(desk),
-      ),
+      h("div.panel.card", panel, canChange() && tools(desk)),
     ),
   ];
 }
 
-function idleView(health) {
-  const { board, troubles, urgency, feed } = health;
-  const pairing = findPairing((one) => one.board === board && one.game === null && one.round.state !== "closed");
-  const text = pairing ? `Its game begins when round ${pairing.round.number} is started.` : "No game yet.";
-  const pictured = feed === "camera";
+function idleView(board) {
+  const [health, pairing] = [healthOf(board), comingPairing(board)];
+  if (!health) return empty("boards", `There is no board ${board}`, "It may have been removed.");
+  const pictured = health.feed === "camera";
   return [
-    strip(
-      TONES[urgency],
-      troubles.join(" ") || text,
-      remediesFor(health, null, { isOpen: true }),
-      health.aside && button("See the warm-up", gameHash(board, health.aside)),
-    ),
+    idleStrip(health, pairing),
     h(
       "div.desk",
-      { class: pictured && "pictured" },
+      { class: classes({ pictured }) },
       h("div.diagram.faded", boardView({ fen: START_FEN })),
-      pictured && pictureView(board, "Camera, now"),
+      pictured && frames.desk.view(board, LIVE),
       pairing && h("div.panel.card.short", playersView(peopleOf(pairing))),
     ),
   ];
+}
+
+function aboutOf(desk) {
+  if (!desk?.view.value) return " ";
+  const { sheet, started, opening } = desk.view.value;
+  const names = sheet.white && sheet.black && `${sheet.white.name} – ${sheet.black.name}`;
+  return dotted(
+    sheet.round ? `Round ${sheet.round}` : `Game ${desk.game}`,
+    !desk.health && whenOf(started),
+    names,
+    opening?.name,
+  );
 }
 
 /** With no `game`, it shows whichever is the board's present one. `back` is the list that led here. */
 export function boardScreen(board, game, back) {
   let desk = null;
 
-  function present() {
-    const wanted = game ?? healthOf(board)?.game;
+  function chooseDesk() {
+    const wanted = game ?? presentGame(board);
     // A correction that is under way stays with its game.
-    if (wanted !== (desk?.game ?? null) && !desk?.isEditing) {
-      desk = wanted ? new Desk(board, wanted) : null;
-      desk?.load();
-    }
-    return desk;
+    if (wanted === desk?.game || desk?.isEditing) return;
+    desk = wanted ? new Desk(board, wanted) : null;
+    desk?.load();
   }
 
   function onKey(event) {
@@ -131,27 +93,19 @@ export function boardScreen(board, game, back) {
   }
 
   function view() {
-    const [health, shown] = [healthOf(board), present()?.view.value];
-    const about = shown && [
-      shown.sheet.round ? `Round ${shown.sheet.round}` : `Game ${desk.game}`,
-      !desk.health && whenOf(shown.started),
-      shown.opening?.name,
-    ];
+    chooseDesk();
+    const [health, shown] = [healthOf(board), desk?.view.value];
+    const isPresent = !desk || desk.health;
     const more = () => openBoardMenu(board, shown ?? undefined);
     return h(
-      "div.stack.tight",
+      "div.stack.tight.game",
       heading(
         `Board ${board}`,
-        { back, about: about && about.filter(Boolean).join(" · ") },
-        health &&
-          (!desk || desk.health ? feedBadge(health) : button("Present game", `#/boards/${board}`, { look: "quiet" })),
+        { back, about: aboutOf(desk) },
+        health && (isPresent ? feedBadge(health) : button("Present game", `#/boards/${board}`, { look: "quiet" })),
         (health || shown) && button(`More for board ${board}`, more, { look: "square", symbol: "more" }),
       ),
-      desk
-        ? loaded(desk.view, () => gameView(desk, back))
-        : health
-          ? idleView(health)
-          : empty("boards", `There is no board ${board}`, "It may have been removed."),
+      desk ? loaded(desk.view, () => gameView(desk, back)) : idleView(board),
     );
   }
 
@@ -163,7 +117,7 @@ export function boardScreen(board, game, back) {
     hear: (message) => message.board === board && desk?.load(),
     leave() {
       removeEventListener("keydown", onKey);
-      hidePicture();
+      frames.desk.hide();
     },
   };
 }

@@ -1,13 +1,13 @@
 // Typing a round's pairings, or editing those of one that exists.
 
 import { Refusal } from "../../api.js";
+import { counted } from "../../wording.js";
 import { change } from "../actions.js";
 import { peopleOf } from "../people.js";
 import { isSettingUp } from "../screens/setup.js";
 import { hall } from "../state.js";
 import { h } from "../view.js";
 import { button, empty, form, heading, hint } from "../widgets.js";
-import { count } from "../words.js";
 import { nextRoundNumber, PairingSheet } from "./sheet.js";
 
 const FIRST_ROWS = 3;
@@ -20,7 +20,7 @@ addEventListener("beforeunload", (event) => unsaved?.filled.length && event.prev
 export const roundsHash = () => (isSettingUp() ? "#/setup" : "#/rounds");
 
 export const saveBar = (boards, label, ...others) =>
-  h("div.savebar.pinned", others, hint(count(boards, "board")), button(label, "submit", { look: "primary" }));
+  h("div.savebar.pinned", others, hint(counted(boards, "board")), button(label, "submit", { look: "primary" }));
 
 function blankSheet() {
   const boards = hall().boards.map(({ board }) => board);

@@ -1,6 +1,7 @@
 // Pairings from a file or from pasted text, looked over before anything is stored.
 
 import { sentence } from "../../dom.js";
+import { counted, timeControlText } from "../../wording.js";
 import { change, perform } from "../actions.js";
 import { api } from "../api.js";
 import { icon } from "../icons.js";
@@ -21,7 +22,6 @@ import {
   select,
   toggle,
 } from "../widgets.js";
-import { count, timeControlText } from "../words.js";
 import { roundsHash, saveBar } from "./editor.js";
 import { nextRoundNumber, PairingSheet } from "./sheet.js";
 
@@ -89,7 +89,7 @@ class Review {
     const most = numberOf(this.most) ?? Infinity;
     const choices = preview.rounds.map(({ number, pairings, played }, index) => [
       index,
-      `${number ? `Round ${number}` : "No number"}: ${count(pairings.length, "board")}${played ? ", played" : ""}`,
+      `${number ? `Round ${number}` : "No number"}: ${counted(pairings.length, "board")}${played ? ", played" : ""}`,
     ]);
     const facts = Object.entries(newFacts(preview)).map(([name, text]) =>
       name === "time_control" ? timeControlText(text) : text,

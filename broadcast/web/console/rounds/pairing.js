@@ -3,6 +3,7 @@
 import { change } from "../actions.js";
 import { peopleOf, playersView } from "../people.js";
 import { closeSheet, openSheet } from "../sheets.js";
+import { isInPlay } from "../state.js";
 import { h } from "../view.js";
 import { button, buttons, confirmSheet, digits, field, form, hint, input } from "../widgets.js";
 
@@ -55,17 +56,24 @@ export function pairingItems(pairing) {
       "Restart",
       act("restart"),
     );
+  const cutShort = () =>
+    confirmSheet(
+      `Start it on board ${board}?`,
+      "Another game is still in play there, and will no longer be followed.",
+      "Start",
+      act("start"),
+    );
+  const canWait = !late && round.state !== "closed" && (!game || (status === "playing" && !isInPlay(board)));
   const isArmed = round.state !== "draft";
   return [
-    !game && isArmed && { label: "Start its game now", symbol: "play", action: act("start") },
-    !late &&
-      status !== "finished" &&
-      round.state !== "closed" && {
-        label: "Starts late",
-        detail: "Its moves are a warm-up until you start it",
-        symbol: "clock",
-        action: act("late"),
-      },
+    !game &&
+      isArmed && { label: "Start its game now", symbol: "play", action: isInPlay(board) ? cutShort : act("start") },
+    canWait && {
+      label: "Starts late",
+      detail: "Its moves are a warm-up until you start it",
+      symbol: "clock",
+      action: act("late"),
+    },
     { label: "Swap colours", detail: "The players sit the other way round", symbol: "flip", action: act("swap") },
     isArmed && { label: "Forfeit…", symbol: "flag", action: () => openForfeit(pairing) },
     { label: "Move to another board…", symbol: "arrow", action: () => openMove(pairing) },

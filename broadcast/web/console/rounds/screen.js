@@ -1,5 +1,6 @@
 // The event's rounds.
 
+import { counted } from "../../wording.js";
 import { gameHash } from "../game/commands.js";
 import { icon } from "../icons.js";
 import { peopleOf, playersView } from "../people.js";
@@ -7,7 +8,7 @@ import { openSheet } from "../sheets.js";
 import { canChange, hall } from "../state.js";
 import { h, redraw } from "../view.js";
 import { badge, button, buttons, empty, heading, menu, note } from "../widgets.js";
-import { count, minutesOf, ROUND_STATES, whenOf } from "../words.js";
+import { minutesOf, ROUND_STATES, whenOf } from "../words.js";
 import { armRound, closeRound, newRoundButtons, startRound, unfinished } from "./actions.js";
 import { pairingItems } from "./pairing.js";
 
@@ -46,7 +47,7 @@ function pairingRow(pairing) {
 
 function summary(round) {
   const { state, pairings, started, closed } = round;
-  if (state === "draft") return `${count(pairings.length, "board")}. Arm it before the players sit down.`;
+  if (state === "draft") return `${counted(pairings.length, "board")}. Arm it before the players sit down.`;
   if (state === "armed") return "Warm-up moves are ignored. Start it with the clocks.";
   const finished = `${pairings.length - unfinished(round).length} of ${pairings.length} finished`;
   return `${finished} · ${state === "live" ? `started ${whenOf(started)}` : `closed ${whenOf(closed)}`}`;

@@ -2,11 +2,11 @@
 
 import { Refusal } from "../../api.js";
 import { sentence } from "../../dom.js";
+import { counted } from "../../wording.js";
 import { detailInput, detailLabel, Directory, draftOf, entrantOf } from "../people.js";
 import { hall } from "../state.js";
 import { h } from "../view.js";
 import { button, digits, field, input, numberOf, toggle } from "../widgets.js";
-import { count } from "../words.js";
 
 const SIDES = ["white", "black"];
 const MORE = ["title", "federation", "fide_id"];
@@ -103,7 +103,8 @@ export class PairingSheet {
       ),
       h(
         "div.row.foot",
-        hidden > 0 && button(`Show ${count(hidden, "more board")}`, () => (this.#limit = Infinity), { look: "quiet" }),
+        hidden > 0 &&
+          button(`Show ${counted(hidden, "more board")}`, () => (this.#limit = Infinity), { look: "quiet" }),
         hidden <= 0 &&
           most >= this.rows.length &&
           button("Add a board", () => this.add(), { look: "quiet", symbol: "plus", quick: true }),

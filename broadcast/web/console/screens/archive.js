@@ -15,8 +15,11 @@ const starts = [];
 
 function row(listing) {
   const { board, game, sheet } = listing;
-  const label = sheet.white && sheet.black ? "Names" : "Add names";
-  return listingRow(listing, canChange() && button(label, () => openNames(board, game, sheet), { symbol: "edit" }));
+  const [label, look] = sheet.white && sheet.black ? ["Names", "bare square"] : ["Add names", ""];
+  return listingRow(
+    listing,
+    canChange() && button(label, () => openNames(board, game, sheet), { look, symbol: "edit" }),
+  );
 }
 
 export function archiveScreen() {

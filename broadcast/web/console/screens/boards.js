@@ -3,31 +3,35 @@
 import { headline, labelOf, START_FEN } from "../../record.js";
 import { sentence } from "../../dom.js";
 import { marksOf } from "../../board.js";
+import { counted, dotted } from "../../wording.js";
 import { boardView } from "../game/diagram.js";
 import { openResult } from "../game/commands.js";
 import { openBoardMenu } from "../game/menu.js";
 import { remediesFor, TONES } from "../game/remedies.js";
 import { feedBadge, openAddBoard, pauseButton } from "../game/tables.js";
-import { playersView } from "../people.js";
-import { canChange, hall, healthOf, liveRecord } from "../state.js";
+import { peopleOf, playersView } from "../people.js";
+import { canChange, comingPairing, hall, healthOf, liveRecord, presentGame } from "../state.js";
 import { idleFor, showNews } from "../thumbs.js";
 import { h } from "../view.js";
 import { button, buttons, empty, heading } from "../widgets.js";
-import { count } from "../words.js";
 
 /** Boards change places only once the user has left the screen alone for this long. */
 const REORDER_AFTER_MS = 4000;
 
-function standing(record) {
-  if (!record?.plies.length || record.status !== "playing")
-    return record?.status === "finished" ? sentence(record.reason) || "Finished" : headline(record);
-  return `${labelOf(record, record.plies.length - 1)} · ${headline(record)}`;
+function standing(record, coming) {
+  if (!record && coming) return `Waiting for round ${coming.round.number}`;
+  if (record?.status === "finished") return sentence(record.reason) || "Finished";
+  return dotted(record?.plies.length && labelOf(record, record.plies.length - 1), headline(record));
 }
 
 function tools(health, record) {
   const { board, game } = health;
   const remedies = remediesFor(health, record);
-  const result = record && button("Result…", () => openResult(board, game, health));
+  const result = button(
+    health.result === "*" ? "Result…" : "Change the result…",
+    () => openResult(board, game, health),
+    { disabled: !record },
+  );
   return buttons(
     h("span.row.remedies", remedies.length ? remedies : result),
     pauseButton(health, "square"),
@@ -37,7 +41,8 @@ function tools(health, record) {
 
 function boardCard(health) {
   const { board, troubles, urgency } = health;
-  const record = liveRecord(board)?.game === health.game ? liveRecord(board) : null;
+  const record = liveRecord(board)?.game === presentGame(board) ? liveRecord(board) : null;
+  const coming = comingPairing(board);
   const last = record?.plies.at(-1);
   const position = {
     fen: last?.fen ?? record?.start_fen ?? START_FEN,
@@ -51,8 +56,8 @@ function boardCard(health) {
       { href: `#/boards/${board}` },
       h("span.mini", { class: !record && "faded", "aria-hidden": true }, boardView(position, { coordinates: false })),
       h("span.row", h("h2.grow", `Board ${board}`), feedBadge(health)),
-      playersView(health, record?.result),
-      h("span.trouble", troubles.length ? troubles.join(" ") : standing(record)),
+      playersView(coming && !presentGame(board) ? peopleOf(coming) : health, record?.result),
+      h("span.trouble", troubles.length ? troubles.join(" ") : standing(record, coming)),
     ),
     canChange() && tools(health, record),
   );
@@ -72,7 +77,7 @@ export function boardsScreen() {
   function summary() {
     const { boards } = hall();
     const troubled = boards.filter(({ urgency }) => urgency).map(({ board }) => board);
-    if (!troubled.length) return `${count(boards.length, "board")}, all well`;
+    if (!troubled.length) return `${counted(boards.length, "board")}, all well`;
     return troubled.length > 4
       ? `${troubled.length} of ${boards.length} need attention`
       : `Look at ${troubled.length > 1 ? "boards" : "board"} ${troubled.join(", ")}`;

@@ -1,6 +1,7 @@
 // A round on Lichess: pushed to it, or polled by it.
 
 import { sentence } from "../../dom.js";
+import { counted } from "../../wording.js";
 import { change } from "../actions.js";
 import { addressBox } from "../links.js";
 import { Resource } from "../resource.js";
@@ -21,7 +22,7 @@ import {
   note,
   select,
 } from "../widgets.js";
-import { count, timeOf } from "../words.js";
+import { timeOf } from "../words.js";
 
 const NEW_TOKEN = "https://lichess.org/account/oauth/token/create?scopes[]=study:write&description=Boardcast";
 const STATES = {
@@ -58,7 +59,7 @@ export function lichessPanel() {
           maxlength: 512,
           placeholder: "https://lichess.org/broadcast/…",
         }),
-        "Make a broadcast round there, with Push as its source, and copy its address.",
+        "Make a broadcast round there, with the Broadcaster app as its source, and copy its address.",
       ),
       field(
         "Lichess token",
@@ -93,13 +94,13 @@ export function lichessPanel() {
       badge(...STATES[link.state]),
       h(
         "span.grow",
-        link.last_push ? `${count(link.games, "game")} sent, last at ${timeOf(link.last_push)}` : "Nothing sent yet",
+        link.last_push ? `${counted(link.games, "game")} sent, last at ${timeOf(link.last_push)}` : "Nothing sent yet",
       ),
       outside(link.url, "See it on Lichess"),
     ),
     link.problem && note("bad", sentence(link.problem)),
     link.boards.map(({ board, problem }) => note("warn", board ? `Board ${board}: ${problem}` : sentence(problem))),
-    link.retry_in !== null && hint(`The next attempt is in ${count(Math.ceil(link.retry_in), "second")}.`),
+    link.retry_in !== null && hint(`The next attempt is in ${counted(Math.ceil(link.retry_in), "second")}.`),
     canChange() && !isRelinking && tools(link),
   ];
 
@@ -115,7 +116,7 @@ export function lichessPanel() {
     draft.round = chosen().id;
     return card(
       "Lichess",
-      hint("Lichess gets settled moves only, behind the same delay."),
+      hint("Lichess gets settled moves only, behind the same delay. Leave its own delay at zero."),
       rounds.length > 1 && field("Round", select(draft, "round", rounds, { changed: () => (isRelinking = false) })),
       h("h3", `Push round ${chosen().number} to a broadcast`),
       loaded(report, push),

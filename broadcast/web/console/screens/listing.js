@@ -1,10 +1,11 @@
 // A game in a list: the archive's, or the sign-off's.
 
+import { counted, dotted } from "../../wording.js";
 import { gameHash } from "../game/commands.js";
 import { playersView } from "../people.js";
 import { h } from "../view.js";
 import { badge, buttons } from "../widgets.js";
-import { count, whenOf } from "../words.js";
+import { whenOf } from "../words.js";
 
 export function listingRow(listing, ...tools) {
   const { board, game, sheet, opening, plies, result, status, doubts, signed, started } = listing;
@@ -12,7 +13,7 @@ export function listingRow(listing, ...tools) {
     sheet.round && `Round ${sheet.round}`,
     `Board ${board}`,
     whenOf(started),
-    count(Math.ceil(plies / 2), "move"),
+    counted(Math.ceil(plies / 2), "move"),
     opening?.name,
   ];
   return h(
@@ -22,13 +23,13 @@ export function listingRow(listing, ...tools) {
       "a",
       { href: gameHash(board, game) },
       playersView(sheet, result),
-      h("small.clip", facts.filter(Boolean).join(" · ")),
-    ),
-    h(
-      "span.row.marks",
-      signed && badge("Signed", "good"),
-      !signed && doubts > 0 && badge(count(doubts, "doubt"), "warn"),
-      result === "*" && badge(status === "playing" ? "Unfinished" : "No result", "warn"),
+      h(
+        "span.row.facts",
+        signed && badge("Signed", "good"),
+        !signed && doubts > 0 && badge(counted(doubts, "doubt"), "warn"),
+        result === "*" && badge(status === "playing" ? "Unfinished" : "No result", "warn"),
+        h("small.clip", dotted(...facts)),
+      ),
     ),
     buttons(tools),
   );

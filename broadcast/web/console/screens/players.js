@@ -1,5 +1,6 @@
 // Correcting a player, hiding them behind an alias, or erasing them.
 
+import { dotted } from "../../wording.js";
 import { change } from "../actions.js";
 import { withQuery } from "../api.js";
 import { detailInput, detailLabel } from "../people.js";
@@ -59,9 +60,7 @@ function openPlayer(player) {
 
 function playerRow(player) {
   const { id, name, title, federation, fide_id: fideId, alias, erased } = player;
-  const facts = [title, federation, fideId && `FIDE ${fideId}`, alias && `shown as ${alias}`]
-    .filter(Boolean)
-    .join(" · ");
+  const facts = dotted(title, federation, fideId && `FIDE ${fideId}`, alias && `shown as ${alias}`);
   return h(
     "li",
     { key: id },

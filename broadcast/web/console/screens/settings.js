@@ -1,5 +1,6 @@
 // The event's settings.
 
+import { timeControlText } from "../../wording.js";
 import { change } from "../actions.js";
 import { closeSheet, openSheet } from "../sheets.js";
 import { canChange, hall } from "../state.js";
@@ -19,7 +20,6 @@ import {
   TEXT,
   toggle,
 } from "../widgets.js";
-import { timeControlText } from "../words.js";
 
 const NUMBERS = new Set(["delay_minutes", "picture_days"]);
 const SCALES = [
@@ -49,12 +49,12 @@ export const eventFields = (draft, { required = false } = {}) => [
     field(
       "Time control",
       input(draft, "time_control", { ...TEXT, ...CODE, placeholder: "90+30" }),
-      "Minutes + seconds a move. Clocks are estimated from it.",
+      "Minutes, plus seconds a move.",
     ),
     field(
       "Delay in minutes",
       input(draft, "delay_minutes", range(0, 60, "any")),
-      "0 to 60. All that the public sees comes this late.",
+      "0 to 60, for all that the public sees.",
     ),
   ),
 ];

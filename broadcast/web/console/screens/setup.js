@@ -1,12 +1,12 @@
 // The checklist that leads a newcomer to a live round.
 
+import { counted } from "../../wording.js";
 import { icon } from "../icons.js";
 import { loopbackNote } from "../links.js";
 import { armRound, newRoundButtons, startRound } from "../rounds/actions.js";
 import { canChange, hall, roundIn } from "../state.js";
 import { h, redraw } from "../view.js";
 import { button, buttons, form, heading, hint } from "../widgets.js";
-import { count } from "../words.js";
 import { eventFields, settingsEditor } from "./settings.js";
 import { wallLink } from "./share.js";
 import { openOwnPhone } from "./staff.js";
@@ -15,7 +15,7 @@ const skipKey = (what) => `boardcast.console.skipped.${hall().event.opened}.${wh
 const isSkipped = (what) => localStorage.getItem(skipKey(what)) !== null;
 const skip = (what) => localStorage.setItem(skipKey(what), "yes");
 
-const hasBegun = () => hall().rounds.some(({ started }) => started !== null);
+export const hasBegun = () => hall().rounds.some(({ started }) => started !== null);
 const fedBoards = () => hall().boards.filter(({ feed }) => feed !== "typed");
 const comingRound = () => roundIn("armed") ?? hall().rounds.find(({ state }) => state === "draft");
 const isClubNight = () => !hall().rounds.length && !hall().event.name && hall().boards.some(({ game }) => game);
@@ -38,7 +38,7 @@ const STEPS = [
   {
     title: "Add cameras",
     isDone: () => fedBoards().length || isSkipped("cameras") || hall().rounds.length,
-    summary: () => (fedBoards().length ? `For ${count(fedBoards().length, "board")}` : "None: moves are typed"),
+    summary: () => (fedBoards().length ? `For ${counted(fedBoards().length, "board")}` : "None: moves are typed"),
     body: (_, moveOn) => [
       hint("Any phone is a camera once it has scanned its table's QR code. A board with no camera takes typed moves."),
       loopbackNote(),
@@ -51,7 +51,7 @@ const STEPS = [
   {
     title: "Enter the pairings",
     isDone: () => hall().rounds.length,
-    summary: () => `Round ${hall().rounds.at(-1).number}, ${count(hall().rounds.at(-1).pairings.length, "board")}`,
+    summary: () => `Round ${hall().rounds.at(-1).number}, ${counted(hall().rounds.at(-1).pairings.length, "board")}`,
     body: () => [
       hint("Bring the file from your pairing program or spreadsheet, or type the names."),
       buttons(newRoundButtons()),

@@ -1,12 +1,12 @@
 // The addresses to hand out.
 
+import { counted } from "../../wording.js";
 import { session } from "../api.js";
-import { addressBox, baseAddress, loopbackNote, publicAddresses, qrCode } from "../links.js";
+import { addressBox, loopbackNote, qrCode, viewerAddresses } from "../links.js";
 import { openSheet } from "../sheets.js";
 import { hall } from "../state.js";
 import { h } from "../view.js";
 import { button, buttons, card, field, heading, hint, select } from "../widgets.js";
-import { count } from "../words.js";
 import { lichessPanel } from "./lichess.js";
 
 const ELSEWHERE = { target: "_blank", rel: "noopener" };
@@ -26,19 +26,19 @@ function link(title, base, path) {
 
 function delayText() {
   const { delay_minutes: minutes } = hall().event;
-  return minutes ? `It runs ${count(minutes, "minute")} behind.` : "It has no delay.";
+  return minutes ? `It runs ${counted(minutes, "minute")} behind.` : "It has no delay.";
 }
 
-export const wallLink = (base = baseAddress()) => [
+export const wallLink = (base = viewerAddresses()[0]) => [
   hint(`Anyone with this address can watch every board. ${delayText()}`),
   link("Public page", base, "/"),
 ];
 
 export function shareScreen() {
-  const choice = { base: baseAddress() };
+  const choice = { base: viewerAddresses()[0] };
   const lichess = lichessPanel();
   const staffLink = (label, path) => button(label, `${path}#token=${session.token}`, { symbol: "open", ...ELSEWHERE });
-  const addresses = () => publicAddresses().map((address) => [address, address]);
+  const addresses = () => viewerAddresses().map((address) => [address, address]);
 
   const view = () =>
     h(
@@ -46,7 +46,11 @@ export function shareScreen() {
       heading("Share"),
       loopbackNote(),
       addresses().length > 1 &&
-        field("This server's address", select(choice, "base", addresses()), "Choose the one on the viewers' network."),
+        field(
+          "This server's address",
+          select(choice, "base", addresses()),
+          "Choose one on the viewers' network. The first usually works.",
+        ),
       card("Public page", wallLink(choice.base)),
       card(
         "Hall screen",

@@ -3,7 +3,7 @@
 import { sentence } from "../../dom.js";
 import { change } from "../actions.js";
 import { session } from "../api.js";
-import { addressBox, baseAddress, loopbackNote, qrCode } from "../links.js";
+import { addressBox, certificateHint, loopbackNote, qrCode, staffAddress } from "../links.js";
 import { Resource } from "../resource.js";
 import { openSheet } from "../sheets.js";
 import { hall, isOrganiser } from "../state.js";
@@ -32,9 +32,9 @@ const ROLES = {
 const GIVEN_ROLES = ["arbiter", "commentator"].map((role) => [role, sentence(role)]);
 
 function openSignInLink(title, token, caution) {
-  const link = `${baseAddress()}/console#token=${token}`;
+  const link = `${staffAddress()}/console#token=${token}`;
   const code = qrCode(link);
-  openSheet(title, () => [loopbackNote(), code(), addressBox("Sign-in link", link), hint(caution)]);
+  openSheet(title, () => [loopbackNote(), code(), addressBox("Sign-in link", link), hint(caution), certificateHint()]);
 }
 
 export const openOwnPhone = () =>
