@@ -3,6 +3,8 @@
 import asyncio
 import time
 
+from cachetools import LRUCache
+
 from ..game.pgn import to_pgn
 from ..game.record import Record
 from .archive import Archive, DatedRecord, Logged
@@ -15,6 +17,7 @@ from .sheets import Sheets, is_hidden, settled_part
 
 TICK = 0.1
 HEARTBEAT = 15.0
+MAX_RELAYED = 2000
 _SHOWN_KINDS = {kind.kind for kind in (Tournament, Round, Pairing, Player, Table)}
 
 
@@ -28,6 +31,7 @@ class Audience:
         self.hub = Hub(self, banner)
         self._registry = registry
         self._lines: dict[int, DelayLine] = {}
+        self._relayed: LRUCache[Pairing, tuple[int, str]] = LRUCache(MAX_RELAYED)
         self.delay = self._delay_asked()
         """Seconds."""
         self._event = self.event_view()
@@ -90,13 +94,8 @@ class Audience:
 
     async def round_pgns(self, round_id: int) -> list[str]:
         """What other sites relay: one game for each pairing from the first, each with only its settled, legal moves."""
-        texts: list[str] = []
-        for pairing in self.sheets.pairings(round_id) if self.round(round_id) else ():
-            game = await self.game(pairing.board, pairing.game or 0) or DatedRecord(Record(game=0), 0.0, 0.0)
-            settled = DatedRecord(settled_part(game.record), game.started, game.moved)
-            tags = self.sheets.tags(pairing.board, settled, pairing)
-            texts.append(await asyncio.to_thread(to_pgn, settled.record, tags, first_part=True))
-        return texts
+        pairings = self.sheets.pairings(round_id) if self.round(round_id) else ()
+        return [await self._relayed_pgn(pairing) for pairing in pairings]
 
     def standing(self, board: int, game: DatedRecord) -> Standing:
         return self.sheets.standing(board, game, self.delay)
@@ -133,6 +132,18 @@ class Audience:
             rounds=tuple(RoundView(id=each.id, number=each.number, state=self._round_state(each)) for each in rounds),
         )
 
+    async def _relayed_pgn(self, pairing: Pairing) -> str:
+        """Kept until the board or the documents change, since a round is asked for every two seconds."""
+        kept, seq = self._relayed, self.seq(pairing.board)
+        if (known := kept.get(pairing)) and known[0] == seq:
+            return known[1]
+        game = await self.game(pairing.board, pairing.game or 0) or DatedRecord(Record(game=0), 0.0, 0.0)
+        settled = DatedRecord(settled_part(game.record), game.started, game.moved)
+        tags = self.sheets.tags(pairing.board, settled, pairing)
+        text = await asyncio.to_thread(to_pgn, settled.record, tags, first_part=True)
+        kept[pairing] = seq, text
+        return text
+
     def _round_state(self, its_round: Round) -> RoundState:
         horizon = time.time() - self.delay
         if self.delay and its_round.started and its_round.started > horizon:
@@ -151,7 +162,7 @@ class Audience:
             for board, shown in self.hub.shown.items():
                 shown.seq, shown.game, shown.advice = self.seq(board), self._main_game(board), None
         if kinds & _SHOWN_KINDS:
-            self._event = self.event_view()
+            self._event, self._relayed = self.event_view(), LRUCache(MAX_RELAYED)
             self.hub.refresh()
 
     def _new_line(self, board: int) -> DelayLine:

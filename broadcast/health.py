@@ -104,7 +104,7 @@ class Overseer:
         table = self._registry.get(Table, board) or Table(id=board)
         pairing, aside = self._sheets.pairing(board, record and record.game), self._boards.game_aside(board)
         repetitions, quiet_plies = counts(record) if record else (0, 0)
-        troubles = [*self._feed_troubles(shown, table), *self._round_troubles(board)]
+        troubles = [*self._feed_troubles(shown, table), *self._round_troubles(board, aside)]
         if record:
             troubles += _game_troubles(record, aside, repetitions, quiet_plies)
         if battery and not battery.charging and battery.level < DRAINING:
@@ -138,11 +138,13 @@ class Overseer:
         elif camera.problem:
             yield SOON if in_play else LOOK, camera.problem
 
-    def _round_troubles(self, board: int) -> Iterator[tuple[int, str]]:
+    def _round_troubles(self, board: int, aside: Record | None) -> Iterator[tuple[int, str]]:
         for its_round in self._sheets.rounds(self._registry.tournament.id):
             for pairing in self._sheets.pairings(its_round.id) if its_round.state == "live" else ():
                 if pairing.board == board and (why := self._waiting(its_round, pairing)):
-                    yield LOOK, f"round {its_round.number} has not begun here. {why}"
+                    is_played = aside is not None and len(aside.plies) >= EARNEST
+                    state = "has not begun here, but a game is being played" if is_played else "has not begun here"
+                    yield SOON if is_played else LOOK, f"round {its_round.number} {state}. {why}"
 
 
 def _game_troubles(record: Record, aside: Record | None, repetitions: int, quiet: int) -> Iterator[tuple[int, str]]:

@@ -153,7 +153,8 @@ class Hall:
             self._relayed.notify_all()
 
     async def _plug_sensors(self) -> None:
-        tables = (table for table in self._registry.all(Table) if self.feed_kind(table.id) == "sensor")
+        cameras = self.camera_boards()
+        tables = (table for table in self._registry.all(Table) if table.id not in cameras)
         wanted = {table.id: (table.sensor, table.sensor_game) for table in tables if table.sensor}
         for board, (setup, feed) in list(self._sensors.items()):
             if wanted.get(board) != setup:
