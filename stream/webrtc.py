@@ -1,6 +1,7 @@
 """A camera that dials in: a phone's browser, or OBS."""
 
 import asyncio
+import re
 import secrets
 import time
 from collections.abc import Sequence
@@ -24,6 +25,9 @@ DISCONNECTED = "the phone has disconnected"
 NO_VIDEO = "the phone called, but no video came: a firewall may be blocking UDP"
 UNDECODABLE = "its video cannot be decoded, or is larger than 4K"
 
+_H264_PROFILE = re.compile(r"^(a=fmtp:(\d+) .*profile-level-id=)(\w+)", re.MULTILINE)
+_BASELINE = "42e01f"
+
 
 class Session:
     def __init__(self, stun: str) -> None:
@@ -41,7 +45,10 @@ class Session:
                 ["audio", "video"],
             ):
                 raise BoardcastError("an offer must be SDP with one video track, and at most one of sound")
-            await self.peer.setRemoteDescription(RTCSessionDescription(sdp, "offer"))
+            # aiortc agrees only to H.264's baseline profile, but FFmpeg decodes them all.
+            await self.peer.setRemoteDescription(
+                RTCSessionDescription(_H264_PROFILE.sub(rf"\g<1>{_BASELINE}", sdp), "offer")
+            )
             for transceiver in self.peer.getTransceivers():
                 if transceiver.kind == "audio":
                     # OBS always offers sound, and puts the video on that track's transport.
@@ -56,7 +63,8 @@ class Session:
             raise
         except Exception as error:  # aiortc's parser raises whatever a damaged line happens to cause.
             raise BoardcastError("the offer is not SDP that WebRTC can use") from error
-        return self.peer.localDescription.sdp
+        offered = {line[2]: line[3] for line in _H264_PROFILE.finditer(sdp)}
+        return _H264_PROFILE.sub(lambda line: line[1] + offered.get(line[2], line[3]), self.peer.localDescription.sdp)
 
 
 class Inlet(Live):

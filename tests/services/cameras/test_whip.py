@@ -68,6 +68,13 @@ def test_h264_is_taken_as_obs_offers_it_and_its_sound_is_not(h):
         assert obs.client.delete(obs.location).status_code == 404
 
 
+def test_h264_s_high_profile_is_agreed_to(h):
+    with phone(h, add_phone(h, 1), None, like_obs=True) as sender:
+        offer = re.sub(r"level-id=\w+", "level-id=640c1f", sender.offer)
+        answer = ok(sender.client.post("/whip/video", content=offer, headers=SDP)).text
+        assert set(re.findall(r"level-id=(\w+)", answer)) == {"640c1f"}
+
+
 def test_a_sender_is_not_pushed_out_while_it_lives_and_is_replaced_once_it_hangs(h):
     key = add_phone(h, 1)
     with phone(h, key, BLANK) as first, phone(h, key, BLANK[:64]) as second:
