@@ -7,7 +7,7 @@ import { screenFor } from "./routes.js";
 import { signInView, signOut } from "./screens/signin.js";
 import { closeSheet } from "./sheets.js";
 import { shell, waitingView } from "./shell.js";
-import { hall, state, watch } from "./state.js";
+import { hall, state, urgentCount, watch } from "./state.js";
 import { h, onRedraw, patch, redraw } from "./view.js";
 
 let shownHash = null;
@@ -25,7 +25,8 @@ function view() {
   if (!session.token) return signInView();
   if (!hall()) return waitingView();
   if (location.hash !== shownHash) navigate();
-  document.title = `${state.screen.title} · Boardcast console`;
+  const urgent = urgentCount();
+  document.title = `${urgent ? `(${urgent}) ` : ""}${state.screen.title} · Boardcast console`;
   return shell(h("main", { key: shownHash }, state.screen.view()));
 }
 

@@ -51,6 +51,8 @@ export const entrantOf = (draft) =>
 export const detailLabel = (name) => DETAILS[name][0];
 export const detailInput = (draft, name, attributes) => input(draft, name, { ...DETAILS[name][1], ...attributes });
 
+const isRetyped = (before, after) => before.length > 1 && after.length <= 1;
+
 /** Offers the names that the server knows, and fills in the rest for one that is chosen. */
 export class Directory {
   #players = new Resource("/api/players");
@@ -74,14 +76,15 @@ export class Directory {
   /** For a name's input. A known player's details go with their name, and never stay behind for another's. */
   completing(draft) {
     const find = () => this.#known().find(({ name }) => name === draft.name.trim());
-    const before = find();
+    const [before, nameBefore] = [find(), draft.name];
     return () => {
       const player = find();
       if (player && player !== before) {
         const entries = hall().rounds.flatMap(({ pairings }) => pairings.flatMap(({ white, black }) => [white, black]));
         const rating = entries.findLast((entry) => entry?.player.id === player.id)?.rating;
         Object.assign(draft, draftOf({ ...player, rating }), { name: draft.name });
-      } else if (before && !player) Object.assign(draft, draftOf(null), { name: draft.name });
+      } else if (!player && (before || isRetyped(nameBefore, draft.name)))
+        Object.assign(draft, draftOf(null), { name: draft.name });
     };
   }
 }

@@ -5,7 +5,7 @@ import { icon } from "./icons.js";
 import { hasBegun, isSettingUp, nextStep } from "./screens/setup.js";
 import { signOut } from "./screens/signin.js";
 import { closeSheet, openSheet } from "./sheets.js";
-import { canChange, hall, roundIn, state } from "./state.js";
+import { canChange, hall, roundIn, state, urgentCount } from "./state.js";
 import { h } from "./view.js";
 import { badge, button, hint, note } from "./widgets.js";
 import { ROUND_STATES } from "./words.js";
@@ -18,7 +18,7 @@ const SECTIONS = [
     symbol: "flag",
     shown: () => state.screen.section === "setup" || (canChange() && !hasBegun()),
   },
-  { id: "boards", label: "Boards", symbol: "boards", tab: true, count: () => hall().boards.filter(isUrgent).length },
+  { id: "boards", label: "Boards", symbol: "boards", tab: true, count: urgentCount },
   { id: "rounds", label: "Rounds", symbol: "rounds", tab: true },
   { id: "cameras", label: "Cameras", symbol: "camera", tab: true },
   { id: "sign-off", label: "Sign-off", symbol: "sign", tab: true, count: () => hall().to_sign.length },
@@ -30,7 +30,6 @@ const SECTIONS = [
   { id: "settings", label: "Settings", symbol: "settings" },
 ];
 
-const isUrgent = (health) => health.urgency >= 2;
 const sections = () => SECTIONS.filter(({ shown }) => !shown || shown());
 const logo = () => h("img", { src: "/static/icon.svg", alt: "" });
 

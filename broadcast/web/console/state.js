@@ -21,13 +21,18 @@ export const hall = () => state.report.value;
 export const canChange = () => hall().you.role !== "commentator";
 export const isOrganiser = () => hall().you.role === "organiser";
 export const healthOf = (board) => hall().boards.find((health) => health.board === board);
+export const urgentCount = () => hall().boards.filter(({ urgency }) => urgency >= 2).length;
 export const liveRecord = (board) => state.feed?.boards?.get(board)?.record ?? null;
 export const roundIn = (roundState) => hall().rounds.findLast((round) => round.state === roundState);
 
+const pairingLists = new WeakMap();
+
 /** The first pairing that passes the test, with its `round`. */
 export function findPairing(test) {
-  const pairings = hall().rounds.flatMap((round) => round.pairings.map((pairing) => ({ ...pairing, round })));
-  return pairings.find(test);
+  const { rounds } = hall();
+  const listed = (round) => round.pairings.map((pairing) => ({ ...pairing, round }));
+  if (!pairingLists.has(rounds)) pairingLists.set(rounds, rounds.flatMap(listed));
+  return pairingLists.get(rounds).find(test);
 }
 
 /** The next pairing that is to begin on a board. */

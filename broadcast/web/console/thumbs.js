@@ -34,9 +34,10 @@ export function settle(node = document.body) {
 
 const controls = () => [...document.querySelectorAll("main :is(button, a), dialog :is(button, a)")];
 
+/** Where a control is and what it would do. `data-about` tells apart two uses of one label. */
 function placeOf(control) {
   const { x, y } = control.getBoundingClientRect();
-  return `${Math.round(x)} ${Math.round(y)} ${control.dataset.does}`;
+  return `${Math.round(x)} ${Math.round(y)} ${control.dataset.does} ${control.dataset.about}`;
 }
 
 /** Draws what the server said, but not during a press. A control that this moves or changes takes no tap at once. */

@@ -136,7 +136,7 @@ export function plyPanel(desk) {
     remark
       ? h("p.grow", ply.san && h("b", `${labelOf(record, shown - 1)} `), remark)
       : h("span.row.grow", health ? counts(health) : hint(desk.view.value.opening?.name)),
-    isOpen && ply?.kind === "gap" && button("Fill the gap", () => edit(desk, "fill", shown - 1), { look: "primary" }),
+    isOpen && ply && !ply.uci && button("Fill the gap", () => edit(desk, "fill", shown - 1), { look: "primary" }),
     isOpen && ply?.kind === "move" && ply.doubt && button("It is right", confirm, { symbol: "check" }),
     others > 0 &&
       !desk.isEditing &&
@@ -181,7 +181,7 @@ export function tools(desk) {
     "div.toolbox",
     tool("Correct", "edit", () => edit(desk, "correct", shown - 1), Boolean(ply?.uci)),
     tool("Insert", "insert", () => edit(desk, "insert", shown - 1), Boolean(ply)),
-    tool("Take back", "undo", () => takeBack(desk), Boolean(ply), { "data-does": `take back ${shown}` }),
+    tool("Take back", "undo", () => takeBack(desk), Boolean(ply), { "data-about": shown }),
     tool("Add moves", "plus", () => edit(desk, "play", record.plies.length), !desk.entry),
     tool("Result", "flag", () => openResult(board, game, desk.sheet)),
     tool("Position", "position", () => openPosition(desk)),

@@ -22,8 +22,7 @@ export function openNames(board, game, sheet) {
   const swap = () => Object.assign(drafts, { white: drafts.black, black: drafts.white });
   const seat = ([side, draft]) =>
     h(
-      "fieldset.stack.seat",
-      { "aria-label": sentence(side) },
+      "div.stack.seat",
       field(
         sentence(side),
         detailInput(draft, "name", { changed: directory.completing(draft), autofocus: side === "white" && !white }),

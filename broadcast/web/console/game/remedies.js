@@ -4,7 +4,7 @@ import { pairingAction } from "../rounds/pairing.js";
 import { comingPairing, findPairing, isInPlay } from "../state.js";
 import { button } from "../widgets.js";
 import { gameHash, resultButtons } from "./commands.js";
-import { newGame, setPaused } from "./tables.js";
+import { newGame, openFeed, setPaused } from "./tables.js";
 
 /** By urgency. */
 export const TONES = ["", "info", "warn", "bad"];
@@ -24,6 +24,7 @@ export function remediesFor(health, record, { isOpen = false } = {}) {
   if (status === "result_needed") return resultButtons(board, game);
   if (paused) return [button("Follow again", () => setPaused(board, false), PRIMARY)];
   if (feed === "camera" && camera.state !== "live") return [button("Check the camera", "#/cameras", PRIMARY)];
+  if (feed === "sensor" && camera.state !== "live") return [button("Check the file", () => openFeed(health), PRIMARY)];
   if (status === "needs_attention") return open("Fix it");
   if (waiting && !isInPlay(board)) return [button("Start its game", () => pairingAction(waiting, "start"), PRIMARY)];
   if (aside && health.urgency > 1 && !isOpen) return [button("See the game aside", gameHash(board, aside), PRIMARY)];

@@ -30,14 +30,18 @@ function actionsFor({ board, game, record, health }, back) {
     await sign(board, game);
     if (back === "#/sign-off") location.hash = back;
   }
-  const isFinished = record.status === "finished";
-  const signing = !record.signed && button("Sign off", signOff, { look: isFinished ? "good" : "", symbol: "check" });
-  if (!health) return [!isFinished && !record.signed && resultButtons(board, game), signing];
+  const signing =
+    record.result !== "*" && !record.signed && button("Sign off", signOff, { look: "good", symbol: "check" });
+  if (!health) return [record.status !== "finished" && resultButtons(board, game), signing];
   return [
     remediesFor(health, record, { isOpen: true }),
     record.status === "result_needed" && button("Not over", () => resume(board, game)),
+    record.status === "needs_attention" &&
+      button("Trust the table", () => resume(board, game), {
+        title: "The pieces on the table are right: go on from them",
+      }),
     asideLink(health),
-    isFinished && signing,
+    signing,
   ];
 }
 

@@ -5,7 +5,7 @@ import { counted, timeControlText } from "../../wording.js";
 import { change, perform } from "../actions.js";
 import { api } from "../api.js";
 import { icon } from "../icons.js";
-import { hall } from "../state.js";
+import { hall, isOrganiser } from "../state.js";
 import { h } from "../view.js";
 import {
   button,
@@ -48,7 +48,9 @@ function warningsView(warnings) {
 
 /** What the file says of the event that the event does not say itself. */
 function newFacts(preview) {
-  const names = ["name", "site", "time_control"].filter((name) => preview[name] && !hall().event[name]);
+  const names = ["name", "site", "time_control"].filter(
+    (name) => isOrganiser() && preview[name] && !hall().event[name],
+  );
   return Object.fromEntries(names.map((name) => [name, preview[name]]));
 }
 
@@ -97,10 +99,10 @@ class Review {
     const old = this.#replaced();
     return form(
       () => this.save(),
+      choices.length > 1 &&
+        field("Round in the file", select(this, "index", choices, { changed: () => this.#choose() })),
       h(
         "div.filters",
-        choices.length > 1 &&
-          field("Round in the file", select(this, "index", choices, { changed: () => this.#choose() })),
         sheet.numberField(),
         field("Only the top boards", input(this, "most", { ...digits(3), placeholder: `All ${sheet.filled.length}` })),
       ),

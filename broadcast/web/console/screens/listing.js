@@ -1,14 +1,17 @@
 // A game in a list: the archive's, or the sign-off's.
 
+import { isOver } from "../../record.js";
 import { counted, dotted } from "../../wording.js";
 import { gameHash } from "../game/commands.js";
 import { playersView } from "../people.js";
+import { healthOf } from "../state.js";
 import { h } from "../view.js";
 import { badge, buttons } from "../widgets.js";
 import { whenOf } from "../words.js";
 
 export function listingRow(listing, ...tools) {
   const { board, game, sheet, opening, plies, result, status, doubts, signed, started } = listing;
+  const isPlaying = healthOf(board)?.game === game && !isOver(listing);
   const facts = [
     sheet.round && `Round ${sheet.round}`,
     `Board ${board}`,
@@ -27,7 +30,7 @@ export function listingRow(listing, ...tools) {
         "span.row.facts",
         signed && badge("Signed", "good"),
         !signed && doubts > 0 && badge(counted(doubts, "doubt"), "warn"),
-        result === "*" && badge(status === "playing" ? "Unfinished" : "No result", "warn"),
+        result === "*" && status !== "finished" && (isPlaying ? badge("Playing", "good") : badge("No result", "warn")),
         h("small.clip", dotted(...facts)),
       ),
     ),

@@ -3,7 +3,7 @@
 import { timeControlText } from "../../wording.js";
 import { change } from "../actions.js";
 import { closeSheet, openSheet } from "../sheets.js";
-import { canChange, hall } from "../state.js";
+import { hall, isOrganiser } from "../state.js";
 import { h } from "../view.js";
 import {
   button,
@@ -111,11 +111,11 @@ export function settingsScreen() {
   const view = () =>
     h(
       "div.narrow.stack",
-      heading("Settings"),
+      heading("Settings", { about: !isOrganiser() && "Only the organiser can change these." }),
       form(
         save,
-        h("fieldset.stack", { disabled: !canChange() }, fields()),
-        canChange() &&
+        h("fieldset.stack", { disabled: !isOrganiser() }, fields()),
+        isOrganiser() &&
           h(
             "div.savebar",
             { class: isEdited() && "pinned" },
@@ -123,7 +123,7 @@ export function settingsScreen() {
             button("Save", "submit", { look: "primary", disabled: !isEdited() }),
           ),
       ),
-      canChange() &&
+      isOrganiser() &&
         card(
           "The next event",
           hint("Its rounds count from 1 again."),

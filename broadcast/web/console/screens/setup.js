@@ -4,9 +4,9 @@ import { counted } from "../../wording.js";
 import { icon } from "../icons.js";
 import { loopbackNote } from "../links.js";
 import { armRound, newRoundButtons, startRound } from "../rounds/actions.js";
-import { canChange, hall, roundIn } from "../state.js";
+import { canChange, hall, isOrganiser, roundIn } from "../state.js";
 import { h, redraw } from "../view.js";
-import { button, buttons, form, heading, hint } from "../widgets.js";
+import { button, buttons, form, heading, hint, note } from "../widgets.js";
 import { eventFields, settingsEditor } from "./settings.js";
 import { wallLink } from "./share.js";
 import { openOwnPhone } from "./staff.js";
@@ -26,14 +26,16 @@ export const isSettingUp = () => canChange() && !hasBegun() && !isSkipped("all")
 const STEPS = [
   {
     title: "Name the event",
-    isDone: () => hall().event.name || hall().rounds.length,
+    isDone: () => hall().event.name || hall().rounds.length || !isOrganiser(),
     summary: () => hall().event.name || "No name yet",
     body: ({ draft, save }, moveOn) =>
-      form(
-        () => save().then(moveOn),
-        eventFields(draft, { required: true }),
-        buttons(button("Save and go on", "submit", { look: "primary" })),
-      ),
+      !isOrganiser()
+        ? hint("That is for the organiser.")
+        : form(
+            () => save().then(moveOn),
+            eventFields(draft, { required: true }),
+            buttons(button("Save and go on", "submit", { look: "primary" })),
+          ),
   },
   {
     title: "Add cameras",
@@ -63,6 +65,7 @@ const STEPS = [
     summary: () => "Warm-up moves are ignored",
     body: (_, moveOn) => [
       hint("Arm it before the players sit down. From then on, warm-up moves are kept out of the broadcast."),
+      cameraNote(),
       roundButton("Arm", armRound, "primary", moveOn),
     ],
   },
@@ -72,6 +75,7 @@ const STEPS = [
     summary: () => "Games are being recorded",
     body: (_, moveOn) => [
       hint("Start it when the clocks start, with the pieces set up."),
+      cameraNote(),
       roundButton("Start", startRound, "good", moveOn),
     ],
   },
@@ -90,6 +94,12 @@ const STEPS = [
 
 const firstOpen = () => STEPS.find(({ isDone }) => !isDone());
 export const nextStep = () => firstOpen().title.toLowerCase();
+
+function cameraNote() {
+  const down = fedBoards().filter(({ feed, camera }) => feed === "camera" && camera.state !== "live");
+  const link = h("a", { href: "#/cameras" }, "Check the cameras");
+  return down.length > 0 && note("warn", `No picture comes yet from ${counted(down.length, "board")}. `, link);
+}
 
 function roundButton(verb, action, look, moveOn) {
   const round = comingRound();
@@ -135,7 +145,7 @@ export function setupScreen() {
     h(
       "div.narrow.stack",
       hasBegun()
-        ? heading("You are live", { about: "Boards shows what needs you, and every change can be undone." })
+        ? heading("You are live", { about: "Boards shows what needs you, and lets you put it right." })
         : heading("Go live in five minutes", { about: "Everything here can be changed later." }),
       h("ol.steps.card", STEPS.map(stepView)),
       buttons(
