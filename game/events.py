@@ -1,13 +1,15 @@
 """What happens to a game. A record is the fold of its events."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-import chess
 from pydantic import Field
 
 from .record import Frozen, Notice, Ply, Record, Result, Status
+
+_DOTS = str.maketrans({str(count): "." * count for count in range(1, 9)})
 
 
 class GameStarted(Frozen):
@@ -142,15 +144,17 @@ def _withdrawn(before: Record, after: Record) -> tuple[str, ...]:
 
 def _overruled(before: Record, after: Record, by_hand: bool) -> str | None:
     """What a person changes is remembered as it stood, square by square, until a move is seen there."""
-    old, new = (chess.BaseBoard(record.fen.split()[0]) for record in (before, after))
-    shown = chess.BaseBoard(before.overruled or old.board_fen())
-    for square in chess.SQUARES:
-        if (was := old.piece_at(square)) != (now := new.piece_at(square)):
-            if not by_hand:
-                shown.set_piece_at(square, now)
-            elif shown.piece_at(square) == now:
-                shown.set_piece_at(square, was)
-    return None if shown == new else shown.board_fen()
+    old, new = _squares(before.fen), _squares(after.fen)
+    shown = "".join(
+        kept if was == now else now if not by_hand else was if kept == now else kept
+        for was, now, kept in zip(old, new, _squares(before.overruled or before.fen), strict=True)
+    )
+    return None if shown == new else re.sub(r"\.+", lambda run: str(len(run[0])), shown)
+
+
+def _squares(fen: str) -> str:
+    """A placement with a dot for each empty square: far quicker than a board, and logs are folded often."""
+    return fen.split()[0].translate(_DOTS)
 
 
 def fold(events: Iterable[Event]) -> list[Record]:

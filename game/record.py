@@ -11,7 +11,7 @@ Result = Literal["*", "1-0", "0-1", "1/2-1/2"]
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
 
 class Ply(Frozen):

@@ -1,6 +1,7 @@
 """Keeping a board's record in step with a sensor board's file: which game it shows, and when to believe it."""
 
 import math
+from typing import get_args
 
 from . import link as links
 from . import rules, transcript
@@ -37,7 +38,9 @@ class Relay:
         """The most plies that the record has had since a person last changed it."""
         self._inherited = resume is not None
         """The record is from before a restart, so only its moves tell whether it is the file's game."""
-        self._set_aside: Result = "*"
+        told = {notice.text for notice in resume.notices} if resume else set()
+        self._set_aside: Result = next((each for each in get_args(Result) if _set_aside(each) in told), "*")
+        """A result that the arbiter refused, for as long as the file goes on giving it."""
 
     def is_waiting(self, game: SensedGame, now: float) -> bool:
         """Whether `see` may have something to say."""
@@ -81,7 +84,7 @@ class Relay:
         if self._followed is None and record.status == "finished" and game.result == "*":
             return None  # It may be the next game, not yet told apart.
         if self._followed and self._followed.names != game.names and not self._goes_on(game):
-            self._followed = None  # Moves were typed before the file turned to their game.
+            self._followed, self._set_aside = None, "*"  # Moves were typed before the file turned to their game.
         if record.is_open and not record.plies and not record.overruled:
             record = record.model_copy(update={"start_fen": game.start_fen, "chess960": game.chess960})
             if self._inherited and not self._followed and game.result != "*":
@@ -107,8 +110,9 @@ class Relay:
 
     def _target(self, record: Record, game: SensedGame, link: Link | None, now: float) -> Record:
         stands = now - self._since >= HOLD_SECONDS
-        refused = any(notice.text == _set_aside(game.result) for notice in record.notices)
-        result = "*" if refused or not (stands or record.result != "*") else game.result
+        if stands and game.result == "*":
+            self._set_aside = "*"
+        result = game.result if game.result != self._set_aside and (stands or record.result != "*") else "*"
         if link is None:
             target, trouble = record, "the sensor board's moves do not join the corrected game"
         elif self._is_rewound(game):

@@ -16,11 +16,11 @@ from .fen import parse_fen
 from .record import Ply, Result
 from .typed import is_playable, played
 
-MOST_GAMES = 5000
+MOST_GAMES, MOST_TAGS = 5000, 100
 LONGEST_GAME = 200_000
 """Characters."""
-_TAG = re.compile(r'\[[ \t]*(\w{1,64})[ \t]+"((?:[^"\\\n]|\\.|"(?![ \t]*\])){0,255})"[ \t]*\]')
-_TAGS = re.compile(rf"(?:^|(?<=[\s*01-2]))(?:{_TAG.pattern}\s*)+")
+_TAG = re.compile(r'\[[ \t]*(\w{1,64})[ \t]+"((?:[^"\\\n]{1,255}+|\\.|"(?![ \t]*\])){0,16}+)"[ \t]*\]')
+_TAGS = re.compile(rf"{_TAG.pattern}(?:\s*+{_TAG.pattern}){{0,{MOST_TAGS}}}")
 _RESULTS: dict[str, Result] = {"1-0": "1-0", "0-1": "0-1", "1/2-1/2": "1/2-1/2"}
 _ANY_MOVE = re.compile(r"[a-h][1-8]|[O0]-[O0]")
 

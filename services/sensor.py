@@ -43,7 +43,7 @@ class SensorFeed:
 
     def __init__(self, path: Path, board: int, game: int | None) -> None:
         self.path, self.name = path, str(path)
-        self._number, self._may_be_alone = game or board, game is None
+        self._number, self._may_be_alone = game or board, game in (None, 1)
         self._relay = Relay()
         self._stopping = threading.Event()
         self._game: SensedGame | None = None
@@ -119,7 +119,7 @@ class SensorFeed:
         if game.alone and not self._may_be_alone:
             raise missing_game(self._number)
         # Once the board has been found by its number, a lone game of another is the start of a half-written file.
-        self._may_be_alone = game.alone or (self._may_be_alone and self._number == 1)
+        self._may_be_alone &= game.alone
         self._game, self._problem, self._stamp = game, None, stamp
 
 

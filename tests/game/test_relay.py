@@ -181,6 +181,7 @@ def test_the_file_may_mend_its_own_result_but_not_the_arbiters(then):
 def test_a_resumed_game_is_not_ended_again_by_the_same_result(then):
     sensor = then(Sensor().write(OPENING, "1-0").resume().wait(0)).write(f"{OPENING} Ba4", "1-0", wait=10)
     assert sensor.state == (f"{OPENING} Ba4", "playing", 0)
+    assert sensor.write(LONGER).write(LONGER, "1-0").record.result == "1-0"
 
 
 @pytest.mark.parametrize(("moves", "end"), [(LONGER, "1-0"), (LONGER, "*"), ("e4 e5", "1/2-1/2"), ("", "1-0")])

@@ -2,16 +2,17 @@ import os
 import threading
 
 import pytest
+from boardcast.game import relay
 from boardcast.game.errors import BoardcastError
 from boardcast.game.events import fold
 from boardcast.services import sensor
 from boardcast.services.sensor import LARGEST_FILE, SensorFeed, check_sensor_file
 
-PATIENCE = 60
+from tests.support.hall import PATIENCE, eventually, hall, ok
 
 
-def round_of(*games):
-    return "".join(f'[Round "1.{n}"]\n[White "Ærø {n}"]\n\n{moves} *\n\n' for n, moves in enumerate(games, 1))
+def round_of(*games, round=1, end="*"):
+    return "".join(f'[Round "{round}.{n}"]\n[White "Ærø {n}"]\n\n{moves} {end}\n\n' for n, moves in enumerate(games, 1))
 
 
 class Watched:
@@ -28,7 +29,7 @@ class Watched:
             self.events += self.feed.look().events
 
     def until(self, moves=None, problem=""):
-        for _ in range(PATIENCE * 100):
+        for _ in range(int(PATIENCE * 100)):
             written = [" ".join(ply.san for ply in record.plies) for record in fold(list(self.events))]
             state = self.feed.state()
             as_told = state.state == ("lost" if problem else "live") and problem in (state.problem or "")
@@ -76,6 +77,32 @@ def test_a_huge_file_and_a_pipe_are_refused_unread(watch, tmp_path):
     watch(path).until(problem="larger than 8 MB")
     os.mkfifo(pipe := tmp_path / "pipe.pgn")
     watch(pipe).until(problem="not a plain file")
+
+
+def test_a_sensor_board_plays_two_rounds_through_a_correction_and_a_restart(tmp_path, monkeypatch):
+    monkeypatch.setattr(relay, "HOLD_SECONDS", 0.3)
+    path = tmp_path / "games.pgn"
+
+    def shows(moves, result="*"):
+        record = h.board(1)["record"]
+        return (" ".join(ply["san"] for ply in record["plies"]), record["result"]) == (moves, result)
+
+    with hall(tmp_path / "data") as h:
+        h.round([("White A", "Black A")])
+        ok(h.staff.put("/api/boards/1", json={"sensor": str(path)}))
+        path.write_text(round_of("1. e4 e5 2. Nf3 Nc6"), "utf-8")
+        eventually(lambda: shows("e4 e5 Nf3 Nc6"))
+        h.command(1, type="correct", index=2, move="Nc3")
+        with h.down():
+            path.write_text(round_of("1. e4 e5 2. Nf3 Nc6 3. Bb5", end="1-0"), "utf-8")
+        eventually(lambda: shows("e4 e5 Nc3 Nc6 Bb5", "1-0"))
+        h.round([("White B", "Black B")])
+        h.play(1, "d4")
+        path.write_text(round_of("1. d4 d5", round=2), "utf-8")
+        eventually(lambda: shows("d4 d5"))
+        path.write_text(round_of("1. d4 d5 2. c4", round=2, end="1-0"), "utf-8")
+        eventually(lambda: shows("d4 d5 c4", "1-0"))
+        assert len(ok(h.staff.get("/api/boards/1/games/1"))["plies"]) == 5
 
 
 def test_a_pasted_path_may_be_quoted_and_need_not_exist_yet(tmp_path):

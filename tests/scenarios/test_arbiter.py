@@ -1,0 +1,53 @@
+"""An arbiter at work during a staged game, seen with hands in the way and errors like the reader's."""
+
+import random
+from functools import reduce
+
+import chess
+import pytest
+from boardcast.game.changes import undoing
+from boardcast.game.commands import CorrectMove, PlayMoves, TakeBack
+from boardcast.game.corrections import amend
+from boardcast.game.events import apply
+from boardcast.game.tracker import Tracker
+from boardcast.models.training.film.readings import readings
+from boardcast.models.training.film.stage import Stage
+
+MOVES = "e4 e5 Nf3 Nc6 Bb5 a6 Bxc6 dxc6 O-O f6 d4 exd4".split()
+TYPICAL_SET = 0.8
+
+
+def commands(rng, record):
+    count = len(record.plies)
+    other = rng.choice([move for move in record.board_before(count - 1).legal_moves])
+    other = other if other.uci() != record.plies[-1].uci else next(iter(record.board_before(count - 1).legal_moves))
+    return {
+        "takeback": TakeBack(index=count - rng.randint(1, 3)),
+        "correct": CorrectMove(index=count - 1, move=other.uci()),
+        "play": PlayMoves(index=count, moves=" ".join(MOVES[count : count + rng.randint(1, 2)])),
+    }
+
+
+@pytest.mark.parametrize("kind", ["takeback", "correct", "play"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_command_stands_against_the_picture_and_the_game_ends_right(kind, seed):
+    """The players think while the arbiter acts. A mistaken command is undone before they move again."""
+    rng = random.Random(seed)
+    count = rng.randint(4, 9)
+    film = Stage(chess.Board(), seed=seed).wait(2).play(" ".join(MOVES[:count])).wait(40)
+    film = film.play(" ".join(MOVES[count:])).film(linger=6)
+    paused = film.games[0].plies[count - 1].clear_at
+    tracker, record, before, after, undone = Tracker(), None, None, None, kind == "play"
+    for reading in readings(film, seed, TYPICAL_SET):
+        if after is None and reading.time > paused + 5:
+            before, record = record, reduce(apply, amend(record, commands(rng, record)[kind]), record)
+            tracker.adopt(after := record)
+            tracker = Tracker(resume=record) if seed % 2 else tracker
+        elif after and reading.time < paused + 30:
+            assert record.plies == after.plies
+        elif after and not undone:
+            assert record.status == "needs_attention"
+            tracker.adopt(record := reduce(apply, undoing(before, after, record), record))
+            undone = True
+        record = reduce(apply, tracker.see(reading).events, record)
+    assert ([ply.san for ply in record.plies], record.status, record.notices) == (MOVES, "playing", ())
