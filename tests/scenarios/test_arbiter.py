@@ -13,7 +13,7 @@ from boardcast.game.tracker import Tracker
 from boardcast.models.training.film.readings import readings
 from boardcast.models.training.film.stage import Stage
 
-MOVES = "e4 e5 Nf3 Nc6 Bb5 a6 Bxc6 dxc6 O-O f6 d4 exd4".split()
+MOVES = ["e4", "e5", "Nf3", "Nc6", "Bb5", "a6", "Bxc6", "dxc6", "O-O", "f6", "d4", "exd4"]
 TYPICAL_SET = 0.8
 
 
