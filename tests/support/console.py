@@ -1,0 +1,64 @@
+"""The console in a phone's browser, driven by what its user sees."""
+
+import chess
+from playwright.sync_api import expect
+
+PHONE = {"width": 390, "height": 760}
+HURRY = "const later = setTimeout; window.setTimeout = (run, ms) => later(run, ms > 300 && ms < 1000 ? 0 : ms);"
+"""Drops the moment for which a button that has just appeared takes no taps, which would add up to minutes."""
+
+
+class Phone:
+    def __init__(self, page, *, hurried=True):
+        self.page = page
+        page.set_viewport_size(PHONE)
+        if hurried:
+            page.add_init_script(HURRY)
+        self.sheet, self.toast, self.main = (page.locator(each) for each in ("#sheet", ".toast", "main"))
+
+    def sign_in(self, token, screen=None):
+        self.page.goto(f"/console#token={token}")
+        expect(self.page.locator(".shell")).to_be_visible()
+        return self.go(screen) if screen else self
+
+    def go(self, screen):
+        self.page.evaluate("hash => location.hash = hash", f"#/{screen}")
+        return self
+
+    def control(self, label, within=None):
+        return (within or self.main).locator(f'[data-does="{label}"], [aria-label="{label}"]')
+
+    def tap(self, *labels, within=None):
+        for label in labels:
+            self.control(label, within).click()
+
+    def choose(self, label):
+        """In the open sheet."""
+        self.tap(label, within=self.sheet)
+
+    def fill(self, fields, within=None):
+        for label, text in fields.items():
+            (within or self.main).get_by_label(label, exact=True).fill(text)
+
+    def touch(self, squares, within=None):
+        board = (within or self.main).locator(".board")
+        side = board.bounding_box()["width"] / 8
+        for square in map(chess.parse_square, squares.split()):
+            x, y = chess.square_file(square) + 0.5, 7.5 - chess.square_rank(square)
+            board.click(position={"x": x * side, "y": y * side})
+
+    def enter(self, moves):
+        self.page.fill("#moves-entered", moves)
+        self.page.press("#moves-entered", "Enter")
+
+    def look_at(self, san):
+        self.main.locator(".ply").filter(has=self.page.get_by_text(san, exact=True)).click()
+
+    def shows(self, moves):
+        expect(self.main.locator(".ply .san")).to_have_text(moves.split())
+
+    def is_told(self, text):
+        expect(self.toast).to_contain_text(text)
+
+    def card(self, board):
+        return self.main.locator(f'[data-board="{board}"]')
