@@ -133,8 +133,8 @@ class Overseer:
         if table.paused:
             yield SOON if in_play else LOOK, "paused: moves are not being followed"
         if camera.state == "lost" or (camera.state == "ended" and (in_play or camera.problem)):
-            feed = "sensor board's file" if table.sensor else "camera"
-            yield NOW if in_play else SOON, f"the {feed} is down" + (f": {camera.problem}" if camera.problem else "")
+            words = [] if table.sensor and camera.problem else ["the camera is down"]
+            yield NOW if in_play else SOON, ": ".join(filter(None, [*words, camera.problem]))
         elif camera.problem:
             yield SOON if in_play else LOOK, camera.problem
 

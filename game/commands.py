@@ -81,6 +81,8 @@ class Sign(Frozen):
     """The moves and the result have been checked."""
 
     type: Literal["sign"] = "sign"
+    no_result: bool = False
+    """It was abandoned or never played, or nobody knows how it ended: it is to stay without a result."""
 
 
 Command = Annotated[

@@ -24,6 +24,7 @@ from .splice import spliced
 from .typed import typed_plies
 
 BY_THE_ARBITER = "result given by the arbiter"
+NO_RESULT = "left without a result"
 LONGEST_THOUGHT = 6 * 3600.0
 """Seconds. Two times further apart than this are of an adjourned game, or of different clocks."""
 MOST_PLIES_QUOTED = 6
@@ -61,7 +62,7 @@ def describe_command(record: Record, command: Command) -> str:
         case FillGap(index=index):
             return f"Filled a gap with {_quoted(after, index, index + 1 + len(after.plies) - count)}"
         case Sign():
-            return f"Signed off the game, {record.result}"
+            return f"Signed off the game, {record.result.replace('*', 'with no result')}"
 
 
 def doubts_of(record: Record) -> int:
@@ -105,8 +106,10 @@ def _amended(record: Record, command: Command, now: float | None) -> Record:
                 raise BoardcastError(f"the game has ended by {end[1]}: take back or correct the last move instead")
             return record.with_status("playing")
         case Sign():
-            if record.result == "*":
-                raise BoardcastError("the game has no result yet: set one before signing it off")
+            if record.status != "finished":
+                if not command.no_result:
+                    raise BoardcastError("the game has no result yet: set one before signing it off")
+                record = record.model_copy(update={"settled": len(record.plies)}).with_status("finished", NO_RESULT)
             return record.model_copy(update={"signed": True})
     return rules.judged(after)
 

@@ -74,6 +74,9 @@ def test_a_late_game_plays_on_and_its_board_joins_the_next_round_when_it_ends(ve
     eventually(lambda: shown(venue) == ("White C", []))
     assert "1. e4 e5 2. Nf3 0-1" in venue.public.get("/api/rounds/1.pgn").text
     assert [(each["board"], each["game"]) for each in venue.console()["to_sign"]] == [(2, 1)]
+    venue.command(2, game=1, type="sign", no_result=True)
+    left = ok(venue.staff.get("/api/boards/2/games/1"))
+    assert (venue.console()["to_sign"], left["status"], left["result"], left["signed"]) == ([], "finished", "*", True)
 
 
 def test_late_forfeit_swap_move_and_restart_are_each_for_one_board_and_can_be_undone(venue):
