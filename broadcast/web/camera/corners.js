@@ -57,11 +57,11 @@ export async function editCorners(screen, camera, sight) {
       hint("Drag the rings to the outer corners of the 64 squares, inside the board's border. This picture is not stored."),
       element("div", { className: "aiming" }, picture, drawing, ...handles),
     ],
-    [
-      ...(sight.by_hand ? [["Find them automatically", () => screen.change("DELETE", `${path}/corners`)]] : []),
-      ["Save", () => screen.change("PUT", `${path}/corners`, { outline })],
-    ],
-    "wide",
+    {
+      others: sight.by_hand ? [["Find them automatically", () => screen.change("DELETE", `${path}/corners`)]] : [],
+      main: ["Save", () => screen.change("PUT", `${path}/corners`, { outline })],
+      className: "wide",
+    },
   );
   dialog.addEventListener("close", () => URL.revokeObjectURL(picture.src));
 }

@@ -21,10 +21,10 @@ export function suggesting(control, options) {
 }
 
 /**
- * Opens a dialog in `parent`. Each action is `[label, task, look]`, and the last is what Enter does. The dialog closes
- * when a task is done, and shows its error if it fails.
+ * Opens a dialog in `parent`. `main`, which is what Enter does, and each of `others` is `[label, task, look]`. The
+ * dialog closes when a task is done, and shows its error if it fails.
  */
-export function openDialog(parent, title, content, actions = [], className = "") {
+export function openDialog(parent, title, content, { main, others = [], className = "" }) {
   const error = element("p", { className: "note bad", hidden: true, role: "alert" });
   const controls = element("fieldset", { className: "row actions" });
   const attempt = (task) => async (event) => {
@@ -38,11 +38,10 @@ export function openDialog(parent, title, content, actions = [], className = "")
     }
     controls.disabled = false;
   };
-  const [main, ...others] = [...actions].reverse();
   controls.append(
-    ...others.reverse().map(([label, task, look]) => button(label, attempt(task), look)),
+    ...others.map(([label, task, look]) => button(label, attempt(task), look)),
     button(main ? "Cancel" : "Close", () => dialog.close()),
-    ...(main ? [element("button", { className: `button ${main[2] ?? "primary"}` }, main[0])] : []),
+    ...(main ? [element("button", { className: "button primary" }, main[0])] : []),
   );
   const form = element("form", { className: "stack", onsubmit: attempt(main?.[1] ?? (() => {})) });
   form.append(element("h2", {}, title), ...content.filter(Boolean), error, controls);

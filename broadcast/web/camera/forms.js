@@ -49,7 +49,7 @@ export function addCamera(screen) {
   }
   choose("rtsp");
   const add = () => screen.change("POST", "/api/cameras", { type, boards: boardsIn(boards), address: address.value });
-  openDialog(screen.node, "Add a camera", [choices, slot, field("Tables in its picture", boards, ORDER)], [["Add", add]]);
+  openDialog(screen.node, "Add a camera", [choices, slot, field("Tables in its picture", boards, ORDER)], { main: ["Add", add] });
 }
 
 export function editCamera(screen, camera) {
@@ -60,10 +60,10 @@ export function editCamera(screen, camera) {
     screen.node,
     `Camera of ${tablesOf(camera.boards).toLowerCase()}`,
     [field("Tables in its picture", boards, ORDER), addressNode],
-    [
-      ["Remove", () => screen.change("DELETE", path), "danger"],
-      ["Save", () => screen.change("PATCH", path, { boards: boardsIn(boards), address: address?.value || null })],
-    ],
+    {
+      others: [["Remove", () => screen.change("DELETE", path), "danger"]],
+      main: ["Save", () => screen.change("PATCH", path, { boards: boardsIn(boards), address: address?.value || null })],
+    },
   );
 }
 
@@ -92,7 +92,7 @@ export function showKey(screen, camera, code) {
       ),
       hint("A new code shuts out whoever has this one, and its printed card."),
     ],
-    [["Make a new code", () => screen.change("PATCH", `/api/cameras/${camera.id}`, { new_key: true }), ""]],
+    { others: [["Make a new code", () => screen.change("PATCH", `/api/cameras/${camera.id}`, { new_key: true })]] },
   );
 }
 
@@ -109,6 +109,6 @@ export function editNetwork(screen) {
       suggesting(url, urls.map((value) => [value, value])),
       field("STUN server", stun, "Only for phones on another network. With none, no outside server is contacted."),
     ],
-    [["Save", save]],
+    { main: ["Save", save] },
   );
 }
