@@ -75,7 +75,7 @@ def test_the_wheel_holds_every_file_of_the_five_folders_and_nothing_else(wheel, 
     sources = run("git", "ls-files", *FOLDERS, cwd=clone).stdout.splitlines()
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert packed == {f"boardcast/{name}" for name in sources}
-    for needed in ("broadcast/web/index.html", "models/weights/reader.onnx", "models/training/render/trace.cu"):
+    for needed in ("broadcast/web/watch/index.html", "models/weights/reader.onnx", "models/training/render/trace.cu"):
         assert f"boardcast/{needed}" in packed
 
 
