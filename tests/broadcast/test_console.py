@@ -1,6 +1,7 @@
 """The console in Chromium, at a phone's size: setting up, rounds, people, and how it bears polling and outages."""
 
 import time
+from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
@@ -16,6 +17,8 @@ from tests.support.pages import BRACKET, FORMULA, PAIRS, SCRIPT, assert_fits, do
 
 browser, tab = pages.browser, pages.tab
 
+SHOWN_ADDRESS = "192.0.2.7:8000"
+"""Stands for the hall's network. Nothing is sent there."""
 SCREENS = "setup boards boards/1 rounds rounds/1 cameras sign-off share archive players journal staff settings"
 
 
@@ -42,6 +45,7 @@ def names(server, number=1):
 
 
 def test_a_newcomer_follows_the_checklist_to_a_live_round_on_lichess(server, phone, elsewhere):
+    server.server._doors.urls = [f"https://{SHOWN_ADDRESS}"]
     page = phone.sign_in(server.token).page
     assert server.token not in page.url
     phone.fill({"Event name": SCRIPT, "Time control": "soon"})
@@ -58,7 +62,7 @@ def test_a_newcomer_follows_the_checklist_to_a_live_round_on_lichess(server, pho
         page.keyboard.press("Enter")
     phone.fill({"White's Rating, board 2": "1450"})
     phone.tap("Save the round", "Arm round 1", "Start round 1")
-    assert page.get_by_label("Public page").input_value() == f"{server.url}/"
+    assert page.get_by_label("Public page").input_value() == f"http://{SHOWN_ADDRESS}/"
     assert names(server) == {1: [SCRIPT, BRACKET], 2: [FORMULA, "Émile B"]}
 
     phone.tap("Go to the boards")
@@ -70,8 +74,13 @@ def test_a_newcomer_follows_the_checklist_to_a_live_round_on_lichess(server, pho
     assert (sheet["event"], sheet["time_control"], sheet["white"]["rating"]) == (SCRIPT, "5400+30", 1450)
 
     phone.go("share").fill({"Address of the round on Lichess": ROUND, "Lichess token": TOKEN})
-    assert "[White " in server.public.get(phone.main.get_by_label("PGN address").input_value()).text
+    assert "[White " in server.public.get(urlsplit(page.get_by_label("PGN address").input_value()).path).text
+    elsewhere.mishaps = [lambda: (400, {"error": "not today"})] * 1000
     phone.tap("Start pushing")
+    phone.is_told("Linked to Lichess")
+    phone.go("boards").main.get_by_text("See why").click()
+    expect(phone.main).to_contain_text("not today")
+    elsewhere.mishaps = []
     expect(phone.main).to_contain_text("2 games sent")
     assert len(elsewhere.games()) == 2
     phone.tap("Stop pushing")
@@ -140,10 +149,17 @@ def test_a_round_takes_its_mishaps_board_by_board_and_drains_after_its_close(ser
     assert server.board(5)["sheet"]["black"]["name"] == "Black E"
 
 
-def test_a_clubs_game_is_named_later_and_its_players_aliased_and_erased(server, phone):
+def test_a_clubs_games_are_signed_and_named_later_and_their_players_aliased_and_erased(server, phone):
     server.play(1, "e4 c5")
     server.play(2, "d4")
-    page = phone.sign_in(server.token, "archive").page
+    page = phone.sign_in(server.token, "boards/2").page
+    phone.tap("More for board 2")
+    phone.choose("New game")
+    phone.is_told("A new game")
+    phone.go("sign-off").tap("Result…")
+    phone.choose("It has no result: sign it off so")
+    expect(phone.main).to_contain_text("Nothing to sign")
+    phone.go("archive")
     phone.fill({"Opening": "sicilian"})
     expect(phone.main.locator(".listing")).to_have_count(1)
     phone.tap("Add names")

@@ -17,6 +17,8 @@ export const command = (board, game, done, order) =>
   change(done && `Board ${board}: ${done}`, "POST", `/api/boards/${board}/commands`, { game, command: order });
 
 export const sign = (board, game) => command(board, game, "signed off", { type: "sign" });
+const signUnfinished = (board, game) =>
+  command(board, game, "signed off with no result", { type: "sign", no_result: true });
 export const resume = (board, game) => command(board, game, "play goes on", { type: "resume" });
 
 export const resultButtons = (board, game, { explained = false } = {}) =>
@@ -27,8 +29,10 @@ export const resultButtons = (board, game, { explained = false } = {}) =>
     }),
   );
 
-export const openResult = (board, game, people) =>
+export const openResult = (board, game, people, status) =>
   openSheet(`Result on board ${board}`, () => [
     playersView(people),
     h("div.trio.choices", resultButtons(board, game, { explained: true })),
+    status !== "finished" &&
+      button("It has no result: sign it off so", () => signUnfinished(board, game), { look: "quiet" }),
   ]);

@@ -183,7 +183,7 @@ export function tools(desk) {
     tool("Insert", "insert", () => edit(desk, "insert", shown - 1), Boolean(ply)),
     tool("Take back", "undo", () => takeBack(desk), Boolean(ply), { "data-about": shown }),
     tool("Add moves", "plus", () => edit(desk, "play", record.plies.length), !desk.entry),
-    tool("Result", "flag", () => openResult(board, game, desk.sheet)),
+    tool("Result", "flag", () => openResult(board, game, desk.sheet, record.status)),
     tool("Position", "position", () => openPosition(desk)),
     tool("Names", "players", () => openNames(board, game, desk.sheet)),
     health ? pauseButton(health, "tool") : tool("Pause", "pause", () => {}, false),

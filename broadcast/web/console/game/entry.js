@@ -19,6 +19,11 @@ const wordsOf = (text) =>
     .filter(Boolean);
 const bare = (move) => move.replace(/[x=+#!?]/g, "").replaceAll("0", "O");
 
+/** A phone may have changed the case, which only tells a bishop from a pawn of the b-file. */
+const moveNamed = (word, legal) =>
+  legal.find(({ san, uci }) => bare(san) === bare(word) || uci === word) ??
+  legal.find(({ san }) => bare(san).toLowerCase() === bare(word).toLowerCase());
+
 export class Entry {
   /** What is in the field. A tapped move is written there. */
   text = "";
@@ -76,7 +81,7 @@ export class Entry {
       const line = [];
       let legal = await this.#legalAfter(line);
       for (const word of wordsOf(this.text)) {
-        const move = legal.find(({ san, uci }) => bare(san) === bare(word) || uci === word);
+        const move = moveNamed(word, legal);
         if (!move) break;
         line.push(move);
         legal = await this.#legalAfter(line);
@@ -113,6 +118,7 @@ export class Entry {
   }
 
   #movesFrom(square) {
+    if (this.type === "correct" && this.#line.length) return [];
     return (this.#legal ?? []).filter(({ uci }) => uci.slice(0, 2) === square);
   }
 
@@ -140,11 +146,12 @@ export class Entry {
     openSheet("Promote to", () => h("div.promotions", Object.entries(PROMOTIONS).map(choice)));
   }
 
+  /** It takes the place of the first word that is no move, and whatever was typed after that stays. */
   #take(move) {
-    const isSentAtOnce = !this.#line.length && ["play", "correct"].includes(this.type);
-    this.text = [...this.#line, move].map(({ san }) => san).join(" ");
+    const rest = wordsOf(this.text).slice(this.#line.length + 1);
+    this.text = [...[...this.#line, move].map(({ san }) => san), ...rest].join(" ");
     this.read();
-    if (isSentAtOnce) this.#sending = perform(() => this.send());
+    if (!rest.length && ["play", "correct"].includes(this.type)) this.#sending = perform(() => this.send());
   }
 
   async send({ drop = false } = {}) {

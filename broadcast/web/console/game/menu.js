@@ -27,7 +27,7 @@ function openGames(board) {
 }
 
 const gameItems = (board, { game, status }, sheet, isPresent) => [
-  { label: "Result…", symbol: "flag", action: () => openResult(board, game, sheet) },
+  { label: "Result…", symbol: "flag", action: () => openResult(board, game, sheet, status) },
   isPresent &&
     ["result_needed", "finished"].includes(status) && {
       label: "The game is not over",

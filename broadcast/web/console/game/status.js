@@ -31,7 +31,7 @@ function actionsFor({ board, game, record, health }, back) {
     if (back === "#/sign-off") location.hash = back;
   }
   const signing =
-    record.result !== "*" && !record.signed && button("Sign off", signOff, { look: "good", symbol: "check" });
+    record.status === "finished" && !record.signed && button("Sign off", signOff, { look: "good", symbol: "check" });
   if (!health) return [record.status !== "finished" && resultButtons(board, game), signing];
   return [
     remediesFor(health, record, { isOpen: true }),
@@ -53,7 +53,7 @@ export function statusStrip(desk, back) {
   // Wherever trouble can come by itself, its room is kept, so that its coming moves nothing.
   if (health?.feed === "typed" && !isOver(record)) return null;
   const isWaiting = hall().to_sign.some((one) => one.board === board && one.game === game);
-  const standing = health || record.status === "finished" ? headline(record) : "No result";
+  const standing = record.result !== "*" || (health && !isOver(record)) ? headline(record) : "No result";
   const text = dotted(standing, sentence(record.reason), record.signed && "Signed off");
   return strip(record.signed ? "good" : isWaiting ? "warn" : "calm", text, actionsFor(desk, back));
 }

@@ -55,8 +55,9 @@ export function openFeed({ board, feed, sensor, sensor_game: sensorGame }) {
   };
   openSheet(`Source of board ${board}'s moves`, () => [
     h("p", now[feed], feed !== "typed" && " To type the moves for a while instead, pause it."),
-    buttons(
-      button("Cameras", "#/cameras", { symbol: "camera" }),
+    h(
+      "div.row",
+      button(feed === "camera" ? "Go to the cameras" : "Give it a camera", "#/cameras", { symbol: "camera" }),
       sensor && button("Type the moves", typeInstead, { symbol: "keyboard" }),
     ),
     h("h3", "A sensor board's live PGN file"),

@@ -17,7 +17,7 @@ function stateOf({ late, waiting, status, game, result }) {
   if (waiting) return h("span.badge.warn", { title: waiting }, "Waiting");
   if (status === "needs_attention") return badge("Needs attention", "bad");
   if (status === "result_needed") return badge("Result needed", "warn");
-  if (status === "finished") return result === "*" && badge("Double forfeit");
+  if (status === "finished") return result === "*" && badge("No result");
   return status === "playing" && badge("Playing", "good");
 }
 

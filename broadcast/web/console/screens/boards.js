@@ -14,6 +14,7 @@ import { canChange, comingPairing, hall, healthOf, liveRecord, presentGame } fro
 import { idleFor, showNews } from "../thumbs.js";
 import { h } from "../view.js";
 import { button, buttons, empty, heading } from "../widgets.js";
+import { lichessAlarm } from "./lichess.js";
 
 /** Boards change places only once the user has left the screen alone for this long. */
 const REORDER_AFTER_MS = 4000;
@@ -29,7 +30,7 @@ function tools(health, record) {
   const remedies = remediesFor(health, record);
   const result = button(
     health.result === "*" ? "Result…" : "Change the result…",
-    () => openResult(board, game, health),
+    () => openResult(board, game, health, health.status),
     { disabled: !record },
   );
   return buttons(
@@ -64,6 +65,7 @@ function boardCard(health) {
 }
 
 export function boardsScreen() {
+  const lichess = lichessAlarm();
   let order = null;
   const urgentOrder = () => hall().boards.map(({ board }) => board);
   const isSorted = () => String(order) === String(urgentOrder());
@@ -96,7 +98,12 @@ export function boardsScreen() {
         empty("boards", "No boards yet", "A board appears when it gets a camera or a pairing.", ways),
       ];
     }
-    return [heading("Boards", { about: summary() }, add), h("ul.healths", ordered().map(boardCard))];
+    return [heading("Boards", { about: summary() }, add), lichess.view(), h("ul.healths", ordered().map(boardCard))];
   }
-  return { title: "Boards", view, refresh: () => isSorted() || showNews() };
+
+  function refresh() {
+    if (!isSorted()) showNews();
+    return lichess.refresh();
+  }
+  return { title: "Boards", view, refresh };
 }

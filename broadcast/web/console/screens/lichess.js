@@ -35,6 +35,16 @@ const STATES = {
 
 const outside = (href, text) => h("a", { href, target: "_blank", rel: "noopener noreferrer" }, text);
 
+/** For a screen that is watched during play, where a push that fails would otherwise go unnoticed. */
+export function lichessAlarm() {
+  const report = new Resource("/api/lichess");
+  const isFailing = ({ round, state }) => state === "failing" && hall().rounds.some(({ id }) => id === round);
+  const view = () =>
+    report.value?.links.some(isFailing) &&
+    note("bad", "The push to Lichess is failing. ", h("a", { href: "#/share" }, "See why"));
+  return { view, refresh: () => report.load() };
+}
+
 export function lichessPanel() {
   const report = new Resource("/api/lichess");
   const draft = { round: (roundIn("live") ?? hall().rounds.at(-1))?.id, broadcast: "", token: "" };
@@ -93,7 +103,7 @@ export function lichessPanel() {
       "div.row",
       badge(...STATES[link.state]),
       h(
-        "span.grow",
+        "span",
         link.last_push ? `${counted(link.games, "game")} sent, last at ${timeOf(link.last_push)}` : "Nothing sent yet",
       ),
       outside(link.url, "See it on Lichess"),

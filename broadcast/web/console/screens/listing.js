@@ -13,8 +13,8 @@ export function listingRow(listing, ...tools) {
   const { board, game, sheet, opening, plies, result, status, doubts, signed, started } = listing;
   const isPlaying = healthOf(board)?.game === game && !isOver(listing);
   const facts = [
-    sheet.round && `Round ${sheet.round}`,
     `Board ${board}`,
+    sheet.round && `Round ${sheet.round}`,
     whenOf(started),
     counted(Math.ceil(plies / 2), "move"),
     opening?.name,
@@ -27,11 +27,11 @@ export function listingRow(listing, ...tools) {
       { href: gameHash(board, game) },
       playersView(sheet, result),
       h(
-        "span.row.facts",
+        "span.facts",
         signed && badge("Signed", "good"),
         !signed && doubts > 0 && badge(counted(doubts, "doubt"), "warn"),
         result === "*" && status !== "finished" && (isPlaying ? badge("Playing", "good") : badge("No result", "warn")),
-        h("small.clip", dotted(...facts)),
+        h("small", dotted(...facts)),
       ),
     ),
     buttons(tools),

@@ -7,10 +7,10 @@ import { button, empty, heading } from "../widgets.js";
 import { listingRow } from "./listing.js";
 
 function row(listing) {
-  const { board, game, sheet, result } = listing;
+  const { board, game, sheet, status } = listing;
   const finish =
-    result === "*"
-      ? button("Result…", () => openResult(board, game, sheet))
+    status !== "finished"
+      ? button("Result…", () => openResult(board, game, sheet, status))
       : button("Sign", () => sign(board, game), { symbol: "check" });
   return listingRow(listing, button("Check", gameHash(board, game), { look: "primary" }), canChange() && finish);
 }
