@@ -188,7 +188,7 @@ class Counsel:
     def _by_model(self, board: chess.Board) -> Evaluation:
         try:
             return cast(Evaluator, self._model("search")).evaluate(board)
-        except (BoardcastError, ImportError):
+        except BoardcastError:  # The bar matters less than the suggestions that come with it.
             (prediction,) = self._model("human").predict(board, [HIGHEST_RATING])
             return Evaluation(score=_score(prediction.chances), source="human")
 

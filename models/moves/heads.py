@@ -1,7 +1,6 @@
 """The small networks that correct the trunk with what can be counted, and the rows of numbers that they read.
 
-`choice` re-ranks the likeliest moves, and `bare` does so again where no earlier move is known. `promotion` chooses
-the new piece, and `result` corrects the winning chances. Each gives what is to be added to a logit.
+`choice` re-ranks the likeliest moves and `promotion` chooses the new piece. Each gives what to add to a logit.
 """
 
 from collections.abc import Mapping
@@ -20,7 +19,7 @@ from .facts import Facts
 from .trunk import NUDGES, Floats, Glance
 
 HEADS_FILE = "human-heads.npz"
-HEADS = ("choice", "bare", "promotion", "result")
+HEADS = ("choice", "promotion")
 SHORTLIST, LEAST_SHARE = 5, 0.02
 """Only so many moves, and none rarer, are worth counting for. The rest rise and fall together."""
 ABSENT = -1e4
@@ -47,7 +46,7 @@ def correction(weights: Mapping[str, Any], head: str, rows: Any) -> Any:  # noqa
     Training leaves out a head that learnt nothing.
     """
     if f"{head}.in" not in weights:
-        return 0
+        return rows[..., 0] * 0
     hidden = (rows @ weights[f"{head}.in"] + weights[f"{head}.bias"]).clip(min=0)
     return hidden @ weights[f"{head}.out"] + rows @ weights[f"{head}.direct"]
 
@@ -69,10 +68,6 @@ def promotions_of(move: chess.Move) -> list[chess.Move]:
 
 def promotion_rows(facts: Facts, move: chess.Move, scene: list[float]) -> Floats:
     return np.array([[*scene, *facts.of(each).values()] for each in promotions_of(move)], np.float32)
-
-
-def result_row(glance: Glance, scene: list[float]) -> Floats:
-    return np.array([*scene, *(glance.result - glance.result.mean())], np.float32)
 
 
 @dataclass(frozen=True)
@@ -102,10 +97,10 @@ class Shortlist:
         shared = np.tile(np.array([*scene, np.exp(logits.max())], np.float32), (len(own), 1))
         return cls(logits, places, np.hstack([shared, own, own * np.float32(scene[0])]))
 
-    def by_place(self, logits: Floats) -> Floats:
+    def by_place(self) -> Floats:
         """The moves' logits summed up for each place."""
         totals = np.full(SHORTLIST + 1, ABSENT, np.float32)
-        np.logaddexp.at(totals, self.places, logits)
+        np.logaddexp.at(totals, self.places, self.logits)
         return totals
 
 

@@ -18,11 +18,10 @@ from .heads import (
     log_shares,
     promotion_rows,
     promotions_of,
-    result_row,
     setting,
 )
 from .model import LINE_PLIES, Prediction, chances_from, final_chances, rating_pairs
-from .trunk import Glance, Trunk, is_bare
+from .trunk import Glance, Trunk
 
 
 class HumanModel:
@@ -42,13 +41,11 @@ class HumanModel:
         self, board: chess.Board, ratings: Sequence[float], *, opponent: float | None = None, pace: Pace = "rapid"
     ) -> list[Prediction]:
         pairs = rating_pairs(ratings, opponent, pace)
-        facts, bare, final = Facts(board), is_bare(board), final_chances(board)
+        facts, final = Facts(board), final_chances(board)
         predictions = list[Prediction]()
         for pair, glance in zip(pairs, self._trunk.glances(board, pairs, pace), strict=True):
-            scene = setting(facts, pair, pace)
-            moves = self._moves(facts, glance, scene, bare) if facts.moves else {}
-            result = glance.result + correction(self._heads, "result", result_row(glance, scene))
-            predictions.append(Prediction(moves, final or chances_from(board, result)))
+            moves = self._moves(facts, glance, setting(facts, pair, pace)) if facts.moves else {}
+            predictions.append(Prediction(moves, final or chances_from(board, glance.result)))
         return predictions
 
     def line(
@@ -74,11 +71,9 @@ class HumanModel:
         """`probabilities` at each of several ratings."""
         return [prediction.moves for prediction in self.predict(board, ratings, opponent=opponent, pace=pace)]
 
-    def _moves(self, facts: Facts, glance: Glance, scene: list[float], bare: bool) -> dict[chess.Move, float]:
+    def _moves(self, facts: Facts, glance: Glance, scene: list[float]) -> dict[chess.Move, float]:
         shortlist = Shortlist.of(facts, glance, scene)
-        shifts = np.zeros(len(shortlist.rows), np.float32)
-        for head in ("choice", "bare") if bare else ("choice",):
-            shifts += correction(self._heads, head, shortlist.rows)
+        shifts = correction(self._heads, "choice", shortlist.rows)
         logits = log_shares(shortlist.logits + shifts[shortlist.places])
         shares = dict(zip(facts.moves, np.exp(logits).tolist(), strict=True))
         for move in [move for move in shares if move.promotion]:

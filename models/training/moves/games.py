@@ -40,7 +40,7 @@ VARIATION = re.compile(r"\([^()]*\)")
 NOT_A_MOVE = re.compile(r"\$\d+|\d+\.+|\.{2,}|[!?*]|1-0|0-1|1/2-1/2|½-½")
 CLOCK = re.compile(r"(\d{1,6})(?:\+(\d{1,6}))?")
 ONLINE = re.compile(r"lichess|chess\.com", re.IGNORECASE)
-ROW = re.compile(r'\s*"?(\d{3,4})"?\s*([\t,;])\s*"?(\d{3,4})"?\s*\2(.*?)\2(.*?)\2(.*)')
+ROW = re.compile(r'\s*"?(\d{3,4})(?:\.0+)?"?\s*([\t,;])\s*"?(\d{3,4})(?:\.0+)?"?\s*\2(.*?)\2(.*?)\2(.*)')
 
 
 @dataclass(frozen=True)

@@ -12,19 +12,12 @@ from ...moves.heads import (
     PROMOTIONS,
     SHORTLIST,
     Shortlist,
-    log_shares,
     promotion_rows,
-    result_row,
     setting,
 )
-from ...moves.trunk import Floats, Glance, Trunk, is_bare
+from ...moves.trunk import Floats, Trunk
 from .games import RatedGame
-from .sampling import Moment, Reservoir, moments
-
-BARE_SHARE = 0.3
-"""Of the positions, how many are also shown with no history."""
-UNCOUNTED_SHARE = 0.25
-"""Of those, how many also lose their move counters, as a position from an editor does."""
+from .sampling import Reservoir, moments
 
 Lesson = tuple[str, Floats, Floats, Floats]
 """A head, its rows, the logits that it corrects, and the shares that should come out, times the lesson's weight."""
@@ -33,17 +26,11 @@ Lesson = tuple[str, Floats, Floats, Floats]
 def move_lessons(trunk: Trunk, games: Iterable[RatedGame], rng: random.Random) -> Iterator[Lesson]:
     for moment in moments(games, rng):
         game, board, played = moment
-        facts, glance, scene, shortlist = _view(trunk, board, moment)
+        facts, (glance,) = Facts(board), trunk.glances(board, [moment.ratings], game.pace)
+        shortlist = Shortlist.of(facts, glance, setting(facts, moment.ratings, game.pace))
         listed = chess.Move(played.from_square, played.to_square, played.promotion and chess.QUEEN)
         place = shortlist.places[facts.moves.index(listed)]
-        yield "choice", shortlist.rows, shortlist.by_place(shortlist.logits), _certain(place, SHORTLIST + 1)
-        yield "result", result_row(glance, scene), glance.result, _certain(int(2 * game.score_of(board.turn)), 3)
-        if rng.random() < BARE_SHARE and is_bare(bare := board.copy(stack=False)):
-            if rng.random() < UNCOUNTED_SHARE:
-                bare.halfmove_clock, bare.fullmove_number = 0, 1
-            *_, shortlist = _view(trunk, bare, moment)
-            taught = log_shares(glance.moves[facts.indices])
-            yield "bare", shortlist.rows, shortlist.by_place(shortlist.logits), np.exp(shortlist.by_place(taught))
+        yield "choice", shortlist.rows, shortlist.by_place(), _certain(place, SHORTLIST + 1)
 
 
 class Promotions:
@@ -70,12 +57,6 @@ class Promotions:
                         chosen = _certain(PROMOTIONS.index(move.promotion), len(PROMOTIONS))
                         yield "promotion", rows, PROMOTION_LOGITS, chosen * np.float32(drawn.seen / len(drawn.kept))
                     board.push(move)
-
-
-def _view(trunk: Trunk, board: chess.Board, moment: Moment) -> tuple[Facts, Glance, list[float], Shortlist]:
-    facts, pace = Facts(board), moment.game.pace
-    (glance,), scene = trunk.glances(board, [moment.ratings], pace), setting(facts, moment.ratings, pace)
-    return facts, glance, scene, Shortlist.of(facts, glance, scene)
 
 
 def _certain(place: int, places: int) -> Floats:

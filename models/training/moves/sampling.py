@@ -64,7 +64,7 @@ class Moment(NamedTuple):
 
 
 def moments(games: Iterable[RatedGame], rng: random.Random) -> Iterator[Moment]:
-    """A few positions of each game, every ply as likely as any other: those of one game share its result."""
+    """A few positions of each game, every ply as likely as any other."""
     for game in games:
         board = chess.Board()
         for move in game.moves():

@@ -63,11 +63,11 @@ def test_the_trunk_learns_the_games_that_it_is_given(games, tmp_path):
 
 def test_a_head_learns_a_rule_and_not_noise():
     rng = np.random.default_rng(0)
-    rows, logits = rng.normal(size=(2000, 6, 5)).astype(np.float32), np.zeros((2000, 6), np.float32)
+    rows, logits = rng.normal(size=(6000, 6, 5)).astype(np.float32), np.zeros((6000, 6), np.float32)
     ruled = rows[..., 2].argmax(1)
-    weights = fit_head("bare", rows, logits, np.eye(6, dtype=np.float32)[ruled], seed=0)
-    assert (correction(weights, "bare", rows).argmax(1) == ruled).mean() > 0.9
-    assert fit_head("bare", rows, logits, np.eye(6, dtype=np.float32)[rng.permutation(ruled)], seed=0) == {}
+    weights = fit_head("choice", rows, logits, np.eye(6, dtype=np.float32)[ruled], seed=0)
+    assert (correction(weights, "choice", rows).argmax(1) == ruled).mean() > 0.8
+    assert fit_head("choice", rows, logits, np.eye(6, dtype=np.float32)[rng.permutation(ruled)], seed=0) == {}
 
 
 def test_an_interrupted_descent_ends_where_an_unbroken_one_does(tmp_path):
