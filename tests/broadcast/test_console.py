@@ -157,7 +157,7 @@ def test_a_clubs_games_are_signed_and_named_later_and_their_players_aliased_and_
     phone.choose("New game")
     phone.is_told("A new game")
     phone.go("sign-off").tap("Result…")
-    phone.choose("It has no result: sign it off so")
+    phone.choose("Sign it off with no result")
     expect(phone.main).to_contain_text("Nothing to sign")
     phone.go("archive")
     phone.fill({"Opening": "sicilian"})

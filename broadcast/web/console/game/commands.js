@@ -33,6 +33,5 @@ export const openResult = (board, game, people, status) =>
   openSheet(`Result on board ${board}`, () => [
     playersView(people),
     h("div.trio.choices", resultButtons(board, game, { explained: true })),
-    status !== "finished" &&
-      button("It has no result: sign it off so", () => signUnfinished(board, game), { look: "quiet" }),
+    status !== "finished" && button("Sign it off with no result", () => signUnfinished(board, game), { look: "quiet" }),
   ]);
