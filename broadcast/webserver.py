@@ -14,7 +14,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 MAX_INCOMING_MESSAGE = 1024
 """Bytes. Viewers have nothing to say."""
-MAX_CONNECTIONS = 4096
+MAX_CONNECTIONS = 6000
+"""More than the viewers allowed, so that a crowd leaves room for staff and cameras."""
 MAX_CONNECTIONS_PER_ADDRESS = 256
 """It does not hold for this machine's own, which may be a proxy's."""
 REQUEST_TIMEOUT = 20.0
