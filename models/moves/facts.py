@@ -84,7 +84,7 @@ class Facts:
         return {
             "check": check,
             "mate": check and stuck,
-            "stalemate": stuck and not check,
+            "draws": (stuck and not check) or bool(move.promotion and board.is_insufficient_material()),
             "ways out of check": _soft(board.legal_moves.count()) if check else 0,
             "net": _soft(net),
             "loses material": net < 0,

@@ -107,4 +107,4 @@ class Shortlist:
 def _at_its_best(facts: Facts, move: chess.Move) -> dict[str, float]:
     """A promotion is judged by the piece that does best."""
     options = map(facts.of, promotions_of(move) if move.promotion else [move])
-    return max(options, key=lambda each: (each["mate"], not each["stalemate"], each["net"]))
+    return max(options, key=lambda each: (each["mate"], not each["draws"], each["net"]))
