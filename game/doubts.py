@@ -43,13 +43,9 @@ def mark_guesses(record: Record, written: Sequence[Step], tip: Step, *, taken_ba
     if (first := new[0]).depth <= record.settled and not taken_back:
         old = written[first.depth]
         from_one_position = old.parent and first.parent and old.parent.same_as(first.parent)
-        if (
-            from_one_position
-            and old.move
-            and first.move
-            and not is_same_piece(old, first)
-            and not _is_mirror(old, first)
-        ):
+        # A piece may have been slid on, but not once both sides have moved since.
+        slid = is_same_piece(old, first) and written[-1].depth < old.depth + 2
+        if from_one_position and old.move and first.move and not slid and not _is_mirror(old, first):
             first.note_rival(0.0, old)
     if record.status == "needs_attention" and all(step.kind == "move" for step in new):
         for step in new[:-1]:
