@@ -1,6 +1,7 @@
 """Running the frozen trunk over many positions, as fast as the device allows."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import torch
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ def encoder_for(device: torch.device) -> tuple[Encoder, int]:
 
 
 def torch_encoder(device: torch.device) -> Encoder:
-    network, features = HumanNetwork.load().to(device), list[torch.Tensor]()
+    network, features = HumanNetwork.load().to(device), list[Any]()
     network.blocks.register_forward_hook(lambda _layer, _inputs, output: features.append(output))
 
     @torch.no_grad()

@@ -38,15 +38,17 @@ class Geometry(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         for name, table in (_piece_tables() | _move_tables()).items():
-            self.register_buffer(name, torch.from_numpy(table), persistent=False)
+            # As weights, the large tables are exported once and in half precision, not once for each use.
+            large = table.dtype == bool
+            self.register_buffer(name, torch.from_numpy(table.astype(np.float32) if large else table), persistent=large)
 
     def prospects(self, boards: Tensor, side: int) -> Prospects:
-        empty, captures, own = boards[..., 0], self._captures.float(), SIDES[side]
-        clear = (1 - (1 - empty) @ self._between.float()).relu().view(-1, 64, 64)
+        empty, captures, own = boards[..., 0], self._captures, SIDES[side]
+        clear = (1 - (1 - empty) @ self._between).relu().view(-1, 64, 64)
         by_square = boards.transpose(0, 1)
         reach = (by_square @ captures).transpose(0, 1) * clear
         takes = (by_square[..., own] @ captures[:, own]).transpose(0, 1) * boards[:, None, :, SIDES[1 - side]].sum(3)
-        steps = (by_square[..., own] @ self._steps[:, own].float()).transpose(0, 1) * empty[:, None]
+        steps = (by_square[..., own] @ self._steps[:, own]).transpose(0, 1) * empty[:, None]
         kinds = boards / (1 - empty[..., None]).clamp(min=TINY)
         attacks = functional.pad(reach.transpose(1, 2) @ kinds[..., 1:], (1, 0))
         return Prospects(attacks, self.by_move((takes + steps) * clear))
@@ -68,7 +70,7 @@ class Geometry(nn.Module):
     def outcome(self, moves: Tensor, movers: Tensor) -> tuple[Tensor, Tensor]:
         """From each move's probability to that of leaving each square, and of each piece arriving on each."""
         plain = functional.pad(moves, (0, 1)).index_select(1, self._plain).view(-1, 64, 64)
-        promoted = moves.index_select(1, self._promotions) @ self._promoted.float()
+        promoted = moves.index_select(1, self._promotions) @ self._promoted
         arrived = plain.transpose(1, 2) @ movers + promoted[:, :NO_CHANGE].view(-1, 64, PIECES)
         return plain.sum(2) + promoted[:, NO_CHANGE:], arrived
 

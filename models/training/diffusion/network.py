@@ -32,7 +32,7 @@ LAYERS = 2
 RATING_STEP = 100
 RATING_BUCKETS = (HIGHEST_RATING - LOWEST_RATING) // RATING_STEP + 1
 INHERITED_SHARE = 0.1
-"""The trunk's last layers write to a stream far larger than a slot, so their outputs start scaled down."""
+"""The trunk's last layers write far more than a slot holds, so their outputs start scaled down."""
 
 
 class Layer(nn.Module):

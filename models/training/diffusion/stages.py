@@ -1,6 +1,7 @@
 """The two stages of training: everything on an engine's lines, then adapters and heads on people's."""
 
 import logging
+import math
 import pickle
 import time
 from collections.abc import Iterator
@@ -77,7 +78,7 @@ def _losses(
     """For each token of the sequence, its weighted loss and its weight, summed. Only corrupted tokens count."""
 
     def tensor(array: NDArray, kind: torch.dtype) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(array)).to(network.place.device).to(kind)
+        return torch.from_numpy(array.copy()).to(network.place.device).to(kind)
 
     records, clean = lessons.positions[rows], lessons.lines["tokens"][rows][:, None].repeat(TRAINING_NOISINGS, 1)
     spread = (np.arange(TRAINING_NOISINGS) + generator.random(clean.shape[:2])) / TRAINING_NOISINGS
@@ -106,7 +107,7 @@ def _fit(network: DiffusionNetwork, lessons: Lessons, schedule: Schedule, checkp
         [{"params": group} for group in groups], betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
     )
     parts = {"network": network, "optimiser": optimiser}
-    total = round(schedule.passes * len(lessons.lines) / schedule.batch)
+    total = math.ceil(schedule.passes * len(lessons.lines) / schedule.batch)
     done, saved, recent = _restore(parts, checkpoint), time.monotonic(), list[Tensor]()
     for step, rows in zip(range(total), _batches(len(lessons.lines), schedule), strict=False):
         if step < done:
