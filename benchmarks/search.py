@@ -18,6 +18,8 @@ from boardcast.models.training.selfplay.arena import Game, SearchPlayer, Tally, 
 from moves import mean, test_positions
 
 STOCKFISH_NODES = 10_000
+REFERENCE_DEPTH = 245
+"""Stockfish's deepest, so that what ends its search is the limit that `Engine` puts on nodes."""
 ELO_PER_LOGIT = 400 / math.log(10)
 ENDINGS = ("Q", "R", "RR", "QN")
 """What White has beside the king, against a bare one."""
@@ -63,7 +65,8 @@ def rating(tallies: dict[int, Tally]) -> str:
     margin = 1.96 * math.hypot(*(sum(tally) * tally.error for tally in tallies.values()))
     ratings = np.arange(-2000, 5000)
     expected = 1 / (1 + np.exp((np.array(list(tallies)) - ratings[:, None]) / ELO_PER_LOGIT)) @ games
-    low, middle, high = (np.interp(points + shift, expected, ratings) for shift in (-margin, 0, margin))
+    totals = points - margin, points, points + margin
+    low, middle, high = (np.interp(total, expected, ratings, -math.inf, math.inf) for total in totals)
     return f"{middle:.0f} (95%: {low:.0f} to {high:.0f})"
 
 
@@ -84,7 +87,7 @@ def people(weights: Path | None, count: int, seed: int) -> None:
         ours = model.evaluate(board)
         seconds = time.process_time() - began
         first = next(iter(model.predict(board, [mover])[0].moves))
-        if theirs := engine.evaluate(board, 2 * STOCKFISH_NODES):
+        if theirs := engine.evaluate(board, REFERENCE_DEPTH):
             agreed = first.uci() == theirs.line[0].uci
             rows.append((first == played, agreed, seconds, ours.score, theirs.score, result))
     engine.close()

@@ -46,7 +46,7 @@ def _written(network: SearchNetwork, source: Path, stem: Path) -> dict[Path, Run
     weights = network.weights()
     onnx.write_bytes(source.read_bytes())
     torch.save(weights, state)
-    safetensors.torch.save_file(weights, tensors)
+    tensors.write_bytes(safetensors.torch.save(weights))  # save_file makes a file that only its owner can read
     np.savez(arrays, allow_pickle=False, **{name: tensor.numpy() for name, tensor in weights.items()})
     traced = torch.export.export(network, network.example(), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}])
     with warnings.catch_warnings(action="ignore"), np.load(arrays) as stored:  # torch warns of its own buffers
