@@ -1,9 +1,7 @@
 """Adding, checking and aiming cameras."""
 
-import io
 from collections.abc import Sequence
 
-import segno
 from fastapi import APIRouter, HTTPException, Response
 
 from ...game.errors import BoardcastError
@@ -26,9 +24,9 @@ from ..cameras import (
 from ..documents import Table
 from ..registry import Registry
 from .callers import AnyStaff, Arbiter
+from .responses import PRIVATE, qr_drawing
 from .whip import whip_routes
 
-PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 KINDS = {"phone": "a phone", "rtsp": "an RTSP camera", "usb": "a USB camera"}
 
 
@@ -69,9 +67,7 @@ def _check_routes(registry: Registry, room: Room) -> APIRouter:
             raise HTTPException(404, "only a phone has a QR code")
         if not (url := phone_url()):
             raise HTTPException(409, "no phone can reach this server: start it with --host 0.0.0.0")
-        code = segno.make_qr(f"{url}/camera#key={key}", error="m")
-        code.save(drawing := io.BytesIO(), kind="svg", light="#fff", omitsize=True)
-        return Response(drawing.getvalue(), media_type="image/svg+xml", headers=PRIVATE)
+        return qr_drawing(f"{url}/camera#key={key}")
 
     return router
 

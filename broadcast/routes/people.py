@@ -1,17 +1,15 @@
 """Players and staff."""
 
-import io
 from typing import Annotated
 
-import segno
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Query, Response
 
 from ..documents import MAX_TEXT, Player, Token
 from ..forms import PlayerForm, TextForm, TokenForm
 from ..reports import TokenReport
 from ..studio import Studio
 from .callers import AnyStaff, Arbiter, Organiser
-from .responses import found
+from .responses import found, qr_drawing
 
 MAX_PLAYERS_LISTED = 500
 
@@ -52,11 +50,6 @@ def people_routes(studio: Studio) -> APIRouter:
     @routes.post("/qr", response_class=Response)
     def qr_code(_: AnyStaff, form: TextForm) -> Response:
         """For passing a link to a phone. The text goes in the body, since it may hold a token."""
-        try:
-            code = segno.make_qr(form.text, error="m")
-        except segno.DataOverflowError as error:
-            raise HTTPException(422, "text: too long for a QR code") from error
-        code.save(drawing := io.BytesIO(), kind="svg", light="#fff", omitsize=True)
-        return Response(drawing.getvalue(), media_type="image/svg+xml", headers={"Cache-Control": "no-store"})
+        return qr_drawing(form.text)
 
     return routes

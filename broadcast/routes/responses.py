@@ -1,8 +1,10 @@
 """Answers that several routes give."""
 
 import hashlib
+import io
 from typing import TypeVar
 
+import segno
 from fastapi import HTTPException, Request, Response
 
 from ...game.record import Record
@@ -12,6 +14,7 @@ from ..audience import Audience
 T = TypeVar("T")
 PGN = "text/plain; charset=utf-8"
 """Browsers show this type where they would download a PGN's own, and Lichess needs the charset."""
+PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
 def fresh(request: Request, content: bytes, media_type: str, headers: dict[str, str] | None = None) -> Response:
@@ -21,6 +24,15 @@ def fresh(request: Request, content: bytes, media_type: str, headers: dict[str, 
     if tag in request.headers.get("If-None-Match", ""):
         return Response(status_code=304, headers=headers)
     return Response(content, media_type=media_type, headers=headers)
+
+
+def qr_drawing(text: str) -> Response:
+    try:
+        code = segno.make_qr(text, error="m")
+    except segno.DataOverflowError as error:
+        raise HTTPException(422, "that is too long for a QR code") from error
+    code.save(drawing := io.BytesIO(), kind="svg", light="#fff", omitsize=True)
+    return Response(drawing.getvalue(), media_type="image/svg+xml", headers=PRIVATE)
 
 
 def found(thing: T | None, name: str) -> T:
