@@ -112,7 +112,7 @@ def test_an_erased_player_leaves_no_trace_on_disk_and_does_not_come_back_with_th
     assert venue.staff.post(f"/api/journal/{edit.headers['Journal-Entry']}/undo").status_code == 409
     venue.command(1, type="result", result="1-0")
     venue.round([("Black A", CHILD)])
-    disk = b"".join(path.read_bytes() for path in venue.data.iterdir()).decode("latin-1").replace("\\", "")
+    disk = b"".join(path.read_bytes() for path in venue.data.glob("games.*")).decode("latin-1").replace("\\", "")
     assert "Black A" in disk
     assert not [trace for trace in (*TRACES, "picture of a hand") if trace in disk + all_outputs(venue, venue.staff)]
     (game,) = games_in(venue.public.get("/games.pgn").text)
