@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Iterator
 
-from ..game.clerk import EARNEST, is_over
+from ..game.clerk import EARNEST
 from ..game.corrections import counts, doubts_of
 from ..game.record import Record
 from .archive import Indexed
@@ -60,7 +60,7 @@ class Overseer:
     def _to_sign(self, unchecked: list[Indexed], paired: Games) -> tuple[Listing, ...]:
         def is_left(row: Indexed) -> bool:
             main = self._boards.main_game(row.board)
-            return main is None or main.game != row.game or is_over(main)
+            return main is None or main.game != row.game or not main.is_open
 
         never_played = (row for row in paired.values() if not row.digest.plies and row.digest.status != "finished")
         rows = sorted(filter(is_left, (*unchecked, *never_played)), key=lambda row: -row.started)
@@ -129,7 +129,7 @@ class Overseer:
         )
 
     def _feed_troubles(self, shown: Shown, table: Table) -> Iterator[tuple[int, str]]:
-        camera, in_play = shown.camera, shown.game is not None and not is_over(shown.game.record)
+        camera, in_play = shown.camera, shown.game is not None and shown.game.record.is_open
         if table.paused:
             yield SOON if in_play else LOOK, "paused: moves are not being followed"
         if camera.state == "lost" or (camera.state == "ended" and (in_play or camera.problem)):
@@ -156,9 +156,9 @@ def _game_troubles(record: Record, aside: Record | None, repetitions: int, quiet
         yield SOON, "another game is being played on this board, and is not being shown"
     if not record.signed and (doubts := doubts_of(record)):
         yield LOOK, f"{doubts} {'doubt' if doubts == 1 else 'doubts'} to check"
-    if not is_over(record) and repetitions >= 3:
+    if record.is_open and repetitions >= 3:
         yield LOOK, f"this position has stood {repetitions} times: a draw can be claimed"
-    if not is_over(record) and quiet >= 100:
+    if record.is_open and quiet >= 100:
         yield LOOK, f"{quiet // 2} moves with no capture or pawn move: a draw can be claimed"
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import TypeVar
 
-from ..game.clerk import is_over, is_untouched
+from ..game.clerk import is_untouched
 from ..game.errors import BoardcastError
 from ..game.events import StatusChanged
 from .boards import Boards
@@ -60,7 +60,7 @@ class Rounds:
     def occupant(self, board: int) -> Round | None:
         """The round whose game is still being played on a board."""
         game = self._boards.main_game(board)
-        if game is None or not game.plies or is_over(game):
+        if game is None or not game.plies or not game.is_open:
             return None
         its_round = self._sheets.round_of(self._sheets.pairing(board, game.game))
         return its_round if its_round and its_round.tournament == self._registry.tournament.id else None
@@ -147,7 +147,7 @@ class Rounds:
 
     def _held_back(self, pairing: Pairing) -> Pairing:
         game = self._boards.main_game(pairing.board)
-        if pairing.game and not (game and game.game == pairing.game and not game.plies and not is_over(game)):
+        if pairing.game and not (game and game.game == pairing.game and not game.plies and game.is_open):
             raise BoardcastError("that game is under way; restart it if its moves were only a warm-up")
         return pairing.model_copy(update={"late": True, "game": None})
 

@@ -22,10 +22,6 @@ def is_untouched(record: Record) -> bool:
     return not record.plies and record.status != "finished"
 
 
-def is_over(record: Record) -> bool:
-    return record.status in ("finished", "result_needed")
-
-
 class Clerk:
     """Each method returns the events to log."""
 
@@ -105,7 +101,7 @@ class Clerk:
     def hand_over(self, before: Record, after: Record) -> Record | None:
         """After a person's change: the record that the feed is to go on from, under its number, if any."""
         if self.main and after.game == self.main.game and self.followed is not self.main:
-            in_play = not is_over(after) and (is_over(before) or before.fen != after.fen)
+            in_play = after.is_open and (not before.is_open or before.fen != after.fen)
             if not in_play or (is_untouched(after) and after.start_fen == before.start_fen):
                 return None
             self._other, self._feed_game = None, self._feed_game or 1
@@ -131,7 +127,7 @@ class Clerk:
     def _promote(self) -> list[Event]:
         """Make the other game the main one, if it has shown itself to be."""
         main, other = self.main, self._other
-        if main is None or other is None or is_over(other):
+        if main is None or other is None or not other.is_open:
             return []
         proven = self._proof is not None and len(other.plies) >= self._proof
         if is_untouched(main):

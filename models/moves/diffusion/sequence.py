@@ -24,7 +24,6 @@ BETWEEN = LINE_PLIES - 1
 LENGTH = LINE_PLIES + BETWEEN * CHANGES
 ABSENT = -1
 """A token past the end of the game."""
-PLY_OF_TOKEN = np.concatenate([np.arange(LINE_PLIES), np.arange(BETWEEN).repeat(CHANGES)])
 
 
 def _all_moves() -> list[tuple[int, int, int]]:
