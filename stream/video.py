@@ -69,7 +69,7 @@ class VideoFile(Footage):
                     container.seek(stream.start_time + int((start - SEEK_MARGIN) / stream.time_base), stream=stream)
             for frame in self._decode(container, stream, clock):
                 if sampler.admits(time := clock.time_of(frame)) and time >= start:
-                    yield Frame(upright_image(frame), time)
+                    yield Frame(frame, time)
 
     def _decode(self, container: InputContainer, stream: VideoStream, clock: "_Clock") -> Iterator[av.VideoFrame]:
         """Every frame that can be decoded, and then an error if the file was not whole."""

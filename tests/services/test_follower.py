@@ -29,7 +29,7 @@ def moves_of(record):
 
 
 def altered(frames, change):
-    return [replace(frame, image=np.ascontiguousarray(change(frame.image))) for frame in frames]
+    return [replace(frame, pixels=np.ascontiguousarray(change(frame.image))) for frame in frames]
 
 
 @pytest.mark.parametrize("name", ["bicke_b", "cu_6move", "cvchess_3", "hoomic_castle", "stonewall_c"])
