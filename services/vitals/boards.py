@@ -1,0 +1,54 @@
+"""What can be measured of the boards and their viewers."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import get_args
+
+from ...broadcast.hub import Hub
+from ...broadcast.messages import CameraState
+from ...broadcast.studio import Audiences
+from ...game.record import Status
+from .signs import Vitals
+
+CAMERA_STATES = get_args(CameraState.model_fields["state"].annotation)
+
+
+def measure_audiences(vitals: Vitals, audiences: Audiences) -> None:
+    """For the process that owns the log."""
+    staff = audiences.staff.hub
+    vitals.check("storage", "moves cannot be stored: the disk is full or failing", lambda: staff.storing)
+    vitals.gauge("delay_seconds", "How far the public is behind", lambda: audiences.public.delay)
+    measure_boards(vitals, staff)
+
+
+def measure_boards(vitals: Vitals, hub: Hub) -> None:
+    shown = hub.shown
+    vitals.gauge("boards", "Boards on the wall", lambda: len(shown))
+    vitals.gauge(
+        "events", "Events in the logs of the boards on the wall", lambda: sum(board.seq for board in shown.values())
+    )
+    vitals.gauge(
+        "cameras",
+        "Boards, by the state of their feed",
+        lambda: _tally(CAMERA_STATES, (board.camera.state for board in shown.values())),
+        by="state",
+    )
+    vitals.gauge(
+        "games",
+        "The boards' latest games, by status",
+        lambda: _tally(get_args(Status), (board.game.record.status for board in shown.values() if board.game)),
+        by="status",
+    )
+
+
+def measure_viewers(vitals: Vitals, hubs: Mapping[str, Hub]) -> None:
+    """The hubs are given by the name of their audience."""
+    vitals.gauge(
+        "viewers", "Open websockets", lambda: {name: len(hub.viewers) for name, hub in hubs.items()}, by="audience"
+    )
+
+
+def _tally(kinds: Iterable[str], found: Iterable[str]) -> dict[str, int]:
+    """Zeros too: an alert cannot test a series that is absent."""
+    counts = Counter(found)
+    return {kind: counts[kind] for kind in kinds}
