@@ -24,6 +24,10 @@ class Boards(Protocol):
 
     async def rewrite(self, board: int, game: int, plan: Plan) -> GameEdit: ...
 
+    async def annotate(self, board: int, plan: Plan) -> None:
+        """Adds to the board's main game, if it has one, what its feed need not know. No ply or status may change."""
+        ...
+
     async def restart(self, board: int, game: int, source: int | None = None) -> GameEdit:
         """Sets a game's moves aside, and begins it again, or gives it those of the game `source`."""
         ...

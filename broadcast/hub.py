@@ -26,6 +26,7 @@ from .messages import (
     TimeMessage,
     WithheldMessage,
 )
+from .taps import AdviceShown, CameraShown, EventShown, Happening, Refreshed, StorageShown
 
 MAX_BACKLOG = 256
 """Messages that may wait for one viewer. One more, and a new snapshot takes their place."""
@@ -93,6 +94,8 @@ class Hub:
         self.storing = True
         self.wants_advice: Callable[[], None] = lambda: None
         """Called when some board's position, or who plays it, may have changed."""
+        self.taps: list[Callable[[Happening], None]] = []
+        """Each is called after every change, and must neither block nor raise."""
         self._outlook, self._banner = outlook, banner
         self._snapshots: dict[bool, str] = {}
 
@@ -123,12 +126,14 @@ class Hub:
         for viewer in self.viewers:
             viewer.start_over()
         self.wants_advice()
+        self._tell(Refreshed())
 
     def send_snapshot(self) -> None:
         """After what waits to be sent, not in its place."""
         self._snapshots.clear()
         for viewer in self.viewers:
             viewer.offer(self.snapshot(advised=viewer.advised))
+        self._tell(Refreshed())
 
     def show_event(self, number: int, seq: int, event: Event, after: DatedRecord) -> None:
         board = self.shown[number]
@@ -146,12 +151,14 @@ class Hub:
             if issubclass(kind, GameChange):
                 fields |= dict(self._standing(board, after) if is_latest else self._outlook.standing(number, after))
             self.send(kind.model_validate(fields))
-            if not had_advice:  # It may have been withheld until the game ended.
-                self._send_advice(board)
+        self._tell(EventShown(number, seq, (event, after)))
+        if not had_advice:  # It may have been withheld until the game ended.
+            self._send_advice(board)
 
     def withhold_event(self, number: int, seq: int) -> None:
         self.shown[number].seq = seq
         self.send(WithheldMessage(board=number, seq=seq))
+        self._tell(EventShown(number, seq, None))
 
     def show_advice(self, number: int, advice: Advice) -> None:
         board = self.shown.get(number)
@@ -166,10 +173,12 @@ class Hub:
             board.camera = camera
             if before != after:
                 self.send(CameraMessage(board=number, camera=after))
+                self._tell(CameraShown(number))
 
     def show_storage(self, news: StorageMessage) -> None:
         self.storing = news.storing
         self.send(news)
+        self._tell(StorageShown(news.storing))
 
     def send(self, message: Message) -> None:
         self._snapshots.clear()
@@ -183,6 +192,11 @@ class Hub:
             self.send(AdviceMessage(board=board.number, advice=advice))
             if with_digest:
                 self.send(SuggestionsMessage(board=board.number, fen=advice.fen, suggestions=_digest(advice) or ()))
+            self._tell(AdviceShown(board.number))
+
+    def _tell(self, happening: Happening) -> None:
+        for tap in self.taps:
+            tap(happening)
 
     def _advice(self, board: Shown) -> Advice | None:
         return board.advice if board.game and self._outlook.may_advise(board.game) else None

@@ -102,6 +102,9 @@ class Hall:
     async def rewrite(self, board: int, game: int, plan: Plan) -> GameEdit:
         return await self._stored_once(board, lambda worker: worker.rewrite(game, plan))
 
+    async def annotate(self, board: int, plan: Plan) -> None:
+        await self._stored_once(board, lambda worker: worker.annotate(plan))
+
     async def restart(self, board: int, game: int, source: int | None = None) -> GameEdit:
         return await self._stored_once(board, lambda worker: worker.restart(game, source))
 

@@ -83,6 +83,11 @@ class Worker:
             before = await self._record(game)
             return await self._edit(before, plan(before))
 
+    async def annotate(self, plan: Plan) -> None:
+        async with self._turn:
+            if self.clerk.main and (events := plan(self.clerk.main)):
+                await self._publish(self.clerk.write(events))
+
     async def restart(self, game: int, source: int | None) -> GameEdit:
         """Keeps what the main game has as a game aside, and empties it, or fills it from another."""
         async with self._turn:

@@ -11,3 +11,13 @@ Weights = Annotated[
 ]
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines watch.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on; 0 takes a free one.")]
+Redis = Annotated[
+    str,
+    typer.Option(
+        metavar="URL", envvar="BOARDCAST_REDIS", help="The Redis that all roles share: redis://:password@host:6379."
+    ),
+]
+VitalsHost = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to serve /healthz and /metrics.")]
+VitalsPort = Annotated[
+    int | None, typer.Option(min=0, max=65535, metavar="N", help="The port for those two.", show_default="none")
+]

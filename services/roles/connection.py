@@ -1,0 +1,48 @@
+"""Dialling Redis, and saying what went wrong without the password."""
+
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import AuthenticationError, RedisError, ResponseError
+from redis.exceptions import TimeoutError as RedisTimeout
+
+from ...game.errors import BoardcastError
+from ...stream.address import escape_login, redact
+
+TIMEOUT = 5.0
+"""Seconds. It must exceed the longest wait for a letter."""
+
+
+def connect(url: str) -> Redis:
+    """Raises BoardcastError unless it is a redis://, rediss:// or unix:// address."""
+    try:
+        return Redis.from_url(
+            escape_login(url.strip()),
+            protocol=2,
+            socket_timeout=TIMEOUT,
+            socket_connect_timeout=TIMEOUT,
+            retry=Retry(NoBackoff(), 0),  # A command said twice could deliver a question twice.
+        )
+    except (ValueError, TypeError):
+        raise BoardcastError(f"{redact(url)}: not a Redis address, such as redis://:password@host:6379") from None
+
+
+def explain(error: Exception, url: str) -> str:
+    match error:
+        case AuthenticationError():
+            return "the password is missing or was refused"
+        case RedisTimeout() | TimeoutError():
+            return "it does not answer"
+        case ResponseError():
+            return str(error)
+        case _:
+            return f"no Redis at {redact(url)}"
+
+
+async def reach(redis: Redis, url: str) -> None:
+    """Raises BoardcastError unless Redis answers."""
+    try:
+        await redis.time()
+    except (RedisError, OSError, TypeError) as error:
+        await redis.aclose()
+        raise BoardcastError(f"cannot use Redis: {explain(error, url)}") from None

@@ -1,0 +1,39 @@
+"""Running endless loops for the length of a block."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+
+POLL_INTERVAL = 0.1
+
+Loop = Coroutine[Any, Any, None]
+
+
+@asynccontextmanager
+async def in_background(*loops: Loop) -> AsyncIterator[None]:
+    """They are cancelled, and waited for, when the block ends. If one fails, the block is cancelled."""
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(loop) for loop in loops]
+        yield
+        for task in tasks:
+            task.cancel()
+
+
+async def until_set(event: threading.Event) -> None:
+    """It polls, since a signal handler may set the event."""
+    while not event.is_set():
+        await asyncio.sleep(POLL_INTERVAL)
+
+
+@contextmanager
+def first_failure() -> Iterator[None]:
+    """Raises a group's first error in the group's place."""
+    try:
+        yield
+    except ExceptionGroup as group:
+        error: Exception = group
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        raise error from None
