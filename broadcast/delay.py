@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from ..game.events import Assessed, Event, MovePlayed, Noticed, Revised, Settled, StatusChanged, apply
+from ..game.events import Assessed, Clocked, Event, MovePlayed, Noticed, Revised, Settled, StatusChanged, apply
 from ..game.record import Notice, Record
 from .archive import DatedRecord, Logged, after_event
 
@@ -100,7 +100,7 @@ def _as_shown(logged: Logged, shown: Record, within_delay: list[Logged]) -> Even
             news = event.status, event.result
             statuses = (each.event for each in within_delay if isinstance(each.event, StatusChanged))
             return event if all((each.status, each.result) == news for each in statuses) else None
-        case Assessed():
+        case Assessed() | Clocked():
             is_shown = event.index < shared_plies(shown, logged.after.record)
             return event if is_shown else None
         case Settled():

@@ -54,6 +54,15 @@ class Assessed(Frozen):
     doubt: str | None
 
 
+class Clocked(Frozen):
+    """A clock in the hall told what a ply's mover had left. None takes that back."""
+
+    type: Literal["clock"] = "clock"
+    game: int
+    index: int
+    clock: float | None
+
+
 class Settled(Frozen):
     type: Literal["settled"] = "settled"
     game: int
@@ -83,7 +92,7 @@ class Signed(Frozen):
 
 
 Event = Annotated[
-    GameStarted | MovePlayed | Revised | Assessed | Settled | StatusChanged | Noticed | Signed,
+    GameStarted | MovePlayed | Revised | Assessed | Clocked | Settled | StatusChanged | Noticed | Signed,
     Field(discriminator="type"),
 ]
 
@@ -114,8 +123,8 @@ def apply(record: Record | None, event: Event) -> Record:
                 "chess960": event.chess960,
                 "notices": record.notices if event.notices is None else event.notices,
             }
-        case Assessed():
-            ply = record.plies[event.index].model_copy(update={"confidence": event.confidence, "doubt": event.doubt})
+        case Assessed() | Clocked():
+            ply = record.plies[event.index].model_copy(update=event.model_dump(exclude={"type", "game", "index"}))
             changes = {"plies": (*record.plies[: event.index], ply, *record.plies[event.index + 1 :])}
         case Settled():
             changes = {"settled": event.count}
