@@ -18,8 +18,9 @@ from boardcast.game.reading import Reading, cells_of
 from boardcast.models.training.film.frames import frames
 from boardcast.models.training.film.stage import Stage
 from boardcast.models.vision.geometry import Image
-from boardcast.services.follower import Follower, Lookout
+from boardcast.services.follower import Follower
 from boardcast.services.habits import informed_tracker
+from boardcast.services.lookout import Lookout
 from boardcast.stream.frame import Frame
 
 GAMES, PLIES, WINDOW = 5, 310, 10

@@ -18,7 +18,7 @@ from boardcast.game.reading import ORIENTATIONS, Cells
 from boardcast.models.training.club.truth import read_meta
 from boardcast.models.vision.geometry import Image, rectify
 from boardcast.models.vision.reader import Reader
-from boardcast.services.follower import Lookout
+from boardcast.services.lookout import Lookout
 from boardcast.stream.stills import Stills
 
 PAIRS = ["cvchess_1:cvchess_3", "bgu_game7:bgu_game2", "butler_game15:butler_game9", "uiuc_2a:uiuc_2b"]

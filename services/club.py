@@ -22,7 +22,7 @@ from ..models.vision.geometry import rectify
 from ..stream.source import Footage
 from ..stream.stills import Stills, is_picture
 from ..stream.video import VideoFile
-from .follower import Lookout
+from .lookout import Lookout
 
 log = logging.getLogger(__name__)
 

@@ -25,6 +25,7 @@ class Gate:
         self._previous: tuple[float, Floats] | None = None
         self._read: tuple[float, Floats] | None = None
         self._recheck = FIRST_RECHECK
+        self._owed = np.zeros(64, bool)
 
     def admit(self, time: float, patches: Floats) -> NDArray[np.bool_] | None:
         """None if this frame is not worth reading; otherwise which squares are in motion, and so not to be trusted."""
@@ -34,7 +35,7 @@ class Gate:
             return moving
         moving = _outstanding(difference(patches, previous[1]))
         waited, since_read = time - self._read[0], difference(patches, self._read[1])
-        changed = _outstanding(since_read)
+        changed = _outstanding(since_read) | self._owed
         if np.median(since_read) > 2 * CHANGE:
             due = BUSY_INTERVAL
         elif (changed & ~moving).any():
@@ -51,6 +52,11 @@ class Gate:
         self._previous = time, patches
         self._read = time, np.where(moving[:, None], self._read[1], patches) if self._read else patches
         self._recheck = min(self._recheck * 2, LAST_RECHECK)
+        self._owed &= moving
+
+    def reopen(self) -> None:
+        """What was let through could not be read after all, so every square counts as changed."""
+        self._owed[:] = True
 
 
 def _outstanding(differences: Floats) -> NDArray[np.bool_]:

@@ -68,6 +68,14 @@ def corrected(corners: Floats, offsets: Floats) -> Floats:
 def patches(image: Image, corners: Floats) -> Floats:
     """Each square as 4 x 4 mean colours from 0 to 1: cheap enough for every frame."""
     area = cv2.warpPerspective(image, homography(corners - 0.5, BOARD * 24 - 0.5), (192, 192))
+    return _patches_of(area)
+
+
+def view_patches(view: Image) -> Floats:
+    return _patches_of(playing_area(view))
+
+
+def _patches_of(area: cv2.typing.MatLike) -> Floats:
     coarse = cv2.resize(area, (32, 32), interpolation=cv2.INTER_AREA)
     return coarse.reshape(8, 4, 8, 4, 3).swapaxes(1, 2).reshape(64, 48) / np.float32(255)
 

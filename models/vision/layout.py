@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ...game.reading import ORIENTATIONS, SIDES, Cells, Floats
+from ...game.reading import ORIENTATIONS, Cells, Floats
 from ..runtime import own_weights
 from .chequer import Chequer
 from .geometry import Image, drift, edge_lengths, named_like
+from .judge import HIDDEN, sides_of
 from .lattice import covered
 from .locate import SURE_LEAD, Found, Locator
-from .reader import Reader, Squares
+from .reader import Reader
 
 SAME_PLACE = 1.5
 """A board found anew within this many squares has not moved."""
@@ -28,7 +29,6 @@ SPARE_BOARDS = 2
 """How many more boards than there are seats are tried for them."""
 SHARED_SEARCH = 1.0
 """Seconds for which a search that did not find a board stands for that board's own."""
-HIDDEN = -1
 NO_BOARD = "no chess board in view"
 NOT_AT_CORNERS = "no chess board at the corners that were set by hand"
 
@@ -45,8 +45,8 @@ class Seat:
         self.seen = -math.inf
         self._sides: Cells | None = None
 
-    def saw(self, image: Image, corners: Floats, squares: Squares, time: float) -> None:
-        self.place, self.seen, self._sides = corners / _size(image), time, _sides(squares)
+    def saw(self, place: Floats, sides: Cells, time: float) -> None:
+        self.place, self.seen, self._sides = place, time, sides
 
     @property
     def hidden(self) -> int:
@@ -68,7 +68,7 @@ class Seat:
     def is_unlike(self, board: Found, time: float) -> bool:
         if self._sides is None or time - self.seen > FRESH:
             return False
-        turned = _sides(board.squares)[ORIENTATIONS[:4]]
+        turned = sides_of(board.squares)[ORIENTATIONS[:4]]
         return bool(((turned != self._sides) & (turned != HIDDEN) & (self._sides != HIDDEN)).sum(1).min() > ALIKE)
 
 
@@ -186,10 +186,6 @@ def _in_reading_order(boards: list[Found]) -> list[Found]:
 
 def _near(corners: Floats, board: Found, squares: float) -> bool:
     return drift(corners, named_like(corners, board.corners)) < squares
-
-
-def _sides(squares: Squares) -> Cells:
-    return np.where(squares.hidden < 0.5, SIDES[squares.probabilities.argmax(1)], HIDDEN)
 
 
 def _size(image: Image) -> Floats:

@@ -1,23 +1,22 @@
 """Keeping hold of one board through a camera's frames."""
 
+import math
+
 import cv2
 import numpy as np
 
 from ...game.appearance import difference
-from ...game.reading import Floats, Reading
-from ...game.starts import may_be_mirrored
+from ...game.reading import Floats, Mask
 from . import geometry
 from .chequer import Chequer
-from .geometry import Image
+from .geometry import BOARD, Image
+from .judge import is_aligned, is_in_place, is_in_view, sides_of
 from .layout import NO_BOARD, SAME_PLACE, Layout
 from .reader import Squares, far_left_light
+from .shot import Shot, Verdict
 
-STEADY = 0.08
-"""Drift, in squares, that is left alone: a grid that stays put keeps one frame comparable with the next."""
-NUDGE = 0.25
-"""Drift that the reader copes with. Past it the board is read again on the corrected grid, or found anew."""
 UPHEAVAL = 0.25
-"""When the median square's pixels differ this much between readings, the board or the camera has moved."""
+"""When the median square's pixels differ this much between shots, the board or the camera has moved."""
 CROWDED, PATIENCE = 0.15, 3.0
 """A grid fitted with this share of it hidden may be off, so it replaces the old one only after so many seconds."""
 SEARCH_INTERVAL, IDLE_SEARCH_INTERVAL = 1.0, 10.0
@@ -26,10 +25,10 @@ TOO_SMALL = "the board is too small to read: move the camera closer or raise its
 
 
 class Watcher:
-    """Watches the board in one seat of a camera's layout. Readings are numbered from `viewpoint` on."""
+    """Watches the board in one seat of a camera's layout. Shots are numbered from `viewpoint` on."""
 
     def __init__(self, layout: Layout, seat: int = 0, viewpoint: int = 0) -> None:
-        self._reader, self._layout, self._seat = layout.reader, layout, layout.seats[seat]
+        self.reader, self._layout, self._seat = layout.reader, layout, layout.seats[seat]
         self.corners: Floats | None = None
         self.problem: str | None = NO_BOARD
         self.viewpoint = viewpoint
@@ -38,6 +37,9 @@ class Watcher:
         self._shape: tuple[int, ...] = ()
         self._last_read = 0.0
         self._failed_search: tuple[float, Floats] | None = None
+        self._lost = True
+        self._aimed = self._locked = self._nudged = -math.inf
+        """The times of the latest shot, of the latest checked one, and of the latest before the grid last moved."""
 
     def patches(self, image: Image) -> Floats | None:
         """The squares' coarse pixels, if the board's place in such a picture is known."""
@@ -45,42 +47,50 @@ class Watcher:
             return None
         return geometry.patches(image, self.corners)
 
-    def read(self, image: Image, time: float) -> Reading | None:
-        """Read the board, following it if it has moved. None if it cannot be read, and `problem` says why."""
+    def aim(self, image: Image, time: float, moving: Mask, *, careful: bool = False, timed: bool = True) -> Shot | None:
+        """None if the board cannot be seen, and `problem` says why. The networks run only if it may have moved."""
+        now, corners, squares, slipped = self.patches(image), self.corners, None, False
+        upheaval = now is not None and self._patches is not None and _is_upheaval(now, self._patches)
+        if careful or upheaval or self._lost or now is None or corners is None:
+            if (seen := self._lock_on(image, time, upheaval)) is None:
+                return None
+            corners, view, squares = seen
+            now = self.patches(image)
+        else:
+            view, slipped = geometry.rectify(image, corners), Chequer(image, corners).lead < 0
+        self._patches, self._aimed, picture = now, time, geometry.crop(image, corners)
+        checked = squares is not None
+        return Shot(time, view, self.viewpoint, self._chequer, moving, picture, timed, slipped, checked, squares)
+
+    def steer(self, verdict: Verdict) -> bool:
+        """Returns whether the board must be looked at again. A verdict on a grid since replaced is ignored."""
+        current = verdict.viewpoint == self.viewpoint and self._locked <= verdict.time <= self._aimed
+        if self.corners is None or not current or verdict.time < self._last_read:
+            return False
+        if verdict.lost:
+            self._lost |= (news := verdict.time > self._locked)
+            return news
+        self._last_read, self._chequer = verdict.time, verdict.chequer
+        self._seat.saw(self._place(self.corners), verdict.sides, verdict.time)
+        if verdict.time > self._nudged and (verdict.grid != BOARD).any():
+            better = geometry.project(geometry.homography(BOARD, self.corners), verdict.grid)
+            self.corners, self._nudged = (self.corners + better) / 2, self._aimed
+        return False
+
+    def _lock_on(self, image: Image, time: float, upheaval: bool) -> tuple[Floats, Image, Squares] | None:
         seen = self._follow(image)
-        if seen is None or self._has_upheaval(image):
+        if seen is None or upheaval:
             seen = self._search(image, time) or seen
-        if seen is None:
-            return None
-        corners, view, squares = seen
-        self.corners, self.problem, self._shape = corners, None, image.shape
-        self._last_read = time
-        self._seat.saw(image, corners, squares, time)
-        self._patches = geometry.patches(image, corners)
-        if squares.hidden.mean() < 0.2:
-            self._chequer = far_left_light(view)
-        probabilities = squares.probabilities
-        if may_be_mirrored(probabilities.argmax(1), self._chequer):
-            # The reader expects a queen on her usual side, which is the very thing in question: ask both ways.
-            other = self._reader.read(view[:, ::-1]).probabilities.reshape(8, 8, -1)[:, ::-1].reshape(64, -1)
-            probabilities = np.sqrt(probabilities * other) + 1e-9
-            probabilities /= probabilities.sum(1, keepdims=True)
-        reading = Reading(
-            time,
-            probabilities,
-            squares.hidden,
-            self._chequer,
-            squares.features,
-            squares.local_features,
-            self._patches,
-            self.viewpoint,
-            geometry.crop(image, corners),
-        )
-        if squares.hidden.mean() < 0.1:
-            better = geometry.corrected(corners, squares.offsets)
-            if STEADY < geometry.drift(corners, better) < NUDGE:
-                self.corners = (corners + better) / 2
-        return reading
+        self._lost = seen is None
+        if seen is not None:
+            corners, _, squares = seen
+            self.corners, self.problem, self._shape = corners, None, image.shape
+            self._last_read = self._locked = time
+            self._seat.saw(self._place(corners), sides_of(squares), time)
+        return seen
+
+    def _place(self, corners: Floats) -> Floats:
+        return corners / np.array(self._shape[1::-1], np.float32)
 
     def _follow(self, image: Image) -> tuple[Floats, Image, Squares] | None:
         """Read where the board last was, or as near as the reader's offsets lead."""
@@ -89,26 +99,16 @@ class Watcher:
             return None
         for _ in range(3):
             view = geometry.rectify(image, corners)
-            squares = self._reader.read(view)
-            visible = squares.hidden < 0.5
-            if visible.sum() < 16:
+            if not is_in_view(squares := self.reader.read(view)):
                 return None
-            # A grid off by whole squares has no offsets, but its chequer is the wrong way round or ends too soon.
-            if np.quantile(np.abs(squares.offsets[visible]).max(1), 0.75) < NUDGE * 0.7:
-                chequered = far_left_light(view) * self._chequer > 0.3 * visible.mean() * self._chequer**2
-                slipped = visible.mean() > 0.6 and Chequer(image, corners).lead < 0
-                return (corners, view, squares) if chequered and not slipped else None
+            if is_aligned(squares):
+                in_place = is_in_place(squares, far_left_light(view), self._chequer, Chequer(image, corners).lead < 0)
+                return (corners, view, squares) if in_place else None
             better = geometry.corrected(corners, squares.offsets)
             if not geometry.drift(corners, better) < SAME_PLACE:
                 return None
             corners = better
         return None
-
-    def _has_upheaval(self, image: Image) -> bool:
-        now = self.patches(image)
-        if now is None or self._patches is None:
-            return False
-        return bool(np.median(difference(now, self._patches)) > UPHEAVAL)
 
     def _search(self, image: Image, time: float) -> tuple[Floats, Image, Squares] | None:
         thumbnail = cv2.resize(image, (32, 24), interpolation=cv2.INTER_AREA).astype(np.float32)
@@ -134,7 +134,11 @@ class Watcher:
             and geometry.drift(known, nearest := geometry.named_like(known, found.corners)) < SAME_PLACE
         ):
             view = geometry.rectify(image, nearest)
-            return nearest, view, self._reader.read(view)
+            return nearest, view, self.reader.read(view)
         self.viewpoint += 1
         self._chequer = far_left_light(found.view)
         return found.corners, found.view, found.squares
+
+
+def _is_upheaval(now: Floats, before: Floats) -> bool:
+    return bool(np.median(difference(now, before)) > UPHEAVAL)

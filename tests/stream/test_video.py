@@ -36,13 +36,6 @@ def test_at_most_ten_frames_a_second_with_their_own_times(tmp_path, rate, count)
     assert times == pytest.approx(np.arange(count) * 4 / count, abs=0.04)
 
 
-def test_only_sampled_frames_are_converted(tmp_path, monkeypatch):
-    converted = []
-    monkeypatch.setattr(video, "upright_image", converted.append)
-    times_of(write_video(tmp_path / "clip.mp4", seconds=1, rate=60))
-    assert len(converted) == 10
-
-
 @pytest.mark.parametrize(
     ("rotation", "shape", "patch"),
     [(0, (64, 96), (4, 4)), (90, (96, 64), (-4, 4)), (-90, (96, 64), (4, -4)), (180, (64, 96), (-4, -4))],

@@ -21,6 +21,11 @@ def row(*plies, shift=0):
     return np.roll(np.hstack(tables), shift, axis=1)
 
 
+def read(watcher, image, time):
+    shot = watcher.aim(image, time, np.zeros(64, bool), careful=True)
+    return shot and shot.squares
+
+
 class Camera:
     def __init__(self, *seats):
         self.layout, self.time = Layout(None, seats), 100.0
@@ -29,7 +34,8 @@ class Camera:
     def tables(self, image, seconds=4):
         """At which table, counted from 0, each board is read."""
         self.time += seconds
-        return [w.read(image, self.time) and int(w.corners[:, 0].mean() // SIZE[0]) for w in self.watchers]
+        shots = [read(watcher, image, self.time) for watcher in self.watchers]
+        return [shot and int(w.corners[:, 0].mean() // SIZE[0]) for shot, w in zip(shots, self.watchers, strict=True)]
 
 
 def test_boards_are_numbered_from_the_left_only_once_all_are_in_view_and_keep_their_numbers():
@@ -60,25 +66,25 @@ def test_a_place_that_was_stored_outranks_the_reading_order():
 
 def test_corners_by_hand_are_put_right_and_hold_where_the_finder_sees_nothing(monkeypatch):
     picture, finder = demo_pictures()[START], Camera(Seat())
-    expected = finder.watchers[0].read(picture, 0).probabilities.argmax(1)
+    expected = read(finder.watchers[0], picture, 0).probabilities.argmax(1)
     true = finder.watchers[0].corners
     monkeypatch.setattr(Locator, "find_all", lambda *_: [])
     rough = project(homography(BOARD, true), BOARD + np.array([[0.3, 0.2], [-0.2, 0.3], [0.2, -0.3], [0, 0.3]]))
     (watcher,) = Camera(Seat(np.roll(rough, 1, 0) / SIZE, by_hand=True)).watchers
-    assert (watcher.read(picture, 0).probabilities.argmax(1) == expected).all()
+    assert (read(watcher, picture, 0).probabilities.argmax(1) == expected).all()
     assert drift(true, named_like(true, watcher.corners)) < 0.15
 
     one_square = homography(true, project(homography(BOARD, true), BOARD + np.array([1, 0])))
     for time, moved in ((20, cv2.warpPerspective(picture, one_square, SIZE)), (40, np.full_like(picture, 90))):
-        assert watcher.read(moved, time) is None
+        assert read(watcher, moved, time) is None
         assert watcher.problem == NOT_AT_CORNERS
-    assert watcher.read(np.roll(picture, 8, axis=1), 60)
+    assert read(watcher, np.roll(picture, 8, axis=1), 60)
 
 
 @pytest.mark.parametrize("squares", [0, 1])
 def test_corners_by_hand_overrule_the_finder_but_a_whole_square_is_pointed_out(squares):
     given = project(homography(BOARD, np.array(OUTLINE) * SIZE), BOARD + np.array([squares, 0]))
     (watcher,) = Camera(seat := Seat(given / SIZE, by_hand=True)).watchers
-    assert watcher.read(demo_pictures()[START], 0)
+    assert read(watcher, demo_pictures()[START], 0)
     assert drift(given, named_like(given, watcher.corners)) < 0.75
     assert seat.disputed == bool(squares)

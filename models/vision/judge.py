@@ -1,0 +1,69 @@
+"""From a shot and the reader's answer to a reading. It keeps no state, so any worker can judge any shot."""
+
+import numpy as np
+
+from ...game.reading import SIDES, Cells, Floats, Reading
+from ...game.starts import may_be_mirrored
+from . import geometry
+from .geometry import BOARD
+from .reader import BoardReader, Squares, far_left_light
+from .shot import Shot, Verdict
+
+NUDGE = 0.25
+"""Drift, in squares, that the reader copes with. Past it the board is read again on a corrected grid, or found anew."""
+STEADY = 0.08
+"""Drift that is left alone: a grid that stays put keeps one frame comparable with the next."""
+LEAST_VISIBLE = 16
+HIDDEN = -1
+
+
+def judge(reader: BoardReader, shot: Shot, squares: Squares) -> tuple[Reading | None, Verdict]:
+    """`squares` is the reader's answer for the shot's view. It is asked again only if the picture may be mirrored."""
+    light, hidden, sides = far_left_light(shot.view), float(squares.hidden.mean()), sides_of(squares)
+    if not (shot.checked or (is_aligned(squares) and is_in_place(squares, light, shot.chequer, shot.slipped))):
+        return None, Verdict(shot.time, shot.viewpoint, shot.chequer, True, sides, BOARD)
+    chequer = light if hidden < 0.2 else shot.chequer
+    probabilities = squares.probabilities
+    if may_be_mirrored(probabilities.argmax(1), chequer):
+        # The reader expects a queen on her usual side, which is the very thing in question: ask both ways.
+        other = reader.read(shot.view[:, ::-1]).probabilities.reshape(8, 8, -1)[:, ::-1].reshape(64, -1)
+        probabilities = np.sqrt(probabilities * other) + 1e-9
+        probabilities /= probabilities.sum(1, keepdims=True)
+    reading = Reading(
+        shot.time,
+        probabilities,
+        np.maximum(squares.hidden, shot.moving),
+        chequer,
+        squares.features,
+        squares.local_features,
+        geometry.view_patches(shot.view),
+        shot.viewpoint,
+        shot.picture,
+        shot.timed,
+    )
+    return reading, Verdict(shot.time, shot.viewpoint, chequer, False, sides, _grid(squares) if hidden < 0.1 else BOARD)
+
+
+def sides_of(squares: Squares) -> Cells:
+    return np.where(squares.hidden < 0.5, SIDES[squares.probabilities.argmax(1)], HIDDEN)
+
+
+def is_in_view(squares: Squares) -> bool:
+    return int((squares.hidden < 0.5).sum()) >= LEAST_VISIBLE
+
+
+def is_aligned(squares: Squares) -> bool:
+    """Whether the grid's lines lie on the board's."""
+    offsets = np.sort(np.abs(squares.offsets[squares.hidden < 0.5]).max(1))
+    return is_in_view(squares) and bool(offsets[len(offsets) * 3 // 4] < NUDGE * 0.7)
+
+
+def is_in_place(squares: Squares, light: float, chequer: float, slipped: bool) -> bool:
+    """A grid off by whole squares has no offsets, but its chequer is the wrong way round or ends too soon."""
+    visible = float((squares.hidden < 0.5).mean())
+    return light * chequer > 0.3 * visible * chequer**2 and not (slipped and visible > 0.6)
+
+
+def _grid(squares: Squares) -> Floats:
+    better = geometry.corrected(BOARD, squares.offsets)
+    return better if STEADY < np.abs(better - BOARD).max() < NUDGE else BOARD

@@ -1,0 +1,85 @@
+"""The half of following a board that holds its pixels: it chooses frames, keeps hold of the board, and rectifies it."""
+
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+
+from ..game.reading import Floats, Reading
+from ..models.vision import geometry
+from ..models.vision.judge import judge
+from ..models.vision.layout import Layout
+from ..models.vision.shot import Shot, Verdict
+from ..models.vision.watcher import Watcher
+from ..stream.frame import Frame
+from ..stream.gate import Gate
+
+CROP_INTERVAL = 0.3
+"""Seconds of capture time between fresh crops for viewers."""
+MAX_VERDICTS = 16
+"""Of those that wait for the next frame, the newest are kept."""
+
+
+class Lookout:
+    """Its viewpoints are numbered on from `viewpoint`, which must lie beyond any that the board's tracker has seen."""
+
+    def __init__(self, weights: Path | None = None, *, viewpoint: int = 0) -> None:
+        self.watcher = Watcher(Layout(weights), viewpoint=viewpoint)
+        self._gate = Gate()
+        self._verdicts: deque[Verdict] = deque(maxlen=MAX_VERDICTS)
+        self._latest: tuple[Frame, Floats] | None = None
+        self._crop: tuple[float, bytes] | None = None
+
+    @property
+    def crop(self) -> bytes | None:
+        """The board as last seen, as a JPEG. It is made only when asked for, from any thread."""
+        if latest := self._latest:
+            frame, corners = latest
+            if self._crop is None or abs(frame.time - self._crop[0]) >= CROP_INTERVAL:
+                self._crop = frame.time, geometry.crop(frame.image, corners)
+        return self._crop and self._crop[1]
+
+    @property
+    def problem(self) -> str | None:
+        """Why the board cannot be read at present."""
+        return self.watcher.problem
+
+    def watch(self, layout: Layout, seat: int) -> None:
+        """From now on the board is the one in this seat."""
+        self.watcher, self._gate = Watcher(layout, seat, self.watcher.viewpoint), Gate()
+
+    def aim(self, frame: Frame, regardless: bool = False) -> Shot | None:
+        """The board, if this frame is worth reading and shows it. It blocks while a board is looked for."""
+        while self._verdicts:
+            if self.watcher.steer(self._verdicts.popleft()):
+                self._gate.reopen()
+        moving = np.zeros(64, bool)
+        patches = None if frame.still or regardless else self.watcher.patches(frame.image)
+        if patches is not None and (moving := self._gate.admit(frame.time, patches)) is None:
+            shot = None
+        else:
+            shot = self._shoot(frame, moving)
+        if self.problem is None and (corners := self.watcher.corners) is not None:
+            self._latest = frame, corners
+        return shot
+
+    def steer(self, verdict: Verdict) -> None:
+        """Any thread may call it, at any time or never. It holds from the next frame."""
+        self._verdicts.append(verdict)
+
+    def look(self, frame: Frame, *, regardless: bool = False) -> Reading | None:
+        """Both halves at once. A board that turns out to have moved is looked for in the same frame."""
+        shot, reader = self.aim(frame, regardless), self.watcher.reader
+        while shot:
+            reading, verdict = judge(reader, shot, shot.squares or reader.read(shot.view))
+            if not self.watcher.steer(verdict):
+                return reading
+            shot = self._shoot(frame, shot.moving)
+        return None
+
+    def _shoot(self, frame: Frame, moving: np.ndarray) -> Shot | None:
+        # A still will not come again, so it cannot wait for a verdict.
+        shot = self.watcher.aim(frame.image, frame.time, moving, careful=frame.still, timed=frame.timed)
+        if (patches := self.watcher.patches(frame.image)) is not None:
+            self._gate.was_read(frame.time, patches, moving)
+        return shot
