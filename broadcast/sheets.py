@@ -4,17 +4,19 @@ from bisect import bisect_right
 from collections import defaultdict
 from datetime import datetime
 
-from ..game.clocks import clocks_of
-from ..game.openings import opening_of
+from cachetools import LRUCache
+
 from ..game.pgn import to_pgn
 from ..game.record import Record
 from .archive import DatedRecord
 from .documents import Pairing, Player, Round, Seat, Tournament
 from .messages import Person, Sheet, Standing
 from .registry import Registry
+from .standing import FORFEIT as FORFEIT
+from .standing import Heading, standing_of, tags_of
 
-FORFEIT = "forfeit"
-"""With which such a game's reason ends."""
+MAX_HEADINGS = 4000
+"""Kept in memory: every board's game, for both audiences, twice over."""
 
 
 def public_name(player: Player) -> str:
@@ -28,8 +30,9 @@ def is_hidden(player: Player) -> bool:
 class Sheets:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
+        self._headings: LRUCache[tuple[int, int, float, float], Heading] = LRUCache(MAX_HEADINGS)
         self._index()
-        registry.watch(lambda _: self._index())
+        registry.watch(self._documents_changed)
 
     def pairing(self, board: int, game: int | None) -> Pairing | None:
         return self._by_game.get((board, game))
@@ -74,47 +77,38 @@ class Sheets:
         )
 
     def sheet_of(self, board: int, game: DatedRecord) -> Sheet:
-        return self.sheet(self.pairing(board, game.record.game), game.started)
+        return self.heading(board, game).sheet
+
+    def heading(self, board: int, game: DatedRecord, delay: float = 0.0) -> Heading:
+        """The same object until a document changes."""
+        key = board, game.record.game, game.started, delay
+        if (heading := self._headings.get(key)) is None:
+            heading = self._headings[key] = self._heading(self.pairing(board, game.record.game), game.started, delay)
+        return heading
 
     def tags(self, board: int, game: DatedRecord, pairing: Pairing | None = None) -> dict[str, str]:
         pairing = pairing or self.pairing(board, game.record.game)
-        sheet, opening = self.sheet(pairing, game.started), opening_of(game.record)
-        tags = {
-            "Event": sheet.event,
-            "Site": sheet.site,
-            "Date": f"{datetime.fromtimestamp(game.started):%Y.%m.%d}" if game.started else "",
-            "Round": f"{sheet.round or game.record.game}.{board}",
-            "Board": board,
-            "GameId": self._game_id(pairing),
-            "TimeControl": sheet.time_control,
-            "Termination": FORFEIT if game.record.reason.endswith(FORFEIT) else "",
-            "ECO": opening and opening.eco,
-            "Opening": opening and opening.name,
-        }
-        for side, person in (("White", sheet.white), ("Black", sheet.black)):
-            if person:
-                tags[side], tags[f"{side}Title"], tags[f"{side}Elo"] = person.name, person.title, person.rating
-                tags[f"{side}FideId"], tags[f"{side}Fed"] = person.fide_id, person.federation
-        return {name: str(value) for name, value in tags.items() if value}
+        return tags_of(board, game.record, self._heading(pairing, game.started, 0.0))
 
     def pgn(self, board: int, game: DatedRecord) -> str:
         return to_pgn(game.record, self.tags(board, game))
 
     def standing(self, board: int, game: DatedRecord, delay: float) -> Standing:
-        record, sheet = game.record, self.sheet_of(board, game)
-        return Standing(
-            fen=record.fen,
-            san=record.plies[-1].san if record.plies else "",
-            pgn=self.pgn(board, game),
-            sheet=sheet,
-            opening=opening_of(record),
-            clocks=clocks_of(record, sheet.time_control),
-            since=game.moved + delay,
+        return standing_of(board, game, self.heading(board, game, delay))
+
+    def _heading(self, pairing: Pairing | None, started: float, delay: float) -> Heading:
+        """The id follows the pairing through changes of name and board, which is how Lichess knows the game again."""
+        return Heading(
+            sheet=self.sheet(pairing, started),
+            date=f"{datetime.fromtimestamp(started):%Y.%m.%d}" if started else "",
+            game_id=f"bc{pairing.id:06d}" if pairing and pairing.round else "",
+            delay=delay,
         )
 
-    def _game_id(self, pairing: Pairing | None) -> str:
-        """It follows the pairing through changes of name and board, which is how Lichess knows the game again."""
-        return f"bc{pairing.id:06d}" if pairing and pairing.round else ""
+    def _documents_changed(self, kinds: set[str]) -> None:
+        self._headings.clear()
+        if kinds & {Tournament.kind, Pairing.kind}:
+            self._index()
 
     def _index(self) -> None:
         self._tournaments = self._registry.all(Tournament)

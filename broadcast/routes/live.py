@@ -2,14 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Request, Response, WebSocket, WebSocketDisconnect, status
 from pydantic import TypeAdapter
 
-from ..access import TooManyAttempts
+from ...game.errors import BoardcastError
 from ..guard import address_of
 from ..hub import Hub, Viewer
 from ..messages import AnyMessage, BoardState
@@ -21,14 +21,26 @@ MAX_VIEWERS = 5000
 """Of the public, and of staff, who are counted apart so that a crowd cannot shut them out."""
 TOKEN_TIMEOUT = 10.0
 
+SignIn = Callable[[str, str], Awaitable[Callable[[], bool] | None]]
+"""Takes a token and the address that it came from. Gives None if it is wrong, or else a quick check that it has not
+been revoked since. Raises TooManyAttempts, or another BoardcastError if it cannot tell at present."""
+
 
 def live_routes(studio: Studio) -> APIRouter:
-    routes, audiences = APIRouter(tags=["Live"]), studio.audiences
+    async def sign_in(token: str, address: str) -> Callable[[], bool] | None:
+        return (lambda: studio.access.holder(token) is not None) if studio.access.sign_in(token, address) else None
+
+    return hub_routes(studio.audiences.public.hub, studio.audiences.staff.hub, sign_in)
+
+
+def hub_routes(public: Hub, staff: Hub | None = None, sign_in: SignIn | None = None) -> APIRouter:
+    """Without a hub for staff, every token is refused."""
+    routes = APIRouter(tags=["Live"])
 
     @routes.websocket("/ws")
     async def watch(socket: WebSocket, advice: bool = True) -> None:
         await socket.accept()
-        await _serve(socket, audiences.public.hub, advice, lambda: True)
+        await _serve(socket, public, advice, lambda: True)
 
     @routes.websocket("/ws/staff")
     async def watch_the_present(socket: WebSocket, advice: bool = True) -> None:
@@ -36,16 +48,17 @@ def live_routes(studio: Studio) -> APIRouter:
         await socket.accept()
         try:
             token = json.loads(await asyncio.wait_for(socket.receive_text(), TOKEN_TIMEOUT))["token"]
-            staff = isinstance(token, str) and studio.access.sign_in(token, address_of(socket.scope))
         except WebSocketDisconnect:
             return
-        except TooManyAttempts as error:
-            return await socket.close(status.WS_1013_TRY_AGAIN_LATER, str(error))
         except (TimeoutError, ValueError, KeyError, TypeError, RecursionError):
-            token, staff = "", None
-        if not staff:
+            token = None
+        try:
+            is_allowed = await sign_in(token, address_of(socket.scope)) if sign_in and isinstance(token, str) else None
+        except BoardcastError as error:
+            return await socket.close(status.WS_1013_TRY_AGAIN_LATER, str(error))
+        if not (staff and is_allowed):
             return await socket.close(status.WS_1008_POLICY_VIOLATION, "the staff token is missing, wrong or revoked")
-        await _serve(socket, audiences.staff.hub, advice, lambda: studio.access.holder(token) is not None)
+        await _serve(socket, staff, advice, is_allowed)
 
     @routes.get("/api/messages.json")
     async def message_schema() -> dict[str, Any]:
@@ -55,12 +68,12 @@ def live_routes(studio: Studio) -> APIRouter:
     @routes.get("/api/boards")
     async def boards(caller: Anyone) -> tuple[BoardState, ...]:
         """Every board with its latest game, as in the websocket's snapshot."""
-        return audiences.of(caller).hub.boards()
+        return (staff if caller and staff else public).boards()
 
     @routes.get("/live.pgn", response_class=Response)
     async def live_pgn(request: Request, caller: Anyone) -> Response:
         """Every board's latest game."""
-        boards = audiences.of(caller).hub.boards(advised=False)
+        boards = (staff if caller and staff else public).boards(advised=False)
         return fresh(request, "\n".join(board.pgn for board in boards if board.pgn).encode(), PGN)
 
     return routes

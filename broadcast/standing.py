@@ -1,0 +1,56 @@
+"""How a game stands, from its record and its heading."""
+
+from ..game.clocks import clocks_of
+from ..game.openings import opening_of
+from ..game.pgn import to_pgn
+from ..game.record import Frozen, Record
+from .archive import DatedRecord
+from .messages import Sheet, Standing
+
+FORFEIT = "forfeit"
+"""With which such a game's reason ends."""
+
+
+class Heading(Frozen):
+    """All that is said of a game but is not in its record. No move changes it."""
+
+    sheet: Sheet
+    date: str = ""
+    """As PGN writes it, in the hall's time zone."""
+    game_id: str = ""
+    delay: float = 0.0
+    """By how many seconds the audience is behind."""
+
+
+def tags_of(board: int, record: Record, heading: Heading) -> dict[str, str]:
+    sheet, opening = heading.sheet, opening_of(record)
+    tags = {
+        "Event": sheet.event,
+        "Site": sheet.site,
+        "Date": heading.date,
+        "Round": f"{sheet.round or record.game}.{board}",
+        "Board": board,
+        "GameId": heading.game_id,
+        "TimeControl": sheet.time_control,
+        "Termination": FORFEIT if record.reason.endswith(FORFEIT) else "",
+        "ECO": opening and opening.eco,
+        "Opening": opening and opening.name,
+    }
+    for side, person in (("White", sheet.white), ("Black", sheet.black)):
+        if person:
+            tags[side], tags[f"{side}Title"], tags[f"{side}Elo"] = person.name, person.title, person.rating
+            tags[f"{side}FideId"], tags[f"{side}Fed"] = person.fide_id, person.federation
+    return {name: str(value) for name, value in tags.items() if value}
+
+
+def standing_of(board: int, game: DatedRecord, heading: Heading) -> Standing:
+    record = game.record
+    return Standing(
+        fen=record.fen,
+        san=record.plies[-1].san if record.plies else "",
+        pgn=to_pgn(record, tags_of(board, record, heading)),
+        sheet=heading.sheet,
+        opening=opening_of(record),
+        clocks=clocks_of(record, heading.sheet.time_control),
+        since=game.moved + heading.delay,
+    )
