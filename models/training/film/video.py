@@ -12,7 +12,10 @@ from ...vision.geometry import Image
 def write_video(
     path: Path, frames: Iterable[tuple[Image, float]], rate: int, options: dict[str, str], title: str = ""
 ) -> None:
-    """An MP4 file in which each frame keeps its time, so that an outage stays one. `options` are x264's."""
+    """An MP4 file in which each frame keeps its time, so that an outage stays one. `options` are x264's.
+
+    A frame is BGR, or the planes of YUV 4:2:0 one below another.
+    """
     partial = path.with_name(f"{path.name}.part")
     try:
         with av.open(str(partial), "w", format="mp4", options={"movflags": "faststart"}) as container:
@@ -20,9 +23,9 @@ def write_video(
             stream = container.add_stream("libx264", rate, {"bf": "0", **options})
             stream.pix_fmt = "yuv420p"
             for index, (image, time) in enumerate(frames):
+                frame = av.VideoFrame.from_ndarray(image, format="bgr24" if image.ndim == 3 else "yuv420p")
                 if index == 0:
-                    stream.height, stream.width = image.shape[:2]
-                frame = av.VideoFrame.from_ndarray(image, format="bgr24")
+                    stream.height, stream.width = frame.height, frame.width
                 frame.pts, frame.time_base = round(time * rate), Fraction(1, rate)
                 container.mux(stream.encode(frame))
             container.mux(stream.encode(None))
