@@ -2,18 +2,17 @@
 
 import asyncio
 import logging
-import os
-import sys
-from collections import deque
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import time
+import zlib
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import chess
 from cachetools import LRUCache
+from fastapi import HTTPException
 
 from ..broadcast.audience import Audience
 from ..broadcast.messages import Sheet
@@ -21,106 +20,142 @@ from ..broadcast.routes.advice import Busy
 from ..game.advice import Advice, Answer, Evaluation, Scale
 from ..game.errors import BoardcastError
 from ..game.record import Record
-from ..models.moves.counsel import Counsel
-from ..models.moves.encoding import HISTORY
+from ..models.moves.calls import Advise, Call, CounselFailed, Evaluate, Position, Suggest, content_of
+from ..models.moves.panel import Panel, Unanswered
 
-MAX_ADVICE, MAX_EVALUATIONS = 1024, 50_000
-"""Kept in memory: enough advice for a hall's moves to wait out a delay, and the graphs of some 500 games."""
+MAX_ADVICE, MAX_EVALUATIONS = 25_000, 50_000
+"""Kept in memory: advice for 25 moves a second to wait out a delay of 15 minutes, and the graphs of some 500 games."""
 MAX_QUESTIONS, MAX_UNEVALUATED = 16, 2000
-NICENESS = 10
+QUESTION_SECONDS = 60.0
+LIVE_TURNS = 8
+"""After so many turns running for live boards a question has one, so that a busy hall cannot starve questions."""
+BOARDS_AT_ONCE = 20
+"""How many are looked at before the event loop may do something else."""
+REST_SECONDS = 3.0
+"""For a counsel that did not answer, so that its position goes to another."""
+ROLL_CALL_SECONDS = 0.5
 
 T = TypeVar("T")
-Job = Callable[[], Awaitable[None]]
+Job = Callable[[str], Awaitable[None]]
+"""Given the member of the panel who is to do it."""
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Position:
+class Case(NamedTuple):
     """What advice depends on."""
 
-    fens: tuple[str, ...]
+    origin: str
+    moves: str
+    chess960: bool
     white: int | None
     black: int | None
     scale: Scale
-    record: Record = field(compare=False)
 
     @classmethod
     def of(cls, record: Record, sheet: Sheet, scale: Scale | None = None) -> Self:
-        count = len(record.plies)
-        fens = tuple(record.fen_before(index) for index in range(max(count - HISTORY + 1, 0), count + 1))
-        if scale and scale != sheet.rating_scale:  # The players' ratings mean nothing on the other scale.
-            return cls(fens, None, None, scale, record)
+        position = Position.of(record)
         white, black = (person and person.rating for person in (sheet.white, sheet.black))
-        return cls(fens, white, black, sheet.rating_scale, record)
+        if scale and scale != sheet.rating_scale:  # The players' ratings mean nothing on the other scale.
+            white = black = None
+        return cls(position.origin, position.moves, position.chess960, white, black, scale or sheet.rating_scale)
+
+    def call(self, quick: Advice | None) -> Advise:
+        position = Position(origin=self.origin, moves=self.moves, chess960=self.chess960)
+        return Advise(position=position, white=self.white, black=self.black, scale=self.scale, quick=quick)
 
 
-@dataclass(frozen=True)
-class Known:
-    advice: Advice | None
-    """None if it could not be had."""
+class Known(NamedTuple):
+    packed: bytes
+    """A fiftieth of the size of the objects. Empty if the advice could not be had."""
     is_deep: bool
 
+    def advice(self) -> Advice | None:
+        return Advice.model_validate_json(zlib.decompress(self.packed)) if self.packed else None
 
-def _stand_back() -> None:
-    """Reading the boards matters more. Only Linux can lower one thread, and an engine that it starts inherits that."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.nice(NICENESS)
+
+class Seat(NamedTuple):
+    """A board as one audience has it."""
+
+    audience: Audience
+    board: int
 
 
 class Advisor:
     """Works, in this order, on: suggestions for live boards, their lines and evaluations, questions, and graphs.
 
-    It asks the audiences each time what they show, so a position that has been left behind is never worked on.
+    Boards queue, not positions. So a position that has been left behind is never worked on, a busy board cannot starve
+    the others, and a move costs the same however many boards there are.
     """
 
-    def __init__(self, make_counsel: Callable[[], Counsel], audiences: Sequence[Audience]) -> None:
-        """Blocks while the counsel is made, and raises what that raises."""
-        self._audiences = audiences
-        self._thread = ThreadPoolExecutor(1, "advisor", _stand_back)
-        self._counsel = self._thread.submit(make_counsel).result()
-        self._known: LRUCache[Position, Known] = LRUCache(MAX_ADVICE)
+    def __init__(self, panel: Panel | None, audiences: Sequence[Audience]) -> None:
+        """With no panel there is no advice."""
+        if isinstance(panel, partial):  # SHIM
+            from ..models.moves.panel import local_panel  # SHIM
+
+            panel = local_panel(*panel.args, **panel.keywords)  # SHIM
+        self._panel = panel
+        self._known: LRUCache[Case, Known] = LRUCache(MAX_ADVICE)
         self._evaluations: LRUCache[str, Evaluation | None] = LRUCache(MAX_EVALUATIONS)
-        self._questions: deque[Job] = deque()
+        self._changed = OrderedDict[Seat, None]()
+        self._all_changed = set(audiences)
+        self._lacking = OrderedDict[Seat, Case](), OrderedDict[Seat, Case]()
+        """Those with no advice, and those with the quick part."""
+        self._shown: dict[Seat, Known] = {}
+        self._in_hand: dict[Case, set[Seat]] = {}
+        """What is being worked on, and who waits for it."""
+        self._questions = OrderedDict[asyncio.Future[str | None], asyncio.Event]()
         self._unevaluated: dict[str, bool] = {}
         """FENs, each with whether it is of Chess960."""
+        self._busy, self._silent = set[str](), set[str]()
+        self._live_turns = 0
         self._work_to_do = asyncio.Event()
-        self._turns: dict[int, int] = {}
-        """When each board was last served, so that a busy one cannot starve the others."""
-        self._served = 0
-        for audience in audiences:
-            audience.hub.wants_advice = self._work_to_do.set
+        for audience in audiences if panel else ():
+            audience.hub.wants_advice = partial(self._notice, audience)
 
     def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
-        self._counsel.close()
+        if self._panel:
+            self._panel.close()
 
     async def run(self) -> None:
         """For ever."""
-        while True:
-            self._work_to_do.clear()
-            if job := self._for_live_boards() or self._for_questions() or self._for_graphs():
-                await job()
-            else:
-                await self._work_to_do.wait()
+        if self._panel is None:
+            return await asyncio.Future()
+        async with asyncio.TaskGroup() as jobs:
+            while True:
+                self._work_to_do.clear()
+                await self._look_at_changes()
+                members = self._panel.members()
+                self._silent.intersection_update(members)
+                while self._questions and not members:
+                    await _give_way(*self._questions.popitem(), None)
+                for member in members:
+                    if member not in self._busy and (job := self._next_job()):
+                        self._busy.add(member)
+                        jobs.create_task(self._do(job, member))
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(ROLL_CALL_SECONDS):
+                        await self._work_to_do.wait()
 
     async def advice(self, record: Record, sheet: Sheet, scale: Scale | None) -> Advice:
-        position = Position.of(record, sheet, scale)
+        case = Case.of(record, sheet, scale)
 
-        async def in_full() -> Known:
-            while not ((known := self._known.get(position)) and known.is_deep):
-                await self._improve(position)
+        async def in_full(member: str) -> Known:
+            while not ((known := self._known.get(case)) and known.is_deep):
+                await self._improve(case, member)
             return known
 
-        known = self._known.get(position)
-        if (advice := (known if known and known.is_deep else await self._ask(in_full)).advice) is None:
+        known = self._known.get(case)
+        if (advice := (known if known and known.is_deep else await self._ask(in_full)).advice()) is None:
             raise BoardcastError(f"no suggestions for {record.fen}")
         return advice
 
     async def suggest(self, board: chess.Board, rating: int, scale: Scale, model: str | None) -> Answer:
-        return await self._ask(lambda: self._think(self._counsel.suggest, board, rating, scale=scale, model=model))
+        position = Position(origin=board.fen(), chess960=board.chess960)
+        call = Suggest(position=position, rating=rating, scale=scale, model=model)
+        return Answer.model_validate_json(await self._ask(partial(self._consult, call)))
 
     def evaluations(self, record: Record) -> list[Evaluation | None]:
+        self._require_panel()
         fens = [record.fen_before(index) for index in range(len(record.plies) + 1)]
         for fen in fens:
             if fen not in self._evaluations and len(self._unevaluated) < MAX_UNEVALUATED:
@@ -128,81 +163,151 @@ class Advisor:
                 self._work_to_do.set()
         return [self._evaluations.get(fen) for fen in fens]
 
-    def _for_live_boards(self) -> Job | None:
-        """Hands out what is known, and picks what is most lacking."""
-        lacking: list[tuple[bool, int, int, Position]] = []
-        for audience, board, position in self._live():
-            if (known := self._known.get(position)) and known.advice:
-                audience.hub.show_advice(board, known.advice)
+    def _notice(self, audience: Audience, board: int | None = None) -> None:
+        if board is None:
+            self._all_changed.add(audience)
+        else:
+            self._changed[Seat(audience, board)] = None
+        self._work_to_do.set()
+
+    async def _look_at_changes(self) -> None:
+        while self._all_changed:
+            audience = self._all_changed.pop()
+            self._changed.update((Seat(audience, board), None) for board in audience.hub.shown)
+        for count in range(1, len(self._changed) + 1):
+            self._look_at(self._changed.popitem(last=False)[0])
+            if count % BOARDS_AT_ONCE == 0:
+                await asyncio.sleep(0)
+
+    def _look_at(self, seat: Seat) -> None:
+        """Hands out what is known, and queues the board for what is lacking. One that is queued keeps its place."""
+        (audience, board), wanted = seat, None
+        if (shown := audience.hub.shown.get(board)) and shown.game:
+            case = Case.of(shown.game.record, audience.sheets.sheet_of(board, shown.game))
+            known = self._known.get(case)
+            if known and (shown.advice is None or self._shown.get(seat) is not known) and (advice := known.advice()):
+                self._shown[seat] = known
+                audience.hub.show_advice(board, advice)
             if not (known and known.is_deep):
-                lacking.append((known is not None, self._turns.get(board, 0), board, position))
-        if not lacking:
-            return None
-        *_, board, position = min(lacking, key=lambda each: each[:2])
-        self._turns[board] = self._served = self._served + 1
-        return partial(self._improve, position)
+                wanted = self._lacking[known is not None]
+                wanted[seat] = case
+        for queue in self._lacking:
+            if queue is not wanted:
+                queue.pop(seat, None)
 
-    def _live(self) -> Iterator[tuple[Audience, int, Position]]:
-        for audience in self._audiences:
-            for board, shown in audience.hub.shown.items():
-                if shown.game:
-                    yield audience, board, Position.of(shown.game.record, audience.sheets.sheet_of(board, shown.game))
-
-    def _for_questions(self) -> Job | None:
-        return self._questions.popleft() if self._questions else None
-
-    def _for_graphs(self) -> Job | None:
+    def _next_job(self) -> Job | None:
+        if not (self._questions and self._live_turns >= LIVE_TURNS) and (job := self._for_live_boards()):
+            self._live_turns += 1
+            return job
+        if self._questions:
+            self._live_turns = 0
+            return partial(_give_way, *self._questions.popitem(last=False))
         return partial(self._evaluate, *self._unevaluated.popitem()) if self._unevaluated else None
 
-    async def _improve(self, position: Position) -> None:
-        """One step: from nothing to suggestions, or from those to all the advice."""
-        known, record, counsel = self._known.get(position), position.record, self._counsel
+    def _for_live_boards(self) -> Job | None:
+        for is_begun, queue in enumerate(self._lacking):
+            while queue:
+                seat, case = queue.popitem(last=False)
+                known = self._known.get(case)
+                if case in self._in_hand:
+                    self._in_hand[case].add(seat)
+                elif known and (known.is_deep or not is_begun):  # It has been worked on for another meanwhile.
+                    self._notice(*seat)
+                else:
+                    self._in_hand[case] = {seat}
+                    return partial(self._improve_live, case)
+        return None
 
-        def work() -> Advice:
-            if known and known.advice:
-                return counsel.deepen(record.board(), known.advice, white=position.white, black=position.black)
-            scale = position.scale
-            return counsel.advise(record.board(), white=position.white, black=position.black, scale=scale, deep=False)
+    async def _do(self, job: Job, member: str) -> None:
+        with suppress(Unanswered):
+            await job(member)
+        if member in self._silent:
+            self._work_to_do.set()
+            await asyncio.sleep(REST_SECONDS)
+        self._busy.remove(member)
+        self._work_to_do.set()
 
+    async def _improve_live(self, case: Case, member: str) -> None:
         try:
-            advice = await self._think(work)
-        except Exception:  # The game matters more than the advice.
-            log.exception("no suggestions for %s", record.fen)
-            self._known[position] = Known(known and known.advice, is_deep=True)
+            await self._improve(case, member)
+        finally:
+            for seat in self._in_hand.pop(case):
+                self._notice(*seat)
+
+    async def _improve(self, case: Case, member: str) -> None:
+        """One step: from nothing to suggestions, or from those to all the advice."""
+        known = self._known.get(case)
+        if known and known.is_deep:
+            return
+        try:
+            text = await self._consult(case.call(known and known.advice()), member)
+            advice = Advice.model_validate_json(text)
+        except (BoardcastError, CounselFailed, ValueError) as error:  # The game matters more than the advice.
+            log.warning("no suggestions after %s %s: %s", case.origin, case.moves, error)
+            self._known[case] = Known(known.packed if known else b"", is_deep=True)
         else:
-            self._known[position] = Known(advice, is_deep=known is not None)
+            if known or case not in self._known:  # A question may have got further meanwhile.
+                self._known[case] = Known(zlib.compress(text), is_deep=known is not None)
             if advice.evaluation:
                 self._keep(advice.fen, advice.evaluation)
 
-    async def _evaluate(self, fen: str, chess960: bool) -> None:
+    async def _evaluate(self, fen: str, chess960: bool, member: str) -> None:
         if fen not in self._evaluations:
             self._evaluations[fen] = None
+            call = Evaluate(position=Position(origin=fen, chess960=chess960))
             try:
-                self._keep(fen, await self._think(self._counsel.evaluate, chess.Board(fen, chess960=chess960)))
-            except BoardcastError:
+                self._keep(fen, Evaluation.model_validate_json(await self._consult(call, member)))
+            except (BoardcastError, CounselFailed, ValueError):
                 pass  # After an illegal move, a position may have no evaluation.
-            except Exception:
-                log.exception("no evaluation for %s", fen)
+            except Unanswered:
+                self._evaluations.pop(fen, None)
+                self._unevaluated[fen] = chess960
+                raise
 
     def _keep(self, fen: str, evaluation: Evaluation) -> None:
         self._evaluations[fen] = evaluation.model_copy(update={"line": ()})
 
-    async def _ask(self, question: Callable[[], Awaitable[T]]) -> T:
-        if len(self._questions) >= MAX_QUESTIONS:
-            raise Busy
-        turn, answered = asyncio.Event(), asyncio.Event()
+    async def _ask(self, question: Callable[[str], Awaitable[T]]) -> T:
+        deadline = time.monotonic() + QUESTION_SECONDS
+        while True:
+            if not self._require_panel().members():
+                raise HTTPException(503, "no advisor is running: start `boardcast advisor`", {"Retry-After": "5"})
+            if len(self._questions) >= MAX_QUESTIONS:
+                raise Busy
+            turn, answered = asyncio.Future[str | None](), asyncio.Event()
+            self._questions[turn] = answered
+            self._work_to_do.set()
+            try:
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    if member := await turn:
+                        return await question(member)
+            except TimeoutError:
+                raise Busy from None
+            except Unanswered:
+                pass
+            finally:
+                self._questions.pop(turn, None)
+                answered.set()
 
-        async def give_way() -> None:
-            turn.set()
-            await answered.wait()
-
-        self._questions.append(give_way)
-        self._work_to_do.set()
+    async def _consult(self, call: Call, member: str) -> bytes:
         try:
-            await turn.wait()
-            return await question()
-        finally:
-            answered.set()
+            reply = await self._require_panel().consult(member, call.model_dump_json().encode())
+        except Unanswered as error:
+            if member not in self._silent:
+                log.warning("advice is held up: %s", error)
+            self._silent.add(member)
+            raise
+        self._silent.discard(member)
+        return content_of(reply)
 
-    async def _think(self, function: Callable[..., T], *arguments: object, **options: Any) -> T:  # noqa: ANN401
-        return await asyncio.get_running_loop().run_in_executor(self._thread, partial(function, *arguments, **options))
+    def _require_panel(self) -> Panel:
+        if self._panel is None:
+            raise HTTPException(404, "this broadcast has no suggestions or evaluations")
+        return self._panel
+
+
+async def _give_way(turn: asyncio.Future[str | None], answered: asyncio.Event, member: str | None) -> None:
+    """Lends a member of the panel to a question. None says that there is nobody left."""
+    if not turn.done():
+        turn.set_result(member)
+        await answered.wait()

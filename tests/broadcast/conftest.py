@@ -9,7 +9,7 @@ from tests.support.hall import hall
 @pytest.fixture
 def unadvised(monkeypatch):
     """Live boards get no advice, which would cost more than all else that a test does."""
-    monkeypatch.setattr(Advisor, "_live", lambda _: iter(()))
+    monkeypatch.setattr(Advisor, "_look_at", lambda *_: None)
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
+import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import chess
 import pytest
-from boardcast.models.moves.counsel import Counsel
+from boardcast.models.moves.calls import CALL, Advise
+from boardcast.models.moves.panel import LocalPanel
 from boardcast.services import advisor
 
 from tests.support.games import plies_of
@@ -39,14 +41,15 @@ def test_viewers_get_the_ladder_the_players_own_rating_a_line_and_the_chances(tm
 
 
 def test_slow_advice_holds_no_move_back_skips_positions_left_behind_and_turns_a_crowd_away(tmp_path, monkeypatch):
-    asked, released, advise = [], threading.Event(), Counsel.advise
+    asked, released, consult = [], threading.Event(), LocalPanel.consult
 
-    def slowly(counsel, board, **options):
-        asked.append(len(board.move_stack))
-        released.wait(60)
-        return advise(counsel, board, **options)
+    async def slowly(panel, member, text):
+        if isinstance(call := CALL.validate_json(text), Advise) and not call.quick:
+            asked.append(len(call.position.moves.split()))
+            await asyncio.to_thread(released.wait, 60)
+        return await consult(panel, member, text)
 
-    monkeypatch.setattr(Counsel, "advise", slowly)
+    monkeypatch.setattr(LocalPanel, "consult", slowly)
     monkeypatch.setattr(advisor, "MAX_QUESTIONS", 1)
     with hall(tmp_path) as venue, listening(venue.url) as viewer, ThreadPoolExecutor(2) as crowd:
         venue.round([("White A", "Black A")])
@@ -89,3 +92,12 @@ def test_any_position_can_be_asked_about_but_not_by_strangers_while_a_round_is_i
     assert venue.public.get(**SUGGEST).status_code == 401
     venue.command(1, type="result", result="1-0")
     assert venue.public.get(**SUGGEST).status_code == 200
+
+
+def test_with_no_model_games_go_on_and_the_routes_say_that_there_is_no_advice(tmp_path):
+    with hall(tmp_path, model="None") as venue:
+        venue.play(1, "e4")
+        answers = [venue.staff.get(f"/api/boards/1/games/1/{what}") for what in ("advice", "evaluations")]
+        for answer in (*answers, venue.staff.get(**SUGGEST)):
+            assert (answer.status_code, "no suggestions" in answer.json()["detail"]) == (404, True)
+        assert (venue.board(1)["san"], venue.board(1)["advice"]) == ("e4", None)

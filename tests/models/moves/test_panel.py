@@ -1,0 +1,61 @@
+import asyncio
+import os
+import random
+import sys
+from contextlib import closing
+
+import chess
+import pytest
+from boardcast.game.advice import Advice
+from boardcast.game.errors import BoardcastError
+from boardcast.game.record import Ply, Record
+from boardcast.models.moves.calls import Advise, CounselFailed, Evaluate, Position, content_of
+from boardcast.models.moves.counsel import Counsel
+from boardcast.models.moves.encoding import HISTORY
+from boardcast.models.moves.panel import LocalPanel, Unanswered, local_panel
+
+from tests.support.games import plies_of
+
+SHUFFLE = "e4 e5 d4 d5 a3 a6 " + "Nf3 Nf6 Ng1 Ng8 " * 2
+
+
+def test_a_position_keeps_the_past_that_matters_and_no_more():
+    rng, board, plies = random.Random(1), chess.Board(), []
+    while len(plies) < 200 and not board.is_game_over():
+        board.push(move := rng.choice(list(board.legal_moves)))
+        plies.append(Ply(kind="gap" if rng.random() < 0.03 else "move", uci=move.uci(), fen=board.fen()))
+        record = Record(game=1, plies=tuple(plies))
+        sent, needed = Position.of(record).board(), max(board.halfmove_clock, HISTORY)
+        assert (sent.fen(), sent.move_stack) == (record.fen, record.board().move_stack[-needed:])
+
+
+def test_the_child_advises_as_a_counsel_does_at_a_low_priority_and_is_replaced_if_it_dies():
+    record = Record(game=1, plies=tuple(plies_of(SHUFFLE)))
+    call = Advise(position=Position.of(record), white=1300, black=None, scale="fide")
+
+    async def ask(call):
+        return content_of(await panel.consult("", call if isinstance(call, bytes) else call.model_dump_json().encode()))
+
+    async def check():
+        quick = Advice.model_validate_json(await ask(call))
+        with pytest.raises(BoardcastError, match="not a legal position"):
+            await ask(Evaluate(position=Position(origin="8/8/8/8/8/8/8/8 w - - 0 1")))
+        with pytest.raises(CounselFailed):
+            await ask(b"no\ncall")
+        if sys.platform != "win32":
+            assert os.getpriority(os.PRIO_PROCESS, panel._child.pid) >= 10
+        panel._child.kill()
+        with pytest.raises(Unanswered, match="died"):
+            await ask(call)
+        return Advice.model_validate_json(await ask(call.model_copy(update={"quick": quick})))
+
+    with closing(LocalPanel(None, "none")) as panel:
+        assert asyncio.run(check()) == Counsel(engine="none").advise(record.board(), white=1300, scale="fide")
+        child = panel._child
+    assert child.poll() is not None
+
+
+@pytest.mark.parametrize(("model", "engine", "cause"), [("oracle", None, "no model"), (None, "no-such", "no such")])
+def test_a_bad_choice_is_refused_at_once(model, engine, cause):
+    with pytest.raises(BoardcastError, match=cause):
+        local_panel(model, engine)
