@@ -1,5 +1,7 @@
 """Dialling Redis, and saying what went wrong without the password."""
 
+import asyncio
+
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
@@ -37,6 +39,12 @@ def explain(error: Exception, url: str) -> str:
             return str(error)
         case _:
             return f"no Redis at {redact(url)}"
+
+
+def heed_cancellation() -> None:
+    """For loops that talk to Redis: the client uses `wait_for`, which in Python 3.11 may swallow a cancellation."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
 
 
 async def reach(redis: Redis, url: str) -> None:

@@ -18,7 +18,7 @@ from redis.exceptions import RedisError
 
 from ...game.errors import BoardcastError
 from ...game.record import Frozen
-from .connection import connect, explain
+from .connection import connect, explain, heed_cancellation
 
 STORE = "store"
 """The one store's name. Other processes make theirs up."""
@@ -139,6 +139,7 @@ class Exchange:
             self._to_post.clear()
             while self._outbox:
                 await self._post_some()
+                heed_cancellation()
 
     async def _post_some(self) -> None:
         letters = [self._outbox.popleft() for _ in range(min(len(self._outbox), AT_ONCE))]
@@ -155,6 +156,7 @@ class Exchange:
 
     async def _keep_collecting(self) -> None:
         while True:
+            heed_cancellation()
             try:
                 if self.trouble:
                     await self.redis.delete(MAILBOX + self.name)  # What waited there is out of date.

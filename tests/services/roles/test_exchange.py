@@ -1,0 +1,162 @@
+import asyncio
+from contextlib import asynccontextmanager
+
+import pytest
+from boardcast.game.errors import BoardcastError
+from boardcast.game.record import Frozen
+from boardcast.services.roles import crew, exchange
+from boardcast.services.roles.connection import connect, reach
+from boardcast.services.roles.crew import Crew, Hello, Membership, Roll, RollCall
+from boardcast.services.roles.exchange import MAILBOX, STORE, Exchange, Unanswered
+from boardcast.services.tasks import in_background
+
+from benchmarks.rig import PATIENCE, free_port
+from benchmarks.servers import REDIS_PASSWORD, RedisServer
+
+
+class Note(Frozen):
+    number: int = 0
+    picture: bytes = b""
+
+
+@pytest.fixture(scope="module")
+def redis():
+    with RedisServer() as server:
+        yield server
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+@asynccontextmanager
+async def pair(redis):
+    store, worker = Exchange(redis.url, STORE), Exchange(redis.url, "worker")
+    async with in_background(store.run(), worker.run()):
+        await until(lambda: not (store.trouble or worker.trouble))
+        yield store, worker
+
+
+async def doubled(_, note):
+    if note.number < 0:
+        raise BoardcastError("below nothing")
+    return Note(number=2 * note.number)
+
+
+def test_letters_come_whole_and_in_order_and_leave_nothing_behind(redis):
+    async def check():
+        async with pair(redis) as (store, worker):
+            got, notes = [], [Note(number=n, picture=bytes([n % 256, 255, 0])) for n in range(600)]
+            store.on(Note, lambda sender, note: got.append((sender, note)))
+            await worker.redis.xadd(MAILBOX + STORE, {"letter": b"\xc1 not a letter"})
+            for note in notes:
+                worker.send(STORE, note)
+            await until(lambda: len(got) == len(notes))
+            assert got == [(worker.name, note) for note in notes]
+            assert await store.redis.xlen(MAILBOX + STORE) == 0
+
+    asyncio.run(check())
+
+
+def test_a_question_gets_its_answer_its_refusal_or_word_that_nobody_answers(redis):
+    async def check():
+        async with pair(redis) as (store, worker):
+            store.answer(Note, doubled)
+            answers = await asyncio.gather(*(worker.ask(STORE, Note(number=n), Note, PATIENCE) for n in range(5)))
+            assert [each.number for each in answers] == [0, 2, 4, 6, 8]
+            with pytest.raises(BoardcastError, match="below nothing"):
+                await worker.ask(STORE, Note(number=-1), Note, PATIENCE)
+            with pytest.raises(Unanswered, match="the advisor does not answer"):
+                await worker.ask("advisor-gone", Note(), Note, patience=0.05)
+
+    asyncio.run(check())
+
+
+def test_a_question_that_was_given_up_is_not_acted_on_later(redis):
+    async def check():
+        async with pair(redis) as (store, worker):
+            asked = []
+
+            async def note_down(_, note):
+                asked.append(note.number)
+                return note
+
+            store.answer(Note, note_down)
+            with pytest.raises(Unanswered):
+                await worker.ask("slow", Note(number=1), Note, patience=0.05)
+            await until(lambda: worker.sent)
+            await asyncio.sleep(0.1)
+            await worker.redis.rename(MAILBOX + "slow", MAILBOX + STORE)
+            await worker.ask(STORE, Note(number=2), Note, PATIENCE)
+            assert asked == [2]
+
+    asyncio.run(check())
+
+
+def test_the_mailbox_of_a_process_that_does_not_read_is_bounded_and_expires(redis, monkeypatch):
+    monkeypatch.setattr(exchange, "MAX_WAITING", 20)
+
+    async def check():
+        async with pair(redis) as (_, worker):
+            for count in range(1, 51):
+                worker.send("deaf", Note())
+                await until(lambda count=count: worker.sent == count)
+            assert await worker.redis.xlen(MAILBOX + "deaf") == 20
+            assert 0 < await worker.redis.ttl(MAILBOX + "deaf") <= exchange.ABANDONED
+
+    asyncio.run(check())
+
+
+def test_it_goes_on_after_a_wipe_and_after_a_restart(redis):
+    async def check():
+        async with pair(redis) as (store, worker):
+            store.answer(Note, doubled)
+            redis.wipe()
+            assert (await worker.ask(STORE, Note(number=1), Note, PATIENCE)).number == 2
+            redis.kill()
+            await until(lambda: store.trouble and worker.trouble)
+            with pytest.raises(Unanswered, match="Redis cannot be reached") as error:
+                await worker.ask(STORE, Note(), Note)
+            assert REDIS_PASSWORD not in str(error.value)
+            redis.start()
+            await until(lambda: not (store.trouble or worker.trouble))
+            assert (await worker.ask(STORE, Note(number=2), Note, PATIENCE)).number == 4
+
+    asyncio.run(check())
+
+
+def test_the_roll_holds_those_who_greet_and_drops_the_silent_and_the_departed(redis, monkeypatch):
+    async def check():
+        async with pair(redis) as (store, worker):
+            roll, member = Crew(store), Membership(worker)
+            async with in_background(roll.run()):
+                async with in_background(member.run()):
+                    await until(lambda: roll.members("worker") and not member.trouble)
+                    roles = (await worker.ask(STORE, RollCall(), Roll, PATIENCE)).roles
+                    assert roles == {STORE: STORE, worker.name: "worker"}
+                await until(lambda: not roll.members("worker"))
+                worker.send(STORE, Hello(role="worker"))
+                await until(lambda: roll.members("worker"))
+                monkeypatch.setattr(crew, "SILENCE", 0.25)
+                await until(lambda: not roll.members("worker"))
+
+    asyncio.run(check())
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("redis://:wrong-zq@127.0.0.1:{port}", "password is missing or was refused"),
+        ("redis://127.0.0.1:{port}", "password is missing or was refused"),
+        ("redis://:wrong-zq@127.0.0.1:{closed}", "no Redis at"),
+        ("http://:wrong-zq@127.0.0.1:{port}", "not a Redis address"),
+        ("redis://:wrong-zq@127.0.0.1:port", "not a Redis address"),
+    ],
+)
+def test_a_bad_address_is_refused_without_its_password(redis, url, cause):
+    url = url.format(port=redis.port, closed=free_port())
+    with pytest.raises(BoardcastError, match=cause) as error:
+        asyncio.run(reach(connect(url), url))
+    assert "wrong-zq" not in str(error.value)
