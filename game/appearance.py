@@ -1,5 +1,7 @@
 """Whether a square looks as it did before."""
 
+import math
+
 import numpy as np
 
 from .reading import Floats, Mask, Reading
@@ -7,16 +9,34 @@ from .reading import Floats, Mask, Reading
 DARKEST = 0.02
 CONTRASTS = 2.5
 """A washed-out picture's differences are measured against so many times its spread, not its brightness."""
+COARSE = 32
+"""A board's side in coarse pixels: four to a square."""
+# Means as products, since NumPy is slow to reduce a short axis, and this runs on every frame.
+_COLOUR = np.tile(np.eye(3, dtype=np.float32), (16, 1))
+_SHADE = np.repeat(np.eye(16, dtype=np.float32), 3, axis=0) / 3
+
+
+def patches_of(coarse: np.ndarray) -> Floats:
+    """From a board in COARSE x COARSE colours up to 255, each square's own in a row, from 0 to 1."""
+    return coarse.reshape(8, 4, 8, 12).swapaxes(1, 2).reshape(64, 48) / np.float32(255)
+
+
+def median(values: Floats) -> Floats:
+    """Over the 64 squares."""
+    ordered = np.sort(values, axis=0)
+    return (ordered[31] + ordered[32]) / 2
 
 
 def difference(patches: Floats, earlier: Floats) -> Floats:
     """How much each square's pixels differ, as a share of the board's brightness, with exposure and tint taken out."""
-    now, before = (np.maximum(each.reshape(64, -1, 3), DARKEST) for each in (patches, earlier))
-    gain = np.median(now.mean(1) / before.mean(1), axis=0)
-    gaps = np.abs(now - before * gain).mean(2)
-    scale = np.clip(CONTRASTS * now.mean(2).std(), now.mean() / 3, now.mean())
+    now, before = np.maximum(patches, DARKEST), np.maximum(earlier, DARKEST)
+    gain = _COLOUR @ median((now @ _COLOUR) / (before @ _COLOUR))
+    gaps, shades = np.abs(now - before * gain) @ _SHADE, (now @ _SHADE).ravel()
+    brightness = float(shades.sum()) / len(shades)
+    shades -= brightness
+    scale = min(max(CONTRASTS * math.sqrt(shades @ shades / len(shades)), brightness / 3), brightness)
     # A piece may cover only a quarter of its square.
-    return np.sort(gaps, axis=1)[:, -gaps.shape[1] // 4 :].mean(1) / scale
+    return np.sort(gaps, axis=1)[:, -4:].sum(1) / (4 * scale)
 
 
 def unit_rows(features: Floats) -> Floats:
@@ -47,7 +67,7 @@ class Appearance:
         if reading.patches is not None:
             before = reading.patches if self._patches is None else self._patches
             gaps = difference(reading.patches, before)
-            noise = float(np.clip(1.5 * np.median(gaps), 0.02, 0.06))
+            noise = min(max(1.5 * float(median(gaps)), 0.02), 0.06)
             pixels = np.where(self.known, _ramp(gaps, noise, 2 * noise), 1)
             self._patches = np.where(visible[:, None], reading.patches, before)
         content = np.where(self.known, _ramp(1 - (looks * self._looks).sum(1), 0.05, 0.35), 1)

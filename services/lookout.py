@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..game.reading import Floats, Reading
+from ..game.reading import Floats, Mask, Reading
 from ..models.vision import geometry
 from ..models.vision.judge import judge
 from ..models.vision.layout import Layout
@@ -13,6 +13,7 @@ from ..models.vision.shot import Shot, Verdict
 from ..models.vision.watcher import Watcher
 from ..stream.frame import Frame
 from ..stream.gate import Gate
+from ..stream.glance import glance
 
 CROP_INTERVAL = 0.3
 """Seconds of capture time between fresh crops for viewers."""
@@ -54,7 +55,7 @@ class Lookout:
             if self.watcher.steer(self._verdicts.popleft()):
                 self._gate.reopen()
         moving = np.zeros(64, bool)
-        patches = None if frame.still or regardless else self.watcher.patches(frame.image)
+        patches = None if frame.still or regardless else self._glance(frame)
         if patches is not None and (moving := self._gate.admit(frame.time, patches)) is None:
             shot = None
         else:
@@ -77,9 +78,12 @@ class Lookout:
             shot = self._shoot(frame, shot.moving)
         return None
 
-    def _shoot(self, frame: Frame, moving: np.ndarray) -> Shot | None:
-        # A still will not come again, so it cannot wait for a verdict.
-        shot = self.watcher.aim(frame.image, frame.time, moving, careful=frame.still, timed=frame.timed)
-        if (patches := self.watcher.patches(frame.image)) is not None:
+    def _shoot(self, frame: Frame, moving: Mask) -> Shot | None:
+        shot = self.watcher.aim(frame.image, frame.time, moving, still=frame.still, timed=frame.timed)
+        if (patches := self._glance(frame)) is not None:
             self._gate.was_read(frame.time, patches, moving)
         return shot
+
+    def _glance(self, frame: Frame) -> Floats | None:
+        corners = self.watcher.corners_in(frame.size)
+        return None if corners is None else glance(frame, corners)

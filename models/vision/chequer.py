@@ -5,7 +5,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...game.reading import Floats
-from .geometry import BOARD, Image, homography, project
+from .geometry import BOARD, SQUARE, Image, homography, playing_area, project
 
 REACH = 3
 """How many squares beyond the board are looked at, on each side."""
@@ -18,6 +18,9 @@ LEAST_CONTRAST = 0.03
 """Between light and dark squares, in log intensity."""
 LEAST_AGREEMENT = 0.4
 """Pieces and hands may hide the rest."""
+_RIM = (np.arange(8)[:, None] * SQUARE + np.r_[3:8, SQUARE - 8 : SQUARE - 3]).ravel()
+"""The rows and columns of the squares' corners, which pieces seldom cover."""
+_PARITY = 1 - 2 * (np.indices((8, 8)).sum(0) % 2)
 
 
 class Chequer:
@@ -56,6 +59,15 @@ class Chequer:
         steps = np.indices(self._totals.shape) - REACH
         best = (self._totals - inertia * np.abs(steps).sum(0)).argmax()
         return project(homography(BOARD, self._corners), BOARD + steps.reshape(2, -1)[::-1, best])
+
+
+def far_left_light(view: Image) -> float:
+    """From 1 to -1: how regularly neighbouring squares alternate, and whether the far left one is light or dark."""
+    rims = playing_area(view)[_RIM].take(_RIM, axis=1).astype(np.int32)
+    shades = (rims[..., 0] + rims[..., 1] + rims[..., 2]).reshape(8, 10, 8, 10).swapaxes(1, 2).reshape(8, 8, 100)
+    shade = np.sort(shades)[..., 49:51].sum(2)
+    across, down = (shade[:, :-1] - shade[:, 1:]) * _PARITY[:, :-1], (shade[:-1] - shade[1:]) * _PARITY[:-1]
+    return float(np.sign(across).sum() + np.sign(down).sum()) / (2 * 8 * 7)
 
 
 def _steps(grid: cv2.typing.MatLike) -> Floats:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ...game.appearance import COARSE, patches_of
 from ...game.reading import Floats
 
 Image = NDArray[np.uint8]
@@ -16,6 +17,7 @@ CENTRES: Floats = np.array([[column + 0.5, row + 0.5] for row in range(8) for co
 SQUARE, LEFT, TOP, VIEW_WIDTH, VIEW_HEIGHT = 32, 1.0, 2.5, 320, 352
 LONGEST_EDGE = 420
 """Boards are shrunk to this before they are warped, as the training scenes were; warping alone would alias."""
+_VIEW_OUTLINE = BOARD / 8 * (np.array([VIEW_WIDTH, VIEW_HEIGHT]) / SQUARE + 0.4) - [LEFT + 0.2, TOP + 0.2]
 
 
 def homography(source: Floats, target: Floats) -> Floats:
@@ -46,12 +48,34 @@ def clockwise(points: Floats) -> Floats:
     return points[np.argsort(np.arctan2(down, right))]
 
 
-def rectify(image: Image, corners: Floats) -> Image:
-    """The board as the reader sees it."""
-    shrink = min(1.0, LONGEST_EDGE / float(edge_lengths(corners).max()))
-    small = cv2.resize(image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA) if shrink < 1 else image
-    to_view = homography(corners * shrink - 0.5, (BOARD + np.array([LEFT, TOP])) * SQUARE - 0.5)
-    return np.asarray(cv2.warpPerspective(small, to_view, (VIEW_WIDTH, VIEW_HEIGHT)), np.uint8)
+def rectify(image: Image, corners: Floats, *, quick: bool = False) -> Image:
+    """The board as the reader sees it. `quick` shrinks it a little less smoothly, in a fifth of the time."""
+    shrink = LONGEST_EDGE / float(edge_lengths(corners).max())
+    if shrink < 1:
+        origin = np.zeros(2)
+        if quick:
+            image, origin = _part(image, project(homography(BOARD, corners), _VIEW_OUTLINE))
+        image, corners = _shrunk(image, shrink, quick=quick), (corners - origin) * shrink
+    to_view = homography(corners - 0.5, (BOARD + np.array([LEFT, TOP])) * SQUARE - 0.5)
+    return np.asarray(cv2.warpPerspective(image, to_view, (VIEW_WIDTH, VIEW_HEIGHT)), np.uint8)
+
+
+def _part(image: Image, outline: Floats) -> tuple[Image, NDArray[np.integer]]:
+    """The part that holds these points, never empty, and its origin."""
+    size = np.array(image.shape[1::-1])
+    low = np.clip(outline.min(0), 0, size - 1).astype(int)
+    high = np.clip(outline.max(0), low + 1, size).astype(int)
+    return image[low[1] : high[1], low[0] : high[0]], low
+
+
+def _shrunk(image: Image, scale: float, *, quick: bool) -> Image:
+    if min(image.shape[:2]) * scale < 2:
+        return np.zeros((1, 1, 3), np.uint8)
+    # Down to a half, interpolation skips no pixel; and true averaging is quick only at exactly a half.
+    while quick and scale < 0.5:
+        image, scale = np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)), scale * 2
+    method = cv2.INTER_LINEAR if quick else cv2.INTER_AREA
+    return np.asarray(cv2.resize(image, None, fx=scale, fy=scale, interpolation=method), np.uint8)
 
 
 def playing_area(view: Image) -> Image:
@@ -66,18 +90,12 @@ def corrected(corners: Floats, offsets: Floats) -> Floats:
 
 
 def patches(image: Image, corners: Floats) -> Floats:
-    """Each square as 4 x 4 mean colours from 0 to 1: cheap enough for every frame."""
-    area = cv2.warpPerspective(image, homography(corners - 0.5, BOARD * 24 - 0.5), (192, 192))
-    return _patches_of(area)
+    return view_patches(rectify(image, corners, quick=True))
 
 
 def view_patches(view: Image) -> Floats:
-    return _patches_of(playing_area(view))
-
-
-def _patches_of(area: cv2.typing.MatLike) -> Floats:
-    coarse = cv2.resize(area, (32, 32), interpolation=cv2.INTER_AREA)
-    return coarse.reshape(8, 4, 8, 4, 3).swapaxes(1, 2).reshape(64, 48) / np.float32(255)
+    """Each square as 4 x 4 mean colours from 0 to 1."""
+    return patches_of(_shrunk(playing_area(view), COARSE / (8 * SQUARE), quick=True))
 
 
 def crop(image: Image, corners: Floats, longest: int = 480) -> bytes:
@@ -87,13 +105,9 @@ def crop(image: Image, corners: Floats, longest: int = 480) -> bytes:
     rim = centre + (corners - centre) * 1.2
     up = corners[:2].mean(0) - corners[2:].mean(0)
     outline = np.concatenate([rim, rim[:2] + up / (np.linalg.norm(up) + 1e-6) * margin])
-    size = np.array(image.shape[1::-1])
-    low = np.clip(outline.min(0), 0, size - 1).astype(int)
-    high = np.clip(outline.max(0), low + 1, size).astype(int)
-    scale = min(1.0, longest / int((high - low).max()))
-    shrunk = np.maximum((high - low) * scale, 1).astype(int).tolist()
-    part = cv2.resize(image[low[1] : high[1], low[0] : high[0]], shrunk, interpolation=cv2.INTER_AREA)
-    mask = np.zeros(part.shape[:2], np.uint8)
-    cv2.fillConvexPoly(mask, cv2.convexHull(((outline - low) * scale).astype(np.int32)), 1)
-    part[mask == 0] = 32
-    return cv2.imencode(".jpg", part, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+    part, origin = _part(image, outline)
+    scale = min(1.0, longest / max(part.shape[:2]))
+    part = _shrunk(part, scale, quick=True)
+    mask, blank = np.zeros(part.shape[:2], np.uint8), np.full(part.shape, 32, np.uint8)
+    cv2.fillConvexPoly(mask, cv2.convexHull(((outline - origin) * scale).astype(np.int32)), 1)
+    return cv2.imencode(".jpg", cv2.copyTo(part, mask, blank), [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()

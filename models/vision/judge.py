@@ -5,8 +5,9 @@ import numpy as np
 from ...game.reading import SIDES, Cells, Floats, Reading
 from ...game.starts import may_be_mirrored
 from . import geometry
+from .chequer import far_left_light
 from .geometry import BOARD
-from .reader import BoardReader, Squares, far_left_light
+from .reader import BoardReader, Squares
 from .shot import Shot, Verdict
 
 NUDGE = 0.25
@@ -65,5 +66,7 @@ def is_in_place(squares: Squares, light: float, chequer: float, slipped: bool) -
 
 
 def _grid(squares: Squares) -> Floats:
+    if np.abs(squares.offsets).max() < STEADY / 2:
+        return BOARD
     better = geometry.corrected(BOARD, squares.offsets)
     return better if STEADY < np.abs(better - BOARD).max() < NUDGE else BOARD

@@ -11,10 +11,11 @@ from ...game.errors import BoardcastError
 from ...game.fen import grant_castling
 from ...game.reading import ORIENTATIONS, Cells, board_of
 from ..runtime import own_weights
+from .chequer import far_left_light
 from .geometry import Image, corrected
 from .interpret import Interpretation, Interpreter, a8_is_light
 from .locate import LEAST_WIDTH, Locator
-from .reader import Reader, far_left_light
+from .reader import Reader
 from .views import pool_views
 
 DOUBTFUL = 0.8

@@ -22,7 +22,7 @@ def row(*plies, shift=0):
 
 
 def read(watcher, image, time):
-    shot = watcher.aim(image, time, np.zeros(64, bool), careful=True)
+    shot = watcher.aim(image, time, np.zeros(64, bool), still=True)
     return shot and shot.squares
 
 
