@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from ..game.errors import BoardcastError
-from .feeds import PICTURE_TIMEOUT, Feed
+from .feeds import ENDED, PICTURE_TIMEOUT, Feed
 from .frame import Frame
 from .live import POLL_INTERVAL, Live
 
@@ -90,13 +90,13 @@ class Camera(Live):
         return self._failure
 
     def _receive(self) -> None:
-        failure = "the stream ended"
+        failure = ENDED
         try:
             with closing(self._open_feed()) as feed:
-                for convert in feed:
+                for fetch in feed:
                     if self.stopped or threading.current_thread() is not self._current:
                         break
-                    self.offer(convert)
+                    self.offer(fetch)
         except Exception as error:  # Whatever a driver raises, the camera must be tried again.
             failure = str(error) if isinstance(error, BoardcastError) else type(error).__name__
         if threading.current_thread() is self._current:

@@ -3,7 +3,6 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from functools import partial
 from typing import Any, cast
 
 import av
@@ -12,8 +11,8 @@ from aiortc import RTCRtpCodecParameters, RTCRtpReceiver
 from aiortc.jitterbuffer import JitterFrame
 from av.video.codeccontext import VideoCodecContext
 
+from .feeds import live_decoder
 from .live import Live
-from .video import upright_image
 
 MAX_BACKLOG = 60
 """Frames that wait to be decoded. When there are more, all are dropped and a key frame is asked for."""
@@ -62,14 +61,13 @@ class Decoder:
                     return
                 (codec, data), broken, self._broken = self._backlog.popleft(), self._broken, False
             if context is None or context.name != codec or broken:  # A new one smears no picture over a gap.
-                context = cast(VideoCodecContext, av.CodecContext.create(codec, "r"))
-                context.options, context.thread_count = {"max_pixels": str(MAX_PIXELS)}, 1
+                context = live_decoder(codec, max_pixels=str(MAX_PIXELS))
             self._decode(context, data)
 
     def _decode(self, context: VideoCodecContext, data: bytes) -> None:
         try:
             for frame in context.decode(av.Packet(data)):
-                self._source.offer(partial(upright_image, frame))
+                self._source.offer(lambda frame=frame: frame)
                 self.failures, self.pictures = 0, self.pictures + 1
         except av.error.FFmpegError:
             self.failures += 1

@@ -1,29 +1,41 @@
 """One connection to a live camera, of each kind."""
 
+import logging
 import os
 import sys
 import time
 from collections.abc import Callable, Generator
+from contextlib import closing
 from functools import partial
+from typing import cast
 
 import av
 import av.error
 import av.logging
 import cv2
 import numpy as np
+from av.video.codeccontext import VideoCodecContext
 from numpy.typing import NDArray
 
 from ..game.errors import BoardcastError
-from .address import escape_login
-from .video import upright_image
+from .address import escape_login, redact
+from .live import Pixels
+from .rtp import Assembler, Unusual
+from .rtsp import Connection, NoStream
 
-Feed = Generator[Callable[[], NDArray[np.uint8]], None, None]
-"""For each picture, a function that converts it, to be called at once or never. Ends with BoardcastError."""
+Feed = Generator[Callable[[], Pixels], None, None]
+"""For each picture, a function that fetches it, to be called at once or never. Ends with BoardcastError."""
 
 NETWORK_TIMEOUT = 5.0
 PICTURE_TIMEOUT = 20.0
 """Seconds. A stream gives no picture until a key frame comes, and some cameras send few."""
+FIRST_PICTURE_TIMEOUT = PICTURE_TIMEOUT / 2
+"""Seconds after which FFmpeg is given the rest of that time."""
 USB_SIZE = (1280, 720)
+ENDED = "the stream ended"
+NO_PICTURE = "it sends no picture that can be decoded"
+
+log = logging.getLogger(__name__)
 
 _RTSP_OPTIONS = {
     "rtsp_transport": "tcp",
@@ -37,40 +49,77 @@ _RTSP_OPTIONS = {
 }
 
 
+def live_decoder(codec: str, **options: str) -> VideoCodecContext:
+    """With no threads of its own: they would hold pictures back, and each camera has one already."""
+    context = cast(VideoCodecContext, av.CodecContext.create(codec, "r"))
+    context.options, context.thread_count = options, 1
+    return context
+
+
 def rtsp_feed(address: str) -> Feed:
     av.logging.set_level(None)  # FFmpeg's log quotes the address.
-    timeouts = (2 * NETWORK_TIMEOUT, NETWORK_TIMEOUT)  # For opening, which takes several exchanges, and for reading.
     try:
-        with av.open(escape_login(address), options=_RTSP_OPTIONS, timeout=timeouts) as container:
-            if not container.streams.video:
-                raise BoardcastError("it sends no video")
-            last_picture = time.monotonic()
-            for packet in container.demux(container.streams.video[0]):
-                if time.monotonic() > last_picture + PICTURE_TIMEOUT:
-                    raise BoardcastError("it sends no picture that can be decoded")
-                try:
-                    frames = packet.decode()
-                except av.error.InvalidDataError:
-                    continue  # The next key frame mends it.
-                for frame in frames:
-                    last_picture = time.monotonic()
-                    yield partial(upright_image, frame)
-        cause = "the stream ended"
-    except av.error.FFmpegError as error:
+        try:
+            yield from _direct_feed(address)
+        except Unusual as oddity:
+            log.debug("camera %s is left to FFmpeg: %s", redact(address), oddity)
+        yield from _ffmpeg_feed(address)
+        cause = ENDED
+    except (av.error.FFmpegError, OSError, EOFError, NoStream) as error:
         cause = _explain(error)
     raise BoardcastError(cause)  # Outside the handler, so as not to carry PyAV's error, which quotes the address.
 
 
-def _explain(error: av.error.FFmpegError) -> str:
+def _direct_feed(address: str) -> Feed:
+    """Ends only with an error. Having fallen behind, it goes on from the newest key frame."""
+    with closing(Connection(address, NETWORK_TIMEOUT)) as connection:
+        track = connection.play()
+        assembler, decoder = Assembler(track.codec, track.payload_type), live_decoder(track.codec, flags="low_delay")
+        decoder.extradata = track.parameter_sets or None
+        deadline, has_worked = time.monotonic() + FIRST_PICTURE_TIMEOUT, False
+        while time.monotonic() < deadline:
+            waiting = [coded for packet in connection.receive() for coded in assembler.add(packet)]
+            newest_key = max((index for index, coded in enumerate(waiting) if coded.key), default=0)
+            for coded in waiting[newest_key:]:
+                for frame in _decoded(decoder, av.Packet(coded.data)):
+                    yield lambda frame=frame: frame
+                    deadline, has_worked = time.monotonic() + PICTURE_TIMEOUT, True
+        raise BoardcastError(NO_PICTURE) if has_worked else Unusual(NO_PICTURE)
+
+
+def _ffmpeg_feed(address: str) -> Feed:
+    timeouts = (2 * NETWORK_TIMEOUT, NETWORK_TIMEOUT)  # For opening, which takes several exchanges, and for reading.
+    with av.open(escape_login(address), options=_RTSP_OPTIONS, timeout=timeouts) as container:
+        if not container.streams.video:
+            raise BoardcastError("it sends no video")
+        stream, last_picture = container.streams.video[0], time.monotonic()
+        for packet in container.demux(stream):
+            if time.monotonic() > last_picture + PICTURE_TIMEOUT or stream.codec_context is None:
+                raise BoardcastError(NO_PICTURE)
+            for frame in _decoded(stream.codec_context, packet):
+                last_picture = time.monotonic()
+                yield lambda frame=frame: frame
+
+
+def _decoded(decoder: VideoCodecContext, packet: av.Packet) -> list[av.VideoFrame]:
+    try:
+        return decoder.decode(packet)
+    except av.error.InvalidDataError:
+        return []  # The next key frame mends it.
+
+
+def _explain(error: Exception) -> str:
     match error:
         case av.error.HTTPUnauthorizedError() | av.error.HTTPForbiddenError():
             return "the user name or password was refused"
-        case av.error.HTTPNotFoundError():
+        case av.error.HTTPNotFoundError() | NoStream():
             return "it has no stream at that path"
         case av.error.ExitError() | av.error.InvalidDataError() | TimeoutError():
             return "it gives no RTSP answer"
-        case _:
+        case av.error.FFmpegError() | OSError():
             return str(error.strerror).lower()
+        case _:
+            return ENDED
 
 
 def usb_feed(device: int | str) -> Feed:

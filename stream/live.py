@@ -4,15 +4,20 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
+import av
 import numpy as np
 from numpy.typing import NDArray
 
 from .frame import Frame
-from .source import Sampler, Source
+from .source import MAX_FPS, Source
+
+Pixels = NDArray[np.uint8] | av.VideoFrame
 
 POLL_INTERVAL = 0.1
 STALL = 6.0
 """Seconds without a picture after which a camera counts as down, whatever its connection says."""
+JITTER = 0.08
+"""Seconds by which a picture may come early and still be taken: a network bunches them."""
 
 
 class Live(Source):
@@ -24,7 +29,7 @@ class Live(Source):
         """Why the connection is down."""
         self.newest: Frame | None = None
         self._changed = threading.Condition()
-        self._sampler = Sampler()
+        self._due = 0.0
         self._unix_offset = time.time() - time.monotonic()  # So that setting the system's clock moves no frame.
 
     @property
@@ -53,10 +58,11 @@ class Live(Source):
                 self._changed.wait(POLL_INTERVAL)  # `stop` cannot notify: a signal handler may call it.
         return None
 
-    def offer(self, convert: Callable[[], NDArray[np.uint8]]) -> None:
-        """A picture has come. It is converted only if it is wanted."""
-        if self._sampler.admits(now := time.monotonic()) or self.outage:
-            frame = Frame(convert(), now + self._unix_offset)
+    def offer(self, fetch: Callable[[], Pixels]) -> None:
+        """A picture has come. It is fetched only if it is wanted: MAX_FPS a second are."""
+        if (now := time.monotonic()) >= self._due - JITTER or self.outage:
+            self._due = max(self._due, now) + 1 / MAX_FPS
+            frame = Frame(fetch(), now + self._unix_offset)
             if self.outage:
                 self._note_return()
             with self._changed:

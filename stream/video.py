@@ -7,11 +7,9 @@ from pathlib import Path
 
 import av
 import av.error
-import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
-from numpy.typing import NDArray
 
 from ..game.errors import BoardcastError
 from .frame import Frame
@@ -25,11 +23,6 @@ FINGERPRINT_BYTES = 1 << 20
 ASSUMED_RATE = 25
 _TS_PACKET_SIZES = (188, 192, 204)
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text file as a terminal's screen.
-
-
-def upright_image(frame: av.VideoFrame) -> NDArray[np.uint8]:
-    """BGR, turned as the camera's metadata asks."""
-    return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="bgr24"), round(frame.rotation / 90)), np.uint8)
 
 
 def minutes(seconds: float) -> str:
