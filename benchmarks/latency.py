@@ -7,18 +7,16 @@ when the page has drawn it. Exits with 1 if a move is wrong, missing or later th
 
 import argparse
 import json
-import math
 import statistics
 import sys
 import tempfile
-import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import chess
 from rig import BOARDCAST, Process, Publisher, chromium, mediamtx, wait_for
-from websockets.sync.client import ClientConnection, connect
+from spectator import Spectator, right_since
 
 TARGET = 1.0
 GRACE = 3.0
@@ -26,9 +24,6 @@ GRACE = 3.0
 
 HAND_CLEAR = {"fahl_scholars": (44, 59, 84, 107, 183, 207, 262)}
 """Model-labelled: for each ply, the first frame (from 0) in which the mover's hand is over none of the 64 squares."""
-
-Sightings = list[tuple[float, list[str]]]
-"""Each time that the moves changed: the Unix time, and all the moves then known."""
 
 _NOTE_DRAWN_MOVES = """() => {
   window.sightings = [];
@@ -40,33 +35,14 @@ _NOTE_DRAWN_MOVES = """() => {
 }"""
 
 
-def listen(client: ClientConnection, sightings: Sightings) -> None:
-    moves: list[str] = []
-    for text in client:
-        if (message := json.loads(text))["type"] in ("move", "revision"):
-            plies = [message["ply"]] if message["type"] == "move" else message["plies"]
-            moves = moves[: message["index"]] + [ply["san"] for ply in plies]
-            sightings.append((time.time(), moves))
-
-
-def right_since(sightings: Sightings, moves: list[str]) -> float:
-    """When the record began with these moves for good; infinity if it never did."""
-    since = math.inf
-    for moment, seen in sightings:
-        since = min(since, moment) if seen[: len(moves)] == moves else math.inf
-    return since
-
-
 def measure(clip: Path, moves: list[str], clear: tuple[int, ...]) -> dict[str, list[float]]:
     """Each ply's latency in seconds, for each kind of viewer."""
-    heard: Sightings = []
     with ExitStack() as stack:
         data, address = stack.enter_context(tempfile.TemporaryDirectory()), stack.enter_context(mediamtx())
         camera = stack.enter_context(Publisher(clip, address))
         server = stack.enter_context(Process(*BOARDCAST, "serve", "--camera", address, "--port", 0, "--data", data))
         server.make_pictures_public()
-        client = stack.enter_context(connect(f"{server.url.replace('http', 'ws')}/ws", proxy=None))
-        threading.Thread(target=listen, args=(client, heard), daemon=True).start()
+        heard = stack.enter_context(Spectator(server.url)).sightings[1]
         page = stack.enter_context(chromium()).new_page()
         page.goto(server.url)
         page.wait_for_selector("#picture:visible")
