@@ -3,9 +3,11 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from ..game.events import Assessed, Clocked, Event, MovePlayed, Noticed, Revised, Settled, StatusChanged, apply
 from ..game.record import Notice, Record
+from ..game.runs import unchanged
 from .archive import DatedRecord, Logged, after_event
 
 VEILED_DOUBT = "the arbiter is to check this"
@@ -22,7 +24,8 @@ def shared_plies(one: Record, other: Record) -> int:
     """How many plies two records have in common, whatever is noted about them."""
     if one.start_fen != other.start_fen:
         return 0
-    pairs = enumerate(zip(one.plies, other.plies, strict=False))
+    same = unchanged(one.plies, other.plies)
+    pairs = enumerate(zip(one.plies[same:], other.plies[same:], strict=False), same)
     return next((i for i, (a, b) in pairs if (a.uci, a.fen) != (b.uci, b.fen)), min(len(one.plies), len(other.plies)))
 
 
@@ -81,18 +84,25 @@ class DelayLine:
         game = self._games.pop(number, None)
         if game is None and logged.before:
             game = veiled(replace(logged.after, record=logged.before))
-        later = [each for each in self._waiting if each.event.game == number]
-        event = logged.event
+        event, due = logged.event, logged.at + self._delay
         if game:
-            event = _as_shown(logged, game.record, [each for each in later if each.at <= logged.at + self._delay])
+            within_delay = takewhile(lambda each: each.at <= due, self._waiting)
+            event = _as_shown(logged, game.record, (each for each in within_delay if each.event.game == number))
         if event:
-            game = after_event(game, event, logged.at)
-        if game and later:
+            game = _sharing(after_event(game, event, logged.at), logged.after.record)
+        if game and any(each.event.game == number for each in self._waiting):
             self._games[number] = game
         return Released(logged.seq, (event, game) if event and game else None)
 
 
-def _as_shown(logged: Logged, shown: Record, within_delay: list[Logged]) -> Event | None:
+def _sharing(game: DatedRecord, logged: Record) -> DatedRecord:
+    """With the log's own plies if they are equal, so that the next comparison need not look into each."""
+    if game.record.plies != logged.plies:
+        return game
+    return replace(game, record=game.record.model_copy(update={"plies": logged.plies}))
+
+
+def _as_shown(logged: Logged, shown: Record, within_delay: Iterable[Logged]) -> Event | None:
     match event := logged.event:
         case MovePlayed() | Revised():
             return _surviving(logged, event, shown, within_delay)
@@ -111,7 +121,9 @@ def _as_shown(logged: Logged, shown: Record, within_delay: list[Logged]) -> Even
             return event
 
 
-def _surviving(logged: Logged, event: MovePlayed | Revised, shown: Record, within_delay: list[Logged]) -> Event | None:
+def _surviving(
+    logged: Logged, event: MovePlayed | Revised, shown: Record, within_delay: Iterable[Logged]
+) -> Event | None:
     """The event, cut short of the first ply that a later one revises. What has been shown stays until its time."""
     record = logged.after.record
     revisions = (each.after.record for each in within_delay if isinstance(each.event, Revised))

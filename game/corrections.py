@@ -76,7 +76,8 @@ def counts(record: Record) -> tuple[int, int]:
     """How often the present position has stood, and the plies since a capture or a pawn's move."""
     # A record's FENs name an en passant square only where the capture is legal, as the law of repetition has it.
     *position, quiet, _ = record.fen.split()
-    fens = [record.start_fen, *(ply.fen for ply in record.plies)]
+    count = len(record.plies)
+    fens = map(record.fen_before, range(max(count - int(quiet), 0), count + 1))
     return sum(fen.split()[:4] == position for fen in fens), int(quiet)
 
 

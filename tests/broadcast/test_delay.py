@@ -4,7 +4,7 @@ import chess
 import pytest
 from boardcast.broadcast.archive import Logged, after_event
 from boardcast.broadcast.delay import DelayLine, veiled
-from boardcast.game.events import GameStarted, MovePlayed, Noticed, Revised, Settled, StatusChanged, apply
+from boardcast.game.events import Clocked, GameStarted, MovePlayed, Noticed, Revised, Settled, StatusChanged, apply
 from boardcast.game.record import Notice, Ply
 
 from tests.support.games import events_of, jpeg, plies_of
@@ -24,9 +24,11 @@ def random_log(seed):
 
     def next_event():
         count = len(board.move_stack)
-        match dice.choices(["move", "revise", "settle", "status", "notice"], [6, 2, 2, 1, 1])[0]:
+        match dice.choices(["move", "revise", "settle", "status", "notice", "clock"], [6, 2, 2, 1, 1, 3])[0]:
             case "move" if not board.is_game_over():
                 return MovePlayed(game=1, index=count, ply=ply())
+            case "clock" if count:
+                return Clocked(game=1, index=dice.randrange(count) if dice.random() < 0.3 else count - 1, clock=now)
             case "settle":
                 return Settled(game=1, count=count)
             case "status":
@@ -66,6 +68,7 @@ def test_only_what_stood_for_the_whole_delay_comes_out_and_a_restart_changes_not
                 seen = apply(seen, event)
                 assert seen == game.record
                 assert "secret" not in event.model_dump_json()
+                assert all(ply.clock is None or ply.clock <= now - DELAY for ply in seen.plies)
                 window = [each.after.record for each in log[seq - 1 :] if each.at <= now]
                 if (moves := line_of(seen)) != before[: len(moves)]:
                     assert all(line_of(record)[: len(moves)] == moves for record in window)

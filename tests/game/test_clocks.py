@@ -1,7 +1,9 @@
+import random
+
 import chess
 import chess.pgn
 import pytest
-from boardcast.game.clocks import Clocks, clocks_of, parse_time_control
+from boardcast.game.clocks import Clocks, Timekeeper, clocks_of, parse_time_control
 from boardcast.game.errors import BoardcastError
 from boardcast.game.record import Ply, Record
 from hypothesis import given
@@ -153,3 +155,15 @@ def test_estimates_stay_near_the_real_clocks_of_a_round(shared_data):
                 errors += [abs(ours - node.clock()) for ours, node in zip(left, nodes, strict=True) if node.clock()]
     assert len(errors) > 500
     assert sorted(errors)[len(errors) // 2] < 5
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_timekeeper_that_has_seen_a_game_change_says_what_a_new_one_does(seed):
+    dice, keeper, line, plies = random.Random(seed), Timekeeper(), plies_of(SHUFFLE * 15), []
+    for step in range(60):
+        index = len(plies) if dice.random() < 0.7 else dice.randint(0, len(plies))
+        times = {"time": step * 5.0, "elapsed": dice.uniform(0, 9), "clock": dice.uniform(0, 99)}
+        ply = line[index].model_copy(update={name: dice.choice([None, value]) for name, value in times.items()})
+        plies[index : dice.choice([index + 1, None])] = [ply]
+        record, control = Record(game=1, plies=tuple(plies)), "300+2" if step < 50 else ""
+        assert keeper.clocks(record, control) == clocks_of(record, control)
