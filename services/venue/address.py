@@ -1,0 +1,99 @@
+"""A broker's address as people type it, how it is dialled, and what went wrong, all without the password."""
+
+import logging
+import re
+import socket
+import ssl
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import aiomqtt
+from aiomqtt.exceptions import MqttConnectError
+
+from ...game.errors import BoardcastError
+from ...stream.address import escape_login, redact
+
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+DEFAULT_PREFIX = "boardcast"
+TIMEOUT = 5.0
+"""Seconds to wait for any answer."""
+KEEPALIVE = 10
+"""Seconds. The broker publishes the last will after one and a half of these without a word."""
+MAX_INCOMING = 4096
+"""Messages that may wait to be read: enough for every retained topic of the largest hall."""
+
+_PREFIX = re.compile(r"[\w.-]{1,64}(/[\w.-]{1,64}){0,7}", re.ASCII)
+_UNHEARD = logging.Logger("mqtt", logging.CRITICAL)
+"""The library's lines repeat ours at every attempt."""
+
+
+@dataclass(frozen=True)
+class BrokerAddress:
+    name: str
+    """Safe to show."""
+    host: str
+    port: int
+    prefix: str
+    user: str | None
+    password: str | None = field(repr=False)
+    tls: ssl.SSLContext | None
+
+    def client(self, identifier: str | None = None, will: aiomqtt.Will | None = None) -> aiomqtt.Client:
+        return aiomqtt.Client(
+            self.host,
+            self.port,
+            username=self.user,
+            password=self.password,
+            identifier=identifier,
+            will=will,
+            tls_context=self.tls,
+            timeout=TIMEOUT,
+            keepalive=KEEPALIVE,
+            max_queued_incoming_messages=MAX_INCOMING,
+            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+            logger=_UNHEARD,
+        )
+
+
+def parse_broker(url: str) -> BrokerAddress:
+    """`mqtt[s]://user:password@host:port/prefix?ca=FILE`. Raises BoardcastError if it is not that."""
+    name = redact(url.strip())
+    try:
+        parts = urlsplit(escape_login(url.strip()))
+        host, port = parts.hostname or "", parts.port or PORTS[parts.scheme]
+        if parts.scheme not in PORTS or not host.encode("idna"):
+            raise ValueError
+    except (ValueError, KeyError):
+        raise BoardcastError(f"{name}: not an MQTT broker's address, such as mqtt://user:password@host:1883") from None
+    prefix, options = unquote(parts.path).strip("/") or DEFAULT_PREFIX, dict(parse_qsl(parts.query, True))
+    if not _PREFIX.fullmatch(prefix) or "#" in url.rpartition("@")[2]:
+        raise BoardcastError(f"{name}: a topic prefix may have only letters, digits, dots, - and _, and / between")
+    if options.keys() - ({"ca"} if parts.scheme == "mqtts" else set()):
+        raise BoardcastError(f"{name}: the only option is ?ca=FILE, with mqtts://")
+    user, password = (text if text is None else unquote(text) for text in (parts.username, parts.password))
+    tls = _trusting(options.get("ca")) if parts.scheme == "mqtts" else None
+    return BrokerAddress(name, host, port, prefix, user, password, tls)
+
+
+def explain(error: Exception) -> str:
+    text = str(error)
+    if isinstance(error, MqttConnectError):
+        return "the login is missing or was refused" if re.search("password|authori", text) else text
+    if refusal := re.search(r"certificate verify failed: ([^(]+)", text):
+        return f"its certificate is not trusted ({refusal[1].strip(' .')}); name its authority with ?ca=FILE"
+    if "timed out" in text:
+        return "it does not answer"
+    if re.search("SSL|TLS|reset by peer", text):
+        return "it does not speak TLS on that port"
+    if cause := re.fullmatch(r"\[\w+ -?\d+\] (.+)", text):
+        return cause[1].lower()
+    return "the connection was lost" if isinstance(error, aiomqtt.MqttError) else type(error).__name__
+
+
+def _trusting(authority: str | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=authority)
+    except ssl.SSLError:
+        raise BoardcastError(f"{authority}: not a certificate in PEM form") from None
+    except OSError as error:
+        raise BoardcastError(f"{authority}: {error.strerror}") from None
