@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..game.advice import Advice, NamedMove, Scale, Suggestion
 from ..game.clocks import Clocks
-from ..game.events import Assessed, GameStarted, MovePlayed, Noticed, Revised, Settled, Signed, StatusChanged
+from ..game.events import Assessed, Clocked, GameStarted, MovePlayed, Noticed, Revised, Settled, Signed, StatusChanged
 from ..game.openings import Opening
 from ..game.record import Frozen, Record, Result, Status
 from .documents import RoundState
@@ -183,6 +183,10 @@ class StatusMessage(StatusChanged, GameChange):
     """The game's status or result changed."""
 
 
+class ClockMessage(Clocked, GameChange):
+    """A clock in the hall told what a ply's mover had left."""
+
+
 class AssessmentMessage(Assessed, EventMessage):
     """Later pictures changed how sure a ply is."""
 
@@ -242,6 +246,7 @@ MESSAGE_OF_EVENT: dict[type, type[EventMessage]] = {
     MovePlayed: MoveMessage,
     Revised: RevisionMessage,
     StatusChanged: StatusMessage,
+    Clocked: ClockMessage,
     Assessed: AssessmentMessage,
     Settled: SettledMessage,
     Noticed: NoticeMessage,
@@ -255,6 +260,7 @@ AnyMessage = Annotated[
     | MoveMessage
     | RevisionMessage
     | StatusMessage
+    | ClockMessage
     | AssessmentMessage
     | SettledMessage
     | NoticeMessage

@@ -1,6 +1,8 @@
 """How a game stands, from its record and its heading."""
 
-from ..game.clocks import clocks_of
+from typing import Any
+
+from ..game.clocks import Clocks, clocks_of
 from ..game.openings import opening_of
 from ..game.pgn import to_pgn
 from ..game.record import Frozen, Record
@@ -44,13 +46,18 @@ def tags_of(board: int, record: Record, heading: Heading) -> dict[str, str]:
 
 
 def standing_of(board: int, game: DatedRecord, heading: Heading) -> Standing:
+    pgn = to_pgn(game.record, tags_of(board, game.record, heading))
+    return Standing(**standing_fields(game, heading, pgn, clocks_of(game.record, heading.sheet.time_control)))
+
+
+def standing_fields(game: DatedRecord, heading: Heading, pgn: str, clocks: Clocks | None) -> dict[str, Any]:
     record = game.record
-    return Standing(
-        fen=record.fen,
-        san=record.plies[-1].san if record.plies else "",
-        pgn=to_pgn(record, tags_of(board, record, heading)),
-        sheet=heading.sheet,
-        opening=opening_of(record),
-        clocks=clocks_of(record, heading.sheet.time_control),
-        since=game.moved + heading.delay,
-    )
+    return {
+        "fen": record.fen,
+        "san": record.plies[-1].san if record.plies else "",
+        "pgn": pgn,
+        "sheet": heading.sheet,
+        "opening": opening_of(record),
+        "clocks": clocks,
+        "since": game.moved + heading.delay,
+    }

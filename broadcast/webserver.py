@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import ssl
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from ipaddress import ip_address
@@ -12,9 +13,11 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from .wire import WireProtocol
+
 MAX_INCOMING_MESSAGE = 1024
 """Bytes. Viewers have nothing to say."""
-MAX_CONNECTIONS = 6000
+MAX_CONNECTIONS = 12_000
 """More than the viewers allowed, so that a crowd leaves room for staff and cameras."""
 MAX_CONNECTIONS_PER_ADDRESS = 256
 """It does not hold for this machine's own, which may be a proxy's."""
@@ -35,6 +38,7 @@ async def serve_app(app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext |
         log_level="error",
         access_log=False,
         server_header=False,
+        ws=WireProtocol,
         ws_max_size=MAX_INCOMING_MESSAGE,
         ws_per_message_deflate=False,  # It doubles the cost of each message to each viewer.
         timeout_graceful_shutdown=SHUTDOWN_TIMEOUT,
@@ -54,12 +58,24 @@ async def serve_app(app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext |
         await serving
 
 
+class _Counted(socket.socket):
+    """It says when it is closed, whichever protocol has it by then."""
+
+    __slots__ = ("on_close",)
+    on_close: Callable[[socket.socket], None]
+
+    def close(self) -> None:
+        self.on_close(self)
+        super().close()
+
+
 class _Porter:
     """Accepts connections within the limits, and tells TLS from plain HTTP by the first byte."""
 
     def __init__(self, protocol: Callable[[], asyncio.Protocol], tls: ssl.SSLContext | None) -> None:
         self._protocol, self._tls = protocol, tls
         self._open: dict[socket.socket, str] = {}
+        self._shares: Counter[str] = Counter()
 
     async def admit(self, listener: socket.socket) -> None:
         listener.setblocking(False)
@@ -71,8 +87,7 @@ class _Porter:
                     await asyncio.sleep(LONGEST_NAP)
                     continue
                 if self._has_room(address):
-                    self._open[connection] = address
-                    greetings.create_task(self._greet(connection))
+                    greetings.create_task(self._greet(self._enter(connection, address)))
                 else:
                     connection.close()
                 await asyncio.sleep(0)  # Accepting does not yield while callers are queueing.
@@ -83,9 +98,20 @@ class _Porter:
                 connection.shutdown(socket.SHUT_RDWR)
 
     def _has_room(self, address: str) -> bool:
-        self._open = {connection: peer for connection, peer in self._open.items() if connection.fileno() >= 0}
-        within_share = _is_own(address) or list(self._open.values()).count(address) < MAX_CONNECTIONS_PER_ADDRESS
+        within_share = self._shares[address] < MAX_CONNECTIONS_PER_ADDRESS or _is_own(address)
         return within_share and len(self._open) < MAX_CONNECTIONS
+
+    def _enter(self, accepted: socket.socket, address: str) -> socket.socket:
+        connection = _Counted(accepted.family, accepted.type, accepted.proto, accepted.detach())
+        connection.on_close, self._open[connection] = self._leave, address
+        self._shares[address] += 1
+        return connection
+
+    def _leave(self, connection: socket.socket) -> None:
+        if (address := self._open.pop(connection, None)) is not None:
+            self._shares[address] -= 1
+            if not self._shares[address]:
+                del self._shares[address]
 
     async def _greet(self, connection: socket.socket) -> None:
         try:

@@ -1,11 +1,12 @@
 """A record as PGN that any reader accepts: only legal moves stand as moves, and the rest is said in comments."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import chess
 import chess.pgn
 
 from .record import Record, Segment
+from .runs import unchanged
 
 
 def to_pgn(record: Record, tags: Mapping[str, str] | None = None, *, first_part: bool = False) -> str:
@@ -13,56 +14,90 @@ def to_pgn(record: Record, tags: Mapping[str, str] | None = None, *, first_part:
 
     `first_part` gives only the first, with the result and no comments but clocks, for readers that take one game.
     """
-    segments = record.segments()[: 1 if first_part else None]
-    games = [_moves(record, segment) for segment in segments]
-    for part, game in enumerate(games, 1):
-        game.headers.update({name: " ".join(value.split()) for name, value in (tags or {}).items()})
-        game.headers["Result"] = record.result
-        if len(games) > 1:
-            game.headers["Part"] = f"{part}/{len(games)}"
-    if not first_part:
+    return PgnWriter(first_part=first_part).write(record, tags or {})
+
+
+class PgnWriter:
+    """Gives what `to_pgn` does. Asked for one game as it goes on, it writes only the plies that have changed."""
+
+    def __init__(self, *, first_part: bool = False) -> None:
+        self._first_part = first_part
+        self._record = Record(game=0)
+        self._texts: list[str] = []
+        """Each ply of that record, with its own comments."""
+        self._node = chess.pgn.Game()
+        """For python-chess to write times on."""
+
+    def write(self, record: Record, tags: Mapping[str, str]) -> str:
+        self._catch_up(record)
+        segments = record.segments()[: 1 if self._first_part else None]
         ends = [segment.first for segment in segments[1:]] + [len(record.plies) + 1]
-        for game, segment, end in zip(games, segments, ends, strict=True):
-            _annotate(game, record, segment, end)
-        if record.reason:
-            lead = {"needs_attention": "doubt: ", "result_needed": "result needed: "}.get(record.status, "")
-            _remark(games[-1].end(), lead + record.reason)
-    return "\n\n".join(game.accept(chess.pgn.StringExporter(columns=None)) for game in games) + "\n"
+        games: list[str] = []
+        for part, (segment, end) in enumerate(zip(segments, ends, strict=True), 1):
+            own = {"Result": record.result} | ({"Part": f"{part}/{len(segments)}"} if len(segments) > 1 else {})
+            games.append(f"{_head(record, segment, {**tags, **own})}\n\n{self._movetext(record, segment, end)}")
+        return "\n\n".join(games) + "\n"
 
+    def _catch_up(self, record: Record) -> None:
+        before, self._record = self._record, record
+        is_alike = (before.start_fen, before.signed) == (record.start_fen, record.signed)
+        del self._texts[unchanged(before.plies, record.plies) if is_alike else 0 :]
+        for index in range(len(self._texts), len(record.plies)):
+            self._texts.append(self._ply_text(record, index))
 
-def _moves(record: Record, segment: Segment) -> chess.pgn.Game:
-    game = chess.pgn.Game()
-    game.setup(chess.Board(segment.start_fen, chess960=record.chess960))
-    node: chess.pgn.GameNode = game
-    for ply in segment.plies:
-        node = node.add_variation(chess.Move.from_uci(ply.uci))
+    def _ply_text(self, record: Record, index: int) -> str:
+        ply, node = record.plies[index], self._node
+        node.comments = []
         if ply.clock is not None:
             node.set_clock(round(ply.clock, 1))
-    return game
+        if not self._first_part:
+            if ply.doubt and not record.signed:  # first, for readers that join a move's comments into one
+                node.comments.insert(0, _as_comment(f"doubt: {ply.doubt}"))
+            if ply.elapsed is not None:
+                node.set_emt(round(ply.elapsed, 1))
+        is_numbered = " w " in record.fen_before(index) or not index or self._texts[index - 1].endswith("}")
+        return (record.label(index) if is_numbered else ply.san) + "".join(f" {{ {text} }}" for text in node.comments)
+
+    def _movetext(self, record: Record, segment: Segment, end: int) -> str:
+        nodes = ["", *self._texts[segment.first : segment.first + len(segment.plies)]]
+        """What comes before the first move, and then the moves."""
+        breaks = {0}
+        for at, text in () if self._first_part else _remarks(record, segment, end):
+            breaks.add(node := min(at - segment.first, len(nodes) - 1))
+            if comment := _as_comment(text):
+                nodes[node] += f" {{ {comment} }}"
+        for node in breaks - {len(nodes) - 1}:
+            if not nodes[node + 1][:1].isdigit():  # After a break, Black's move has its number too.
+                nodes[node + 1] = f"{record.label(segment.first + node).split()[0]} {nodes[node + 1]}"
+        return f"{' '.join(nodes)} {record.result}".lstrip()
 
 
-def _annotate(game: chess.pgn.Game, record: Record, segment: Segment, end: int) -> None:
-    """Add a segment's doubts and times, and the notices and unplayable plies that come before the ply at `end`."""
-    nodes: list[chess.pgn.GameNode] = [game, *game.mainline()]
-    for node, ply in zip(nodes[1:], segment.plies, strict=True):
-        if ply.doubt and not record.signed:  # first, for readers that join a move's comments into one
-            node.comments.insert(0, _as_comment(f"doubt: {ply.doubt}"))
-        if ply.elapsed is not None:
-            node.set_emt(round(ply.elapsed, 1))
+def _head(record: Record, segment: Segment, tags: Mapping[str, str]) -> str:
+    game = chess.pgn.Game()
+    if record.chess960 or segment.start_fen != chess.STARTING_FEN:
+        game.setup(chess.Board(segment.start_fen, chess960=record.chess960))
+    game.headers.update({name: " ".join(value.split()) for name, value in tags.items()})
+    exporter = chess.pgn.StringExporter(columns=None)
+    for name, value in game.headers.items():
+        exporter.visit_header(name, value)
+    return exporter.result()
+
+
+def _remarks(record: Record, segment: Segment, end: int) -> Iterator[tuple[int, str]]:
+    """What is said between a segment's start and the ply at `end`, each with how many plies come before it."""
     for notice in record.notices:
         if segment.first <= (at := min(notice.ply, len(record.plies))) < end and not (notice.doubt and record.signed):
-            _remark(nodes[min(at - segment.first, len(nodes) - 1)], "doubt: " * notice.doubt + notice.text)
+            yield at, "doubt: " * notice.doubt + notice.text
     for index in range(segment.first + len(segment.plies), min(end, len(record.plies))):
         ply = record.plies[index]
         if ply.kind == "position":
-            _remark(nodes[-1], "play went on from a position set by the arbiter")
+            yield index, "play went on from a position set by the arbiter"
         else:
             why = ply.doubt or "played in an illegal position"
-            _remark(nodes[-1], "doubt: " * (not record.signed) + f"{record.label(index)}: {why}")
-
-
-def _remark(node: chess.pgn.GameNode, text: str) -> None:
-    node.comments.append(_as_comment(text))
+            yield index, "doubt: " * (not record.signed) + f"{record.label(index)}: {why}"
+    if record.reason and end > len(record.plies):
+        lead = {"needs_attention": "doubt: ", "result_needed": "result needed: "}.get(record.status, "")
+        yield end, lead + record.reason
 
 
 def _as_comment(text: str) -> str:

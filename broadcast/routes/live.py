@@ -3,21 +3,23 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Request, Response, WebSocket, WebSocketDisconnect, status
-from pydantic import TypeAdapter
+from pydantic import ValidationError
 
 from ...game.errors import BoardcastError
+from ..fanout import Choice
 from ..guard import address_of
-from ..hub import Hub, Viewer
-from ..messages import AnyMessage, BoardState
+from ..hub import Hub
+from ..lean import Form, schema_of
+from ..messages import BoardState
 from ..studio import Studio
+from ..wire import wire_of
 from .callers import Anyone
 from .responses import PGN, fresh
 
-MAX_VIEWERS = 5000
+MAX_VIEWERS = 10_000
 """Of the public, and of staff, who are counted apart so that a crowd cannot shut them out."""
 TOKEN_TIMEOUT = 10.0
 
@@ -38,12 +40,12 @@ def hub_routes(public: Hub, staff: Hub | None = None, sign_in: SignIn | None = N
     routes = APIRouter(tags=["Live"])
 
     @routes.websocket("/ws")
-    async def watch(socket: WebSocket, advice: bool = True) -> None:
+    async def watch(socket: WebSocket) -> None:
         await socket.accept()
-        await _serve(socket, public, advice, lambda: True)
+        await _serve(socket, public, None)
 
     @routes.websocket("/ws/staff")
-    async def watch_the_present(socket: WebSocket, advice: bool = True) -> None:
+    async def watch_the_present(socket: WebSocket) -> None:
         """The token comes as the first message: a browser cannot set a header here, and addresses get logged."""
         await socket.accept()
         try:
@@ -58,12 +60,12 @@ def hub_routes(public: Hub, staff: Hub | None = None, sign_in: SignIn | None = N
             return await socket.close(status.WS_1013_TRY_AGAIN_LATER, str(error))
         if not (staff and is_allowed):
             return await socket.close(status.WS_1008_POLICY_VIOLATION, "the staff token is missing, wrong or revoked")
-        await _serve(socket, staff, advice, is_allowed)
+        await _serve(socket, staff, is_allowed)
 
     @routes.get("/api/messages.json")
-    async def message_schema() -> dict[str, Any]:
-        """The JSON Schema of what `/ws` and `/ws/staff` send."""
-        return TypeAdapter(AnyMessage).json_schema(mode="serialization")
+    async def message_schema(form: Form = "full") -> dict[str, Any]:
+        """The JSON Schema of what `/ws` and `/ws/staff` send, in each of their forms."""
+        return schema_of(form)
 
     @routes.get("/api/boards")
     async def boards(caller: Anyone) -> tuple[BoardState, ...]:
@@ -79,20 +81,15 @@ def hub_routes(public: Hub, staff: Hub | None = None, sign_in: SignIn | None = N
     return routes
 
 
-async def _serve(socket: WebSocket, hub: Hub, advised: bool, is_allowed: Callable[[], bool]) -> None:
+async def _serve(socket: WebSocket, hub: Hub, is_allowed: Callable[[], bool] | None) -> None:
+    try:
+        choice = Choice.model_validate(dict(socket.query_params))
+    except ValidationError as error:
+        first = error.errors()[0]
+        return await socket.close(status.WS_1008_POLICY_VIOLATION, f"{first['loc'][0]}: {first['msg']}")
     if len(hub.viewers) >= MAX_VIEWERS:
+        hub.traffic.refused += 1
         return await socket.close(status.WS_1013_TRY_AGAIN_LATER, "too many viewers")
-    with hub.viewer(advised=advised) as viewer:
-        sending = asyncio.create_task(_send_all(viewer, socket, is_allowed))
-        try:
-            while (await socket.receive())["type"] != "websocket.disconnect":
-                pass
-        finally:
-            sending.cancel()
-
-
-async def _send_all(viewer: Viewer, socket: WebSocket, is_allowed: Callable[[], bool]) -> None:
-    with suppress(WebSocketDisconnect, RuntimeError):  # Either says that the viewer has just left.
-        while (text := await viewer.next()) and is_allowed():
-            await socket.send_text(text)
-        await socket.close(status.WS_1008_POLICY_VIOLATION, "the staff token has been revoked")
+    with hub.fanout.viewer(wire_of(socket.scope), choice, is_allowed):
+        while (await socket.receive())["type"] != "websocket.disconnect":
+            pass

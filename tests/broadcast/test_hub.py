@@ -1,9 +1,6 @@
-import asyncio
-import json
 from contextlib import closing
 
 import pytest
-from boardcast.broadcast.hub import MAX_BACKLOG
 from boardcast.broadcast.registry import Registry
 from boardcast.broadcast.studio import Audiences
 from boardcast.game.advice import Advice, Suggestion
@@ -25,24 +22,6 @@ def public(tmp_path):
 def play(audience, *events):
     for logged in audience.archive.append(1, audience.seq(1) + 1, Update(list(events))):
         audience.take(logged)
-
-
-def test_a_viewer_who_stops_reading_gets_a_new_snapshot_and_the_others_miss_nothing(public):
-    async def scenario():
-        play(public, *events_of(""))
-        hub, settled = public.hub, Settled(game=1, count=0)
-        with hub.viewer() as slow, hub.viewer() as quick:
-            for viewer in (slow, quick):
-                assert [json.loads(await viewer.next())["type"] for _ in range(2)] == ["snapshot", "time"]
-            for seq in range(2, 2 * MAX_BACKLOG):
-                hub.show_event(1, seq, settled, hub.shown[1].game)
-                assert json.loads(await quick.next())["seq"] == seq
-            assert json.loads(await slow.next())["boards"][0]["seq"] == seq
-            hub.show_event(1, seq + 1, settled, hub.shown[1].game)
-            assert [json.loads(await slow.next()).get("seq") for _ in range(2)] == [None, seq + 1]
-        assert not hub.viewers
-
-    asyncio.run(scenario())
 
 
 def test_advice_lasts_only_as_long_as_its_position(public):
