@@ -29,17 +29,17 @@ class _Attempts:
     accepted: set[str] = field(default_factory=set)
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 class Access:
     def __init__(self, registry: Registry, first_token: str, clock: Callable[[], float] = time.monotonic) -> None:
-        self._registry, self._first, self._clock = registry, _digest(first_token), clock
+        self._registry, self._first, self._clock = registry, digest_of(first_token), clock
         self._attempts: dict[str, _Attempts] = {}
 
     def holder(self, token: str) -> Staff | None:
-        digest = _digest(token)
+        digest = digest_of(token)
         if secrets.compare_digest(digest, self._first):
             return ORGANISER
         known = (each for each in self._registry.all(Token) if secrets.compare_digest(each.digest, digest))
@@ -47,7 +47,7 @@ class Access:
 
     def sign_in(self, token: str, address: str) -> Staff | None:
         """Raises TooManyAttempts. A whole hall may share an address, so a token that has worked from it still does."""
-        now, digest = self._clock(), _digest(token)
+        now, digest = self._clock(), digest_of(token)
         self._attempts[address] = attempts = self._attempts.pop(address, None) or _Attempts()
         if len(self._attempts) > MAX_ADDRESSES:
             del self._attempts[next(iter(self._attempts))]
@@ -60,6 +60,14 @@ class Access:
             attempts.wrong.setdefault(digest, now)
         return staff
 
+    async def identify(self, token: str, address: str) -> Staff | None:
+        """`sign_in`, as a guard calls it."""
+        return self.sign_in(token, address)
+
+    def digests(self) -> list[str]:
+        """Those of all the tokens that hold at present."""
+        return [self._first, *(each.digest for each in self._registry.all(Token))]
+
     def tokens(self) -> list[TokenReport]:
         return [TokenReport(id=each.id, name=each.name, role=each.role) for each in self._registry.all(Token)]
 
@@ -67,7 +75,7 @@ class Access:
         if len(self._registry.all(Token)) >= MAX_TOKENS:
             raise BoardcastError(f"there can be {MAX_TOKENS} tokens at most; revoke one first")
         secret = secrets.token_urlsafe(24)
-        token = Token(id=self._registry.new_id(Token), name=form.name, role=form.role, digest=_digest(secret))
+        token = Token(id=self._registry.new_id(Token), name=form.name, role=form.role, digest=digest_of(secret))
         await self._registry.change(who, f"Made a token for {form.name} ({form.role})", [token], undoable=False)
         return TokenReport(id=token.id, name=token.name, role=token.role, token=secret)
 

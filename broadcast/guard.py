@@ -1,12 +1,15 @@
 """What every HTTP request passes first. A route that changes things is closed here, whether or not it says so."""
 
+from collections.abc import Awaitable, Callable, Mapping
+
 from fastapi import HTTPException, Request
 from fastapi.responses import JSONResponse
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .access import Access, TooManyAttempts
+from ..game.errors import BoardcastError
+from .access import TooManyAttempts
 from .registry import Registry
 from .reports import Staff
 
@@ -18,14 +21,27 @@ MAX_BODY = 16 * 1024
 MAX_BODY_AT = {CAMERAS: 64 * 1024, "/api/rounds": 512 * 1024, "/api/pairings/preview": 2 * 1024**2, "/commands": 4096}
 """By a part of the path."""
 
+Identify = Callable[[str, str], Awaitable[Staff | None]]
+"""Whose a token is, given the address that it came from. Raises TooManyAttempts, or if it cannot tell at present,
+another BoardcastError."""
+
 
 def address_of(scope: Scope) -> str:
     return (scope.get("client") or ("",))[0]
 
 
+def token_of(request: Request) -> str | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token if scheme.lower() == "bearer" else None
+
+
+def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"detail": detail}, status, headers)
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access, registry: Registry) -> None:
-        self._app, self._access, self._registry = app, access, registry
+    def __init__(self, app: ASGIApp, identify: Identify) -> None:
+        self._app, self._identify = app, identify
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -33,12 +49,10 @@ class Guard:
         request, path = Request(scope, receive), scope["path"]
         is_camera, is_change = path.startswith(CAMERAS), request.method not in READING
         try:
-            request.state.staff = None if is_camera else self._admit(request, is_change=is_change)
+            request.state.staff = None if is_camera else await self._admit(request, is_change=is_change)
             body = await _body_of(request)
-        except HTTPException as refusal:
-            return await JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)(
-                scope, receive, send
-            )
+        except HTTPException as error:
+            return await refusal(error.status_code, error.detail, error.headers)(scope, receive, send)
         except ClientDisconnect:
             return None
         unread: list[Message] = [{"type": "http.request", "body": body}]
@@ -48,28 +62,36 @@ class Guard:
 
         if is_change and not is_camera:
             MutableHeaders(scope=scope)["Content-Type"] = "application/json"  # `curl -d` calls it a form.
-            if path not in CHANGING_NOTHING:
-                return await self._change(scope, replay, send)
         return await self._app(scope, replay, _kept_private(send) if request.state.staff else send)
 
-    def _admit(self, request: Request, *, is_change: bool) -> Staff | None:
+    async def _admit(self, request: Request, *, is_change: bool) -> Staff | None:
         origin = request.headers.get("Origin")
         if is_change and origin is not None and origin.partition("://")[2] != request.headers.get("Host"):
             raise HTTPException(403, "changes are not taken from other sites")
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        has_token = scheme.lower() == "bearer"
+        token = token_of(request)
         try:
-            staff = self._access.sign_in(token, address_of(request.scope)) if has_token else None
+            staff = None if token is None else await self._identify(token, address_of(request.scope))
         except TooManyAttempts as error:
             raise HTTPException(429, str(error), {"Retry-After": "60"}) from error
-        if staff is None and (is_change or has_token):
+        except BoardcastError as error:
+            raise HTTPException(503, str(error), {"Retry-After": "1"}) from error
+        if staff is None and (is_change or token is not None):
             raise HTTPException(401, "the staff token is missing, wrong or revoked", {"WWW-Authenticate": "Bearer"})
         if is_change and staff and staff.role == "commentator" and request.scope["path"] not in CHANGING_NOTHING:
             raise HTTPException(403, "a commentator's token can only read")
         return staff
 
-    async def _change(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """One at a time. The answer is sent afterwards, so that a slow client holds nobody up."""
+
+class InTurn:
+    """Lets changes through one at a time. The answer is sent afterwards, so that a slow client holds nobody up."""
+
+    def __init__(self, app: ASGIApp, registry: Registry) -> None:
+        self._app, self._registry = app, registry
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path, is_change = scope["path"], scope["type"] == "http" and scope["method"] not in READING
+        if not is_change or path in CHANGING_NOTHING or path.startswith(CAMERAS):
+            return await self._app(scope, receive, send)
         answer: list[Message] = []
 
         async def keep(message: Message) -> None:
@@ -90,8 +112,9 @@ def _kept_private(send: Send) -> Send:
     async def private(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
-            headers["Cache-Control"] = ", ".join(["private", *headers.getlist("Cache-Control")])
-            headers.add_vary_header("Authorization")
+            if "private" not in headers.get("Cache-Control", ""):  # An answer that is passed on has it already.
+                headers["Cache-Control"] = ", ".join(["private", *headers.getlist("Cache-Control")])
+                headers.add_vary_header("Authorization")
         await send(message)
 
     return private
@@ -100,12 +123,12 @@ def _kept_private(send: Send) -> Send:
 async def _body_of(request: Request) -> bytes:
     """By hand, since FastAPI would read a body of any size."""
     limit = next((size for part, size in MAX_BODY_AT.items() if part in request.scope["path"]), MAX_BODY)
-    refusal, declared = HTTPException(413, f"this takes at most {limit:,} bytes"), request.headers.get("Content-Length")
+    excess, declared = HTTPException(413, f"this takes at most {limit:,} bytes"), request.headers.get("Content-Length")
     if declared and int(declared) > limit:
-        raise refusal
+        raise excess
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
-            raise refusal
+            raise excess
     return bytes(body)

@@ -1,16 +1,15 @@
-"""The documents, held in memory, and the journal of who changed what. Only the event loop touches it."""
+"""Changing the documents, and the journal of who changed what. Only the event loop touches it."""
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Protocol, TypeVar, cast
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
 
 from ..game.errors import BoardcastError
 from ..game.record import Frozen, Record
+from .catalogue import Catalogue, Filed
 from .documents import Document, Tournament
 from .reports import JournalEntry
-
-D = TypeVar("D", bound=Document)
 
 
 class Edit(Frozen):
@@ -49,8 +48,8 @@ class Deed(Frozen):
 class Files(Protocol):
     """Where documents and the journal are kept. Its calls block."""
 
-    def documents(self) -> Iterable[tuple[str, int, str | None]]:
-        """Kind, id and JSON. One that was dropped has None, and its id is never used again."""
+    def documents(self) -> Iterable[Filed]:
+        """With those that were dropped, whose ids are never used again."""
         ...
 
     def write(self, edits: Sequence[Edit], deed: Deed | None) -> int | None:
@@ -68,41 +67,21 @@ class Files(Protocol):
         ...
 
 
-class Registry:
+class Registry(Catalogue):
     def __init__(self, files: Files) -> None:
+        super().__init__(files.documents())
         self.files = files
         self.last_undoable: int | None = None
         """The journal's latest entry that can be undone."""
         self.turn = asyncio.Lock()
         """Held from reading documents to changing them. Every changing request holds it, so routes need not."""
-        self._texts: dict[str, dict[int, str | None]] = {}
-        self._parsed: dict[str, dict[int, Document]] = {}
-        self._last_ids: dict[str, int] = {}
-        self._watchers: list[Callable[[set[str]], None]] = []
-        for kind, number, text in files.documents():
-            self._keep(kind, number, text)
         if not self.all(Tournament):
             self._keep(Tournament.kind, 1, Tournament(id=1).model_dump_json())
             files.write([Edit(kind=Tournament.kind, id=1, before=None, after=self.tournament.model_dump_json())], None)
 
-    @property
-    def tournament(self) -> Tournament:
-        return self.all(Tournament)[-1]
-
-    def get(self, kind: type[D], number: int | None) -> D | None:
-        return None if number is None else self._of(kind).get(number)
-
-    def all(self, kind: type[D]) -> list[D]:
-        """By rising id."""
-        return list(self._of(kind).values())
-
     def new_id(self, kind: type[Document]) -> int:
         self._last_ids[kind.kind] = number = self._last_ids.get(kind.kind, 0) + 1
         return number
-
-    def watch(self, changed: Callable[[set[str]], None]) -> None:
-        """It is called after each change, an undoing included, with the kinds that changed."""
-        self._watchers.append(changed)
 
     async def change(
         self,
@@ -125,7 +104,7 @@ class Registry:
         await self._write(self._edits(put, drop), None)
 
     def check_reversible(self, undo: Undo) -> None:
-        if any(self._text(edit.kind, edit.id) != edit.after for edit in undo.edits):
+        if any(self.text(edit.kind, edit.id) != edit.after for edit in undo.edits):
             raise BoardcastError("that has been changed again since; undo the later change first")
 
     async def reverse(self, who: str, entry: int, deed: Deed, games: Sequence[GameEdit]) -> None:
@@ -140,7 +119,7 @@ class Registry:
             **{(document.kind, document.id): None for document in drop},
             **{(document.kind, document.id): document.model_dump_json() for document in put},
         }
-        edits = (Edit(kind=kind, id=n, before=self._text(kind, n), after=text) for (kind, n), text in after.items())
+        edits = (Edit(kind=kind, id=n, before=self.text(kind, n), after=text) for (kind, n), text in after.items())
         return tuple(edit for edit in edits if edit.before != edit.after)
 
     async def _write(self, edits: Sequence[Edit], deed: Deed | None) -> None:
@@ -149,22 +128,4 @@ class Registry:
         entry = await asyncio.to_thread(self.files.write, edits, deed)
         if deed and deed.undo:
             self.last_undoable = entry
-        for edit in edits:
-            self._keep(edit.kind, edit.id, edit.after)
-        if edits:
-            for changed in self._watchers:
-                changed({edit.kind for edit in edits})
-
-    def _text(self, kind: str, number: int) -> str | None:
-        return self._texts.get(kind, {}).get(number)
-
-    def _keep(self, kind: str, number: int, text: str | None) -> None:
-        self._texts.setdefault(kind, {})[number] = text
-        self._last_ids[kind] = max(number, self._last_ids.get(kind, 0))
-        self._parsed.pop(kind, None)
-
-    def _of(self, kind: type[D]) -> dict[int, D]:
-        if kind.kind not in self._parsed:
-            texts = sorted(self._texts.get(kind.kind, {}).items())
-            self._parsed[kind.kind] = {number: kind.model_validate_json(text) for number, text in texts if text}
-        return cast(dict[int, D], self._parsed[kind.kind])
+        self.adopt((edit.kind, edit.id, edit.after) for edit in edits)

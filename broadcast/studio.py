@@ -44,3 +44,4 @@ class Studio:
             tasks.create_task(expire_pictures(self.registry, self.audiences.staff.archive))
             for audience in self.audiences.both:
                 tasks.create_task(audience.run())
+                tasks.create_task(audience.keep_time())

@@ -1,11 +1,15 @@
 """Who is asking, as routes declare it. The guard has already checked the token, and any change's origin."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPBearer
 
+from ..gallery import Gallery
 from ..reports import Staff
+
+AudienceOf = Callable[[Staff | None], Gallery]
 
 _documented = HTTPBearer(auto_error=False, description="A staff token. With one, outputs are not delayed.")
 

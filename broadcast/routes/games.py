@@ -8,20 +8,19 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from ...game.record import Record
 from ..archive import DatedRecord
 from ..messages import GameSummary, GameView, LegalMove
-from ..studio import Audiences
-from .callers import Anyone
+from .callers import Anyone, AudienceOf
 from .responses import PGN, fresh, require_board, require_game, require_ply
 
 GAMES_PER_PAGE = 20
 
 
-def game_routes(audiences: Audiences) -> APIRouter:
+def game_routes(audience_of: AudienceOf) -> APIRouter:
     routes = APIRouter(prefix="/api/boards/{board}/games", tags=["Games"])
 
     @routes.get("")
     async def games(caller: Anyone, board: int, before: Annotated[int | None, Query(ge=1)] = None) -> list[GameSummary]:
         """One page of a board's games, the latest first. `before` is the last game of the page before."""
-        require_board(audience := audiences.of(caller), board)
+        require_board(audience := audience_of(caller), board)
         newest, page = await asyncio.to_thread(audience.archive.last_game, board), list[GameSummary]()
         for game in range(newest if before is None else min(newest, before - 1), 0, -1):
             if dated := await audience.game(board, game):
@@ -33,18 +32,18 @@ def game_routes(audiences: Audiences) -> APIRouter:
     @routes.get("/{game}.pgn", response_class=Response)
     async def game_pgn(request: Request, caller: Anyone, board: int, game: int) -> Response:
         """A game's PGN, provisional plies included."""
-        dated = await require_game(audiences.of(caller), board, game)
-        return fresh(request, audiences.sheets.pgn(board, dated).encode(), PGN)
+        dated = await require_game(audience := audience_of(caller), board, game)
+        return fresh(request, audience.sheets.pgn(board, dated).encode(), PGN)
 
     @routes.get("/{game}")
     async def game_record(caller: Anyone, board: int, game: int) -> Record:
         """A game's plies, status and notices."""
-        return (await require_game(audiences.of(caller), board, game)).record
+        return (await require_game(audience_of(caller), board, game)).record
 
     @routes.get("/{game}/view")
     async def game_view(caller: Anyone, board: int, game: int) -> GameView:
         """A record with its players, opening and clocks."""
-        dated = await require_game(audience := audiences.of(caller), board, game)
+        dated = await require_game(audience := audience_of(caller), board, game)
         standing = dict(audience.standing(board, dated))
         return GameView(board=board, started=dated.started, record=dated.record, **standing)
 
@@ -57,7 +56,7 @@ def game_routes(audiences: Audiences) -> APIRouter:
         after: Annotated[str, Query(max_length=2000)] = "",
     ) -> list[LegalMove]:
         """The moves that can be played after so many plies, and then the UCI moves in `after`."""
-        record = require_ply(await require_game(audiences.of(caller), board, game), ply)
+        record = require_ply(await require_game(audience_of(caller), board, game), ply)
         position, legal = record.board_before(len(record.plies)), list[LegalMove]()
         try:
             for uci in after.split():

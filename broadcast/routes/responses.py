@@ -9,7 +9,7 @@ from fastapi import HTTPException, Request, Response
 
 from ...game.record import Record
 from ..archive import DatedRecord
-from ..audience import Audience
+from ..gallery import Gallery
 
 T = TypeVar("T")
 PGN = "text/plain; charset=utf-8"
@@ -46,12 +46,12 @@ def download(name: str) -> dict[str, str]:
     return {"Content-Disposition": f'attachment; filename="{name}"', "X-Content-Type-Options": "nosniff"}
 
 
-def require_board(audience: Audience, board: int) -> None:
+def require_board(audience: Gallery, board: int) -> None:
     if not audience.knows(board):
         raise HTTPException(404, f"there is no board {board}")
 
 
-async def require_game(audience: Audience, board: int, game: int) -> DatedRecord:
+async def require_game(audience: Gallery, board: int, game: int) -> DatedRecord:
     require_board(audience, board)
     if (dated := await audience.game(board, game)) is None:
         raise HTTPException(404, f"board {board} has no game {game}")
