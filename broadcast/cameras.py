@@ -179,6 +179,8 @@ class Taken(Exception):
 class Room(Protocol):
     """The running cameras. Call it on the event loop; bad input is a BoardcastError."""
 
+    most_cameras: int
+
     def fixed_boards(self) -> set[int]: ...
 
     def phone_urls(self) -> Sequence[str]: ...

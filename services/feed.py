@@ -59,15 +59,3 @@ class Feed(Protocol):
     def bookmark(self) -> Bookmark | None:
         """How far a file has been played; it is stored with each update. None for what is live."""
         ...
-
-
-class Sockets(Protocol):
-    """Where feeds are plugged into boards. Call it on the event loop."""
-
-    async def plug(self, board: int, feed: Feed) -> None:
-        """Makes the board if it is new. A feed that it had is stopped first."""
-        ...
-
-    async def unplug(self, board: int, feed: Feed) -> None:
-        """Stops the feed, if the board still has it. The board stays, for typed moves."""
-        ...

@@ -108,6 +108,10 @@ class Hall:
     async def restart(self, board: int, game: int, source: int | None = None) -> GameEdit:
         return await self._stored_once(board, lambda worker: worker.restart(game, source))
 
+    def is_stored(self, board: int) -> bool:
+        """Whether all that the board's worker has written is on disk."""
+        return self._audiences.staff.seq(board) >= self.workers[board].seq
+
     def main_game(self, board: int) -> Record | None:
         return self.workers[board].clerk.main if board in self.workers else None
 

@@ -9,7 +9,7 @@ import chess
 from ..game.errors import BoardcastError
 from ..game.events import fold
 from ..game.fen import parse_fen
-from ..stream.source import Footage, Source
+from ..stream.source import Footage
 from .follower import Follower
 from .store import Store
 
@@ -17,17 +17,18 @@ OPENING_SECONDS = 10.0
 """How far into a file its first position is looked for."""
 
 
-def goes_on(store: Store, board: int, source: Source, fen: str | None, weights: Path | None) -> bool:
-    """With the board's last game, unless the FEN or the file shows that another is meant."""
+def goes_on(store: Store, board: int, fen: str | None, mid_game: bool | None) -> bool:
+    """With the board's last game, unless the FEN or the file shows that another is meant.
+
+    `mid_game` is None unless the source is a file that has not been played before.
+    """
     if fen is not None and parse_fen(fen).fen() not in store.start_positions(board):
         return False
-    if isinstance(source, Footage) and store.bookmark(board, source.fingerprint()) is None:
-        # After a game of a few plies, the tracker would take a new file's starting position for a takeback.
-        return fen is None and _opens_mid_game(source, weights)
-    return True
+    # After a game of a few plies, the tracker would take a new file's starting position for a takeback.
+    return mid_game is None or (mid_game and fen is None)
 
 
-def _opens_mid_game(footage: Footage, weights: Path | None) -> bool:
+def opens_mid_game(footage: Footage, weights: Path | None) -> bool:
     """As the second part of a recording does."""
     follower, due = Follower(weights=weights), 0.0
     with closing(footage.frames()) as frames, suppress(BoardcastError):  # Playing it will report any fault.

@@ -5,36 +5,27 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Self
 
-import platformdirs
-
-from ..broadcast.app import create_app
 from ..broadcast.cameras import MAX_CAMERAS
 from ..broadcast.forms import SettingsForm
-from ..broadcast.lichess import Pusher
-from ..broadcast.registry import Registry
-from ..broadcast.studio import Audiences, Studio
 from ..broadcast.webserver import serve_app
 from ..game.errors import BoardcastError
 from ..game.fen import parse_fen
-from ..models.moves.counsel import Counsel
+from ..models.moves.panel import local_panel
+from ..stream.ice import media_addresses
 from ..stream.sources import open_source
-from .advisor import Advisor
-from .bus import MemoryBus
+from .cameras.feeds import LocalSockets
 from .cameras.room import CameraRoom
-from .files import DatabaseFiles
+from .core import LICHESS, Core, Outlets, data_folder
 from .hall import Hall
-from .keeper import Keeper
-from .listener import Doors, arbiter_token
-from .store import Store
-from .topics import OBSERVED
-
-LICHESS = "https://lichess.org"
-POLL_INTERVAL = 0.1
+from .listener import Doors
+from .tasks import POLL_INTERVAL, first_failure
+from .vitals import Vitals, VitalsRoutes
+from .vitals.boards import measure_viewers
 
 
 class Server:
@@ -61,22 +52,27 @@ class Server:
         certificate: str | Path | None = None,
         key: str | Path | None = None,
         lichess: str = LICHESS,
+        mqtt: str | None = None,
+        relays: Sequence[str] = (),
         banner: str | None = None,
         settings: Mapping[str, object] | None = None,
     ) -> None:
         if isinstance(cameras, str):
             raise BoardcastError("cameras must be a list of sources")
+        if isinstance(relays, str):
+            raise BoardcastError("relays must be a list of addresses")
         if len(cameras) > MAX_CAMERAS:
             raise BoardcastError(f"one server takes at most {MAX_CAMERAS} cameras")
         if not 0 <= port <= 65535:
             raise BoardcastError(f"there is no port {port}")
         if fen is not None:
             parse_fen(fen)
-        self.data = platformdirs.user_data_path("boardcast", appauthor=False) if data is None else Path(data)
+        self.data = data_folder(data)
         self._sources = [open_source(camera) for camera in cameras]
         self._doors = Doors(host, port, self.data, _path(certificate), _path(key))
-        self._fen, self._weights, self._lichess, self._banner = fen, _path(weights), lichess, banner
-        self._make_counsel = partial(Counsel, model, engine=engine)
+        self._fen, self._weights, self._banner = fen, _path(weights), banner
+        self._outlets = Outlets(lichess, mqtt, relays)
+        self._make_panel = partial(local_panel, model, engine)
         self._settings = SettingsForm.model_validate(settings or {})
         self._hall: Hall | None = None
         self._stopping = threading.Event()
@@ -84,32 +80,26 @@ class Server:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             stack.callback(self.stop)
-            store = stack.enter_context(closing(Store(self.data)))
+            vitals = Vitals("serve")
+            core = stack.enter_context(Core(self.data, self._outlets, vitals, self._banner))
             doors = stack.enter_context(self._doors)
-            self.url, self.token = doors.url, arbiter_token(self.data)
-            bus, registry = MemoryBus(), Registry(DatabaseFiles(store.database))
-            audiences = Audiences(registry, store, self._banner)
-            self._hall = hall = stack.enter_context(closing(Hall(registry, audiences, store, bus)))
+            self.url, self.token, self._hall = doors.url, core.token, core.hall
             room = CameraRoom(
-                registry,
-                store,
-                hall,
-                self._sources,
+                core.registry,
+                LocalSockets(core.hall, core.store, self._weights),
+                dict(enumerate(self._sources, 1)),
                 fen=self._fen,
                 weights=self._weights,
-                host=doors.listener.getsockname()[0],
+                media=partial(media_addresses, doors.listener.getsockname()[0]),
                 phone_urls=doors.current_urls,
             )
-            pusher = Pusher(registry, audiences.public.round_pgns, self._lichess)
             room.reach()
-            hall.camera_boards = room.boards
-            hall.arrange()
-            advisor = stack.enter_context(closing(Advisor(self._make_counsel, audiences.both)))
-            studio = Studio(registry, audiences, hall, room, self.token)
-            keeper = Keeper(store, bus, self._stopping.is_set)
+            core.equip(room, self._make_panel())
+            measure_viewers(vitals, {"public": core.audiences.public.hub, "staff": core.audiences.staff.hub})
+            app = VitalsRoutes(vitals, core.app, access=core.studio.access)
             thread = stack.enter_context(ThreadPoolExecutor(1, "server"))
             stack.callback(self.stop)  # Before the thread is waited for.
-            self._running = thread.submit(asyncio.run, self._run(studio, hall, room, keeper, advisor, pusher, bus))
+            self._running = thread.submit(asyncio.run, self._run(core, room, app, vitals))
             self._resources = stack.pop_all()
         return self
 
@@ -140,41 +130,17 @@ class Server:
         workers = self._hall.workers.copy() if self._hall else {}
         return {board: worker.fault for board, worker in workers.items() if worker.fault}
 
-    async def _run(
-        self,
-        studio: Studio,
-        hall: Hall,
-        room: CameraRoom,
-        keeper: Keeper,
-        advisor: Advisor,
-        pusher: Pusher,
-        bus: MemoryBus,
-    ) -> None:
-        self._loop, app = asyncio.get_running_loop(), create_app(studio, advisor, pusher)
+    async def _run(self, core: Core, room: CameraRoom, app: VitalsRoutes, vitals: Vitals) -> None:
+        self._loop = asyncio.get_running_loop()
         try:
-            await studio.office.set_up("Organiser", self._settings)
-            async with serve_app(app, self._doors.listener, self._doors.tls), asyncio.TaskGroup() as tasks:
-                endless = [tasks.create_task(part.run()) for part in (hall, room, studio, advisor, pusher)]
-                tasks.create_task(keeper.run())
-                relaying = tasks.create_task(hall.relay_events())
-                while not self._stopping.is_set():
-                    await asyncio.sleep(POLL_INTERVAL)
-                await hall.stop()
-                await bus.close(OBSERVED)  # The keeper and the relay end when they have dealt with all before this.
-                await relaying
-                for task in endless:
-                    task.cancel()
-        except ExceptionGroup as failures:
-            raise _first(failures) from None
+            await core.studio.office.set_up("Organiser", self._settings)
+            with first_failure():
+                async with serve_app(app, self._doors.listener, self._doors.tls):
+                    await core.run(self._stopping, vitals.run())
         finally:
             self.stop()
-            hall.stop_feeds()
             await room.close()
 
 
 def _path(path: str | Path | None) -> Path | None:
     return None if path is None else Path(path)
-
-
-def _first(error: Exception) -> Exception:
-    return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error

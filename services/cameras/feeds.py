@@ -1,54 +1,45 @@
 """One board's share of a camera or a file, as its worker wants it."""
 
 import logging
-import os
-import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ...broadcast.messages import CameraState
 from ...broadcast.reports import FeedKind
 from ...game.commands import Resume
 from ...game.events import Update
 from ...game.record import Record
-from ...models.vision.layout import Layout
 from ...stream.frame import Frame
 from ...stream.live import Live
 from ...stream.source import Footage
 from ..follower import Follower
+from ..hall import Hall
 from ..recording import nothing_seen
-from ..resuming import goes_on
+from ..resuming import goes_on, opens_mid_game
 from ..store import Bookmark, Store
+from .eye import Eye, cores
 
 log = logging.getLogger(__name__)
 
-_readers = threading.BoundedSemaphore(max(2, os.cpu_count() or 2))
-"""More boards being read at once than there are cores would only take more memory."""
 
-
-class PictureFeed(ABC):
+class PictureFeed(Eye):
     """See `services.feed.Feed`."""
 
     kind: FeedKind = "camera"
 
     def __init__(self, board: int, source: Live | Footage, store: Store, fen: str | None, weights: Path | None) -> None:
-        self.board, self.name = board, source.name
+        super().__init__(board, source)
+        self.name = source.name
         self.follower = Follower(fen=fen, weights=weights)
-        self.frame: Frame | None = None
-        """The latest that was waited for."""
-        self._source, self._store, self._fen, self._weights = source, store, fen, weights
-        self._stopping = threading.Event()
-        self._seat: tuple[Layout, int] | None = None
-        self._watched: tuple[Layout, int] | None = None
+        self._store, self._fen, self._weights = store, fen, weights
 
-    def take_seat(self, layout: Layout, seat: int) -> None:
-        """It holds from the next look."""
-        self._seat = layout, seat
+    @property
+    def problem(self) -> str | None:
+        return self.follower.problem
 
     def start(self, last: Record | None) -> bool:
-        if resumed := last is not None and goes_on(self._store, self.board, self._source, self._fen, self._weights):
+        if resumed := last is not None and goes_on(self._store, self.board, self._fen, self._is_mid_game()):
             self.follower = Follower(fen=self._fen, weights=self._weights, resume=last)
         return resumed
 
@@ -56,10 +47,9 @@ class PictureFeed(ABC):
     def wait(self) -> bool: ...
 
     def look(self) -> Update:
-        if (seat := self._seat) and seat is not self._watched:
+        if seat := self._new_seat():
             self.follower.watch(*seat)
-            self._watched = seat
-        with _readers:
+        with cores:
             return self.follower.see(frame) if (frame := self._frame_to_read()) else Update()
 
     def finish(self) -> Update:
@@ -71,12 +61,6 @@ class PictureFeed(ABC):
     def reopen(self) -> Update:
         return self.follower.command(Resume())
 
-    def stop(self) -> None:
-        self._stopping.set()
-
-    @abstractmethod
-    def state(self) -> CameraState: ...
-
     def crop(self) -> bytes | None:
         return self.follower.crop
 
@@ -86,35 +70,33 @@ class PictureFeed(ABC):
     def _frame_to_read(self) -> Frame | None:
         return self.frame
 
+    def _is_mid_game(self) -> bool | None:
+        """None unless it is a file that has not been played before."""
+        return None
+
 
 class LiveFeed(PictureFeed):
-    """Stopping it leaves the camera running, for its other boards."""
-
-    _source: Live
+    def __init__(self, board: int, source: Live, store: Store, fen: str | None, weights: Path | None) -> None:
+        super().__init__(board, source, store, fen, weights)
+        self._camera = source
 
     def wait(self) -> bool:
-        self.frame = (frame := self._source.frame_after(self.frame, self._stopping.is_set)) or self.frame
+        self.frame = (frame := self._camera.frame_after(self.frame, self._stopping.is_set)) or self.frame
         return frame is not None
 
-    def state(self) -> CameraState:
-        if trouble := self._source.trouble:
-            return CameraState(state="lost", problem=trouble)
-        return CameraState(state="live", problem=self.follower.problem)
-
     def _frame_to_read(self) -> Frame | None:
-        self.frame = self._source.newest  # A newer may have come while it waited its turn.
+        self.frame = self._camera.newest  # A newer may have come while it waited its turn.
         return self.frame
 
 
 class FootageFeed(PictureFeed):
     """Plays a file at its own speed, once: from its bookmark, however often the server is restarted."""
 
-    _source: Footage
-
     def __init__(self, board: int, source: Footage, store: Store, fen: str | None, weights: Path | None) -> None:
         super().__init__(board, source, store, fen, weights)
-        self._bookmark = store.bookmark(board, footage := source.fingerprint()) or Bookmark(footage)
-        self._played_before = self._ended = self._bookmark.ended
+        stored = store.bookmark(board, footage := source.fingerprint())
+        self._unplayed, self._bookmark = None if stored else source, stored or Bookmark(footage)
+        self._played_before = self.ended = self._bookmark.ended
         self._frames: Iterator[Frame] = source.play(self._bookmark.time)
         self._has_game = self._failed = False
 
@@ -139,24 +121,34 @@ class FootageFeed(PictureFeed):
 
     def finish(self) -> Update:
         """Raises BoardcastError if the file showed no game. It then counts as unplayed, and may be tried again."""
-        if self._played_before or self._source.stopped:
+        if self._played_before or self.source.stopped:
             return Update()
-        update, self._ended = self.follower.finish(), True
+        update, self.ended = self.follower.finish(), True
         self._has_game |= bool(update.events)
         self._bookmark = replace(self._bookmark, ended=True)
         if not (self._saw_a_game or self._failed):
             raise nothing_seen(self.name, self.follower)
         return update
 
-    def stop(self) -> None:
-        self._source.stop()
-
-    def state(self) -> CameraState:
-        return CameraState(state="ended") if self._ended else CameraState(state="live", problem=self.follower.problem)
-
     def bookmark(self) -> Bookmark | None:
         return self._bookmark if self._saw_a_game else None
+
+    def _is_mid_game(self) -> bool | None:
+        return self._unplayed and opens_mid_game(self._unplayed, self._weights)
 
     @property
     def _saw_a_game(self) -> bool:
         return self.follower.readings > 0 and self._has_game
+
+
+class LocalSockets:
+    """See `eye.Sockets`. Each board is read and tracked in this process."""
+
+    def __init__(self, hall: Hall, store: Store, weights: Path | None) -> None:
+        self.plug, self.unplug = hall.plug, hall.unplug
+        self._store, self._weights = store, weights
+
+    def eye(self, board: int, source: Live | Footage, fen: str | None) -> PictureFeed:
+        if isinstance(source, Footage):
+            return FootageFeed(board, source, self._store, fen, self._weights)
+        return LiveFeed(board, source, self._store, fen, self._weights)

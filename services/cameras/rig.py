@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Generic
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ...models.vision.layout import NO_BOARD, NOT_AT_CORNERS, Layout, Seat
 from ...stream.frame import Frame
 from ...stream.live import Live
 from ...stream.source import Footage
-from .feeds import PictureFeed
+from .eye import E, Eye
 from .sight import MOST_HIDDEN, battery_trouble, outline_of, sentence, sight
 
 MOVED = 0.02
@@ -26,12 +27,12 @@ REMEDIES = {
 }
 
 
-class Rig:
+class Rig(Generic[E]):
     """`camera` is None for a source on the command line. Only the event loop touches it."""
 
-    def __init__(self, camera: Camera | None, source: Live | Footage, feeds: Sequence[PictureFeed]) -> None:
-        self.camera, self.source, self.feeds = camera, source, feeds
-        self.boards = [feed.board for feed in feeds]
+    def __init__(self, camera: Camera | None, source: Live | Footage, eyes: Sequence[E]) -> None:
+        self.camera, self.source, self.eyes = camera, source, eyes
+        self.boards = [eye.board for eye in eyes]
         self.view = f"{camera.id if camera else source.name} {self.boards}"
         self._by_hand: dict[int, Outline] | None = None
         self._seats: dict[int, Seat] = {}
@@ -43,7 +44,7 @@ class Rig:
     def frame(self) -> Frame | None:
         if isinstance(self.source, Live):
             return None if self.source.trouble else self.source.newest
-        return self.feeds[0].frame
+        return self.eyes[0].frame
 
     def lay_out(self, registry: Registry, weights: Path | None) -> None:
         """Seats the boards, at first and whenever corners have been set or dropped."""
@@ -61,8 +62,8 @@ class Rig:
             ousted = shares is not None and board not in by_hand and covered(shares, held)
             self._seats[board] = Seat(None if ousted else shares, by_hand=board in by_hand)
         self._by_hand, layout = by_hand, Layout(weights, list(self._seats.values()))
-        for index, feed in enumerate(self.feeds):
-            feed.take_seat(layout, index)
+        for index, eye in enumerate(self.eyes):
+            eye.take_seat(layout, index)
 
     def moved(self, registry: Registry) -> list[Place]:
         """The places that are worth storing. A file has none, so that it always plays alike."""
@@ -82,10 +83,10 @@ class Rig:
                 self._clear[board] = time.monotonic()
 
     def sights(self) -> tuple[Sight, ...]:
-        return tuple(map(self._sight, self.feeds))
+        return tuple(map(self._sight, self.eyes))
 
     def report(self, battery: Battery | None) -> CameraReport:
-        feed, frame, sights = self.feeds[0].state(), self.frame, self.sights()
+        feed, frame, sights = self.eyes[0].state(), self.frame, self.sights()
         problem = feed.problem if feed.state == "lost" else None
         troubles = [problem and sentence(problem), battery_trouble(battery)]
         troubles += [one.advice and (f"Board {one.board}: " * (len(sights) > 1) + one.advice) for one in sights]
@@ -95,15 +96,15 @@ class Rig:
             name=self.source.name,
             state="down" if problem else "ended" if feed.state == "ended" else "up",
             problem=problem,
-            size=frame and (frame.image.shape[1], frame.image.shape[0]),
+            size=frame and frame.size,
             battery=battery,
             boards=sights,
             troubles=tuple(filter(None, troubles)),
         )
 
-    def _sight(self, feed: PictureFeed) -> Sight:
-        board, seat, frame = feed.board, self._seats[feed.board], self.frame
-        by_hand, problem = (self._by_hand or {}).get(board), feed.follower.problem
+    def _sight(self, eye: Eye) -> Sight:
+        board, seat, frame = eye.board, self._seats[eye.board], self.frame
+        by_hand, problem = (self._by_hand or {}).get(board), eye.problem
         problem = PAUSED if board in self._paused else problem and REMEDIES.get(problem, problem)
         if frame is None or problem or seat.place is None:
             advice = sentence(problem) if frame and problem else None

@@ -21,3 +21,21 @@ VitalsHost = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to serve
 VitalsPort = Annotated[
     int | None, typer.Option(min=0, max=65535, metavar="N", help="The port for those two.", show_default="none")
 ]
+Data = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where games are kept.", show_default="your user data folder")
+]
+Lichess = Annotated[str, typer.Option(metavar="URL", help="The Lichess server that rounds are pushed to.")]
+Mqtt = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL", envvar="BOARDCAST_MQTT", help="The venue's broker: mqtt://user:password@host:1883/prefix."
+    ),
+]
+Relay = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="URL",
+        envvar="BOARDCAST_RELAY",
+        help="A public broadcaster to send the delayed games to: wss://host. Its key goes in BOARDCAST_RELAY_KEY.",
+    ),
+]

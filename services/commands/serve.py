@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Fen, Host, Port, Weights
+from .options import Data, Fen, Host, Lichess, Mqtt, Port, Relay, Weights
 
 log = logging.getLogger(__name__)
 
@@ -22,12 +22,12 @@ def serve(
     ] = None,
     port: Port = 8000,
     host: Host = "127.0.0.1",
-    data: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where games are kept.", show_default="your user data folder")
-    ] = None,
+    data: Data = None,
     fen: Fen = None,
     weights: Weights = None,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="The move model, as for `suggest`.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The move model, as for `suggest`; `none` for no advice.")
+    ] = None,
     engine: Annotated[
         str | None,
         typer.Option(metavar="PROGRAM", help="A UCI engine, or `none`.", show_default="Stockfish, if installed"),
@@ -36,9 +36,9 @@ def serve(
         Path | None, typer.Option(metavar="FILE", help="Your own PEM certificate for HTTPS.", show_default="generated")
     ] = None,
     key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key, if that is apart.")] = None,
-    lichess: Annotated[
-        str, typer.Option(metavar="URL", help="The Lichess server that rounds are pushed to.")
-    ] = "https://lichess.org",
+    lichess: Lichess = "https://lichess.org",
+    mqtt: Mqtt = None,
+    relay: Relay = None,
 ) -> None:
     """Broadcast a tournament or record a club: cameras, the arbiter's console and live pages."""
     from urllib.parse import quote
@@ -58,6 +58,8 @@ def serve(
         certificate=certificate,
         key=key,
         lichess=lichess,
+        mqtt=mqtt,
+        relays=relay or (),
     )
     with on_stop_signal(server.stop), server:
         log.info("Watch at %s", server.url)

@@ -1,6 +1,7 @@
 """Dialling Redis, and saying what went wrong without the password."""
 
 import asyncio
+import time
 
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
@@ -11,6 +12,7 @@ from redis.exceptions import TimeoutError as RedisTimeout
 from ...game.errors import BoardcastError
 from ...stream.address import escape_login, redact
 
+RETRY_DELAY = 0.25
 TIMEOUT = 5.0
 """Seconds. It must exceed the longest wait for a letter."""
 
@@ -47,10 +49,15 @@ def heed_cancellation() -> None:
         raise asyncio.CancelledError
 
 
-async def reach(redis: Redis, url: str) -> None:
-    """Raises BoardcastError unless Redis answers."""
-    try:
-        await redis.time()
-    except (RedisError, OSError, TypeError) as error:
-        await redis.aclose()
-        raise BoardcastError(f"cannot use Redis: {explain(error, url)}") from None
+async def reach(redis: Redis, url: str, patience: float = 0.0) -> None:
+    """Raises BoardcastError unless Redis answers. It is tried for so many seconds, unless it refuses."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            await redis.time()
+            return
+        except (RedisError, OSError, TypeError) as error:
+            if isinstance(error, AuthenticationError | ResponseError | TypeError) or time.monotonic() >= deadline:
+                await redis.aclose()
+                raise BoardcastError(f"cannot use Redis: {explain(error, url)}") from None
+        await asyncio.sleep(RETRY_DELAY)

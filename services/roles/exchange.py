@@ -18,7 +18,7 @@ from redis.exceptions import RedisError
 
 from ...game.errors import BoardcastError
 from ...game.record import Frozen
-from .connection import connect, explain, heed_cancellation
+from .connection import RETRY_DELAY, connect, explain, heed_cancellation
 
 STORE = "store"
 """The one store's name. Other processes make theirs up."""
@@ -30,7 +30,6 @@ ABANDONED = 60
 MAX_ANSWERING = 1024
 AT_ONCE = 256
 BLOCK_MILLISECONDS = 1000
-RETRY_DELAY = 0.25
 PATIENCE = 5.0
 
 L = TypeVar("L", bound=BaseModel)

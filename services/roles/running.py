@@ -1,15 +1,25 @@
 """A role's process: on the exchange, on the store's roll, and at work until it is told to stop."""
 
 import asyncio
+import logging
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
+from ...broadcast.webserver import serve_app
+from ..listener import listen, url_of
 from ..signals import on_stop_signal
 from ..tasks import Loop, first_failure, in_background, until_set
+from ..vitals import Vitals, VitalsRoutes
 from .connection import reach
 from .crew import Membership
 from .exchange import STORE, Exchange
+
+START_PATIENCE = 10.0
+"""Seconds for which a Redis that is still starting is waited for."""
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,7 @@ class Shift:
 
     exchange: Exchange
     membership: Membership
+    vitals: Vitals
 
 
 Work = Callable[[Shift], Loop]
@@ -34,12 +45,29 @@ def run_role(role: str, redis: str, work: Work, *, host: str = "127.0.0.1", port
 async def work_until(
     stopping: threading.Event, role: str, redis: str, work: Work, *, host: str = "127.0.0.1", port: int | None = None
 ) -> None:
-    """Raises BoardcastError if Redis cannot be used at the start. Later it is waited for."""
-    exchange = Exchange(redis, role)
-    await reach(exchange.redis, redis)
-    shift = Shift(exchange, Membership(exchange))
+    async with on_shift(role, redis, host, port) as shift, in_background(work(shift), shift.membership.run()):
+        await until_set(stopping)
+
+
+@asynccontextmanager
+async def on_shift(role: str, redis: str, host: str, port: int | None) -> AsyncIterator[Shift]:
+    """Raises BoardcastError if Redis cannot be used at the start. Later it is waited for, however long."""
+    exchange, vitals = Exchange(redis, role), Vitals(role)
+    shift, routes = Shift(exchange, Membership(exchange), vitals), VitalsRoutes(vitals)
+    vitals.check("redis", "Redis cannot be reached", lambda: not exchange.trouble)
+    if role != STORE:
+        vitals.check(
+            "store", "the store is away, or runs another release", lambda: not shift.membership.trouble
+        )
+    vitals.total(
+        "letters", "Letters through Redis", lambda: {"sent": exchange.sent, "received": exchange.received}, by="way"
+    )
     with first_failure():
-        async with in_background(exchange.run()):
-            greeting = [] if role == STORE else [shift.membership.run()]
-            async with in_background(work(shift), *greeting):
-                await until_set(stopping)
+        async with AsyncExitStack() as stack:
+            if port is not None:
+                listener = stack.enter_context(listen(host, port))
+                await stack.enter_async_context(serve_app(routes, listener))
+                log.info("Health and metrics at %s", url_of(listener))
+            await reach(exchange.redis, redis, START_PATIENCE)
+            await stack.enter_async_context(in_background(exchange.run(), vitals.run()))
+            yield shift
