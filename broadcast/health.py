@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ..game.clerk import EARNEST
@@ -26,6 +27,8 @@ LOOK, SOON, NOW = 1, 2, 3
 DRAINING, FLAT = 0.5, 0.2
 
 Games = dict[tuple[int, int | None], Indexed]
+Late = tuple[int, str]
+"""The number of a live round that has not begun on a board, and why not."""
 
 
 class Overseer:
@@ -34,11 +37,15 @@ class Overseer:
         self._rounds, self._boards, self._room = rounds, boards, room
 
     async def console(self, you: Staff) -> Console:
-        unchecked = await asyncio.to_thread(self._staff.archive.index, 0, math.inf, unchecked=True)
+        most = MAX_TO_SIGN + len(self._staff.hub.shown)  # Those that are still being played are among them.
+        unchecked = await asyncio.to_thread(self._staff.archive.index, 0, math.inf, unchecked=True, limit=most)
         rounds = self._sheets.rounds(self._registry.tournament.id)
         games = await self._games_of(rounds)
         batteries = {sight.board: each.battery for each in await self._room.reports() for sight in each.boards}
-        healths = [self._health(shown, batteries.get(shown.number)) for shown in self._staff.hub.shown.values()]
+        late = self._not_begun(rounds)
+        healths = [
+            self._health(shown, batteries.get(number), late[number]) for number, shown in self._staff.hub.shown.items()
+        ]
         return Console(
             you=you,
             event=self._registry.tournament,
@@ -99,12 +106,12 @@ class Overseer:
             return f"Round {occupant.number} is still being played on this board."
         return "Marked as late: start it when the players sit down." if pairing.late else "It was never started."
 
-    def _health(self, shown: Shown, battery: Battery | None) -> Health:
+    def _health(self, shown: Shown, battery: Battery | None, late: list[Late]) -> Health:
         board, record = shown.number, shown.game and shown.game.record
         table = self._registry.get(Table, board) or Table(id=board)
         pairing, aside = self._sheets.pairing(board, record and record.game), self._boards.game_aside(board)
         repetitions, quiet_plies = counts(record) if record else (0, 0)
-        troubles = [*self._feed_troubles(shown, table), *self._round_troubles(board, aside)]
+        troubles = [*self._feed_troubles(shown, table), *_round_troubles(late, aside)]
         if record:
             troubles += _game_troubles(record, aside, repetitions, quiet_plies)
         if battery and not battery.charging and battery.level < DRAINING:
@@ -138,13 +145,21 @@ class Overseer:
         elif camera.problem:
             yield SOON if in_play else LOOK, camera.problem
 
-    def _round_troubles(self, board: int, aside: Record | None) -> Iterator[tuple[int, str]]:
-        for its_round in self._sheets.rounds(self._registry.tournament.id):
+    def _not_begun(self, rounds: list[Round]) -> defaultdict[int, list[Late]]:
+        """By board."""
+        late: defaultdict[int, list[Late]] = defaultdict(list)
+        for its_round in rounds:
             for pairing in self._sheets.pairings(its_round.id) if its_round.state == "live" else ():
-                if pairing.board == board and (why := self._waiting(its_round, pairing)):
-                    is_played = aside is not None and len(aside.plies) >= EARNEST
-                    state = "has not begun here, but a game is being played" if is_played else "has not begun here"
-                    yield SOON if is_played else LOOK, f"round {its_round.number} {state}. {why}"
+                if why := self._waiting(its_round, pairing):
+                    late[pairing.board].append((its_round.number, why))
+        return late
+
+
+def _round_troubles(late: list[Late], aside: Record | None) -> Iterator[tuple[int, str]]:
+    is_played = aside is not None and len(aside.plies) >= EARNEST
+    state = "has not begun here, but a game is being played" if is_played else "has not begun here"
+    for number, why in late:
+        yield SOON if is_played else LOOK, f"round {number} {state}. {why}"
 
 
 def _game_troubles(record: Record, aside: Record | None, repetitions: int, quiet: int) -> Iterator[tuple[int, str]]:

@@ -1,6 +1,9 @@
 """The database's tables, as the steps that lead from one schema version to the next."""
 
 APPLICATION_ID = int.from_bytes(b"BCst")
+UNCHECKED = """json_extract(digest, '$.plies') AND NOT json_extract(digest, '$.signed')
+    AND (json_extract(digest, '$.doubts') OR json_extract(digest, '$.status') != 'finished')"""
+"""The games that a person has yet to look at. A query gets their index only by asking in these very words."""
 
 STEPS = (
     f"""
@@ -30,5 +33,7 @@ STEPS = (
     CREATE TABLE documents (kind TEXT NOT NULL, id INTEGER NOT NULL, body TEXT, PRIMARY KEY (kind, id));
     CREATE TABLE journal (id INTEGER PRIMARY KEY, deed TEXT NOT NULL, undo TEXT, undone INTEGER NOT NULL DEFAULT 0);
     """,
+    # From version 3 the log may also hold `clock` events.
+    f"CREATE INDEX games_unchecked ON games (started) WHERE {UNCHECKED};",
 )
 SCHEMA_VERSION = len(STEPS)

@@ -14,11 +14,12 @@ from ..broadcast.archive import DatedRecord, Digest, Indexed, Logged, after_even
 from ..game.errors import BoardcastError
 from ..game.events import Event, Update
 from .database import Database
+from .schema import UNCHECKED
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 _ALL = 2**62
-_UNCHECKED = """AND json_extract(digest, '$.plies') AND NOT json_extract(digest, '$.signed')
-    AND (json_extract(digest, '$.doubts') OR json_extract(digest, '$.status') != 'finished')"""
+_GAMES_AT_HAND = 2
+"""Of each board: its main game, and one that is played aside or is being corrected."""
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,18 @@ class Bookmark:
     ended: bool = False
 
 
+Addition = tuple[int, int, Update, Bookmark | None]
+"""The arguments of `Store.append`."""
+
+
 class Store:
     """Owns a data folder until it is closed. Any thread may call it; every failure is a BoardcastError."""
 
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder)
         self._select = self.database.select
-        self._latest: dict[int, DatedRecord] = {}
-        """The game that each board last wrote to, so that a move does not cost a reading of its whole game."""
+        self._latest: dict[int, dict[int, DatedRecord]] = {}
+        """The games that each board last wrote to, so that a move does not cost a reading of its whole game."""
         with ExitStack() as undo:
             undo.callback(self.close)
             self._complete_index()
@@ -49,26 +54,35 @@ class Store:
 
     def append(self, board: int, first: int, update: Update, bookmark: Bookmark | None = None) -> list[Logged]:
         """Stores events numbered from `first`, with their pictures, all or none. Returns those that were no repeats."""
+        return self.append_all([(board, first, update, bookmark)])
+
+    def append_all(self, additions: Iterable[Addition]) -> list[Logged]:
+        """Several appends, of any boards, for one wait on the disk. All or none."""
+        logged, games = list[Logged](), dict[tuple[int, int], Logged]()
         with self.database.transaction() as db:
-            now, logged, games = time.time(), list[Logged](), dict[int, Logged]()
-            for seq, event in self._new_events(db, board, first, update.events):
-                before = games[event.game].after if event.game in games else self._standing(board, event.game)
-                entry = Logged(board, seq, now, event, before and before.record, after_event(before, event, now))
-                logged.append(entry)
-                games[event.game] = entry
-                row = (board, seq, event.game, now, event.model_dump_json())
-                db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", row)
-            for game, entry in games.items():
+            now = time.time()
+            for board, first, update, bookmark in additions:
+                for seq, event in self._new_events(db, board, first, update.events):
+                    key = board, event.game
+                    before = games[key].after if key in games else self._standing(*key)
+                    games[key] = Logged(
+                        board, seq, now, event, before and before.record, after_event(before, event, now)
+                    )
+                    logged.append(games[key])
+                    row = (board, seq, event.game, now, event.model_dump_json())
+                    db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", row)
+                pictures = [(board, key, jpeg, now) for key, jpeg in update.pictures.items()]
+                db.executemany("INSERT OR IGNORE INTO pictures VALUES (?, ?, ?, ?)", pictures)
+                if bookmark:
+                    row = (board, bookmark.footage, bookmark.time, bookmark.ended)
+                    db.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", row)
+            for key, entry in games.items():
                 record, started = entry.after.record, entry.after.started
-                row = (board, game, entry.seq, started, now, record.aside, Digest.of(record).model_dump_json())
+                row = (*key, entry.seq, started, now, record.aside, Digest.of(record).model_dump_json())
                 db.execute("INSERT OR REPLACE INTO games VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-            pictures = [(board, key, jpeg, now) for key, jpeg in update.pictures.items()]
-            db.executemany("INSERT OR IGNORE INTO pictures VALUES (?, ?, ?, ?)", pictures)
-            if bookmark:
-                row = (board, bookmark.footage, bookmark.time, bookmark.ended)
-                db.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", row)
-        if logged:
-            self._latest[board] = logged[-1].after
+        for (board, game), entry in games.items():
+            others = [each for each in self._latest.get(board, {}).items() if each[0] != game]
+            self._latest[board] = dict([*others, (game, entry.after)][-_GAMES_AT_HAND:])
         return logged
 
     def boards(self) -> list[int]:
@@ -98,8 +112,9 @@ class Store:
         games = self._select("SELECT game FROM games WHERE board = ? AND updated > ?", board, since)
         return sorted((entry for (game,) in games for entry in self._log(board, game, through)), key=lambda e: e.seq)
 
-    def index(self, start: float, end: float, *, unchecked: bool = False) -> list[Indexed]:
-        return self._index(f"started >= ? AND started < ? AND NOT aside {_UNCHECKED * unchecked}", start, end)
+    def index(self, start: float, end: float, *, unchecked: bool = False, limit: int | None = None) -> list[Indexed]:
+        condition = "started >= ? AND started < ? AND NOT aside" + f" AND {UNCHECKED}" * unchecked
+        return self._index(condition, start, end, limit=limit)
 
     def indexed(self, games: Iterable[tuple[int, int]]) -> list[Indexed]:
         keys = "SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)"
@@ -134,12 +149,12 @@ class Store:
         if gone:
             self.database.scrub()
 
-    def _index(self, condition: str, *values: float | str) -> list[Indexed]:
+    def _index(self, condition: str, *values: float | str, limit: int | None = None) -> list[Indexed]:
         query = f"""SELECT board, game, seq, started, digest FROM games
-            WHERE digest IS NOT NULL AND {condition} ORDER BY started DESC, board"""
+            WHERE digest IS NOT NULL AND {condition} ORDER BY started DESC, board LIMIT ?"""
         return [
             Indexed(board, game, seq, started, Digest.model_validate_json(digest))
-            for board, game, seq, started, digest in self._select(query, *values)
+            for board, game, seq, started, digest in self._select(query, *values, -1 if limit is None else limit)
         ]
 
     def _new_events(
@@ -156,8 +171,7 @@ class Store:
         return numbered[repeats:]
 
     def _standing(self, board: int, game: int) -> DatedRecord | None:
-        latest = self._latest.get(board)
-        return latest if latest and latest.record.game == game else self.game(board, game)
+        return self._latest.get(board, {}).get(game) or self.game(board, game)
 
     def _log(self, board: int, game: int, through: int) -> list[Logged]:
         query = "SELECT seq, stored_at, body FROM events WHERE board = ? AND game = ? AND seq <= ? ORDER BY seq"

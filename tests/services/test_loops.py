@@ -5,6 +5,7 @@ import threading
 from contextlib import closing
 
 import pytest
+from boardcast.game.errors import BoardcastError
 from boardcast.game.events import Update, fold
 from boardcast.services import keeper
 from boardcast.services.bus import MemoryBus, Topic
@@ -62,6 +63,25 @@ def test_an_event_is_stored_before_it_is_sent_and_a_repeat_is_not_sent_again(sto
             (seq, event, True) for seq, event in enumerate(LOG, 1)
         ]
         assert [sent[-1][0].after.record] == fold(LOG)
+
+    run(scenario())
+
+
+def test_what_waits_is_stored_at_once_and_a_bad_update_loses_none_before_it(store):
+    async def scenario():
+        bus, commits = MemoryBus(), []
+        outbox, keeping = bus.subscribe(STORED), asyncio.create_task(Keeper(store, bus, lambda: False).run())
+        store.database._writer.set_trace_callback(lambda statement: statement == "COMMIT" and commits.append(1))
+        for seq, event in enumerate(LOG[:3], 1):
+            for board in range(1, 11):
+                await bus.publish(OBSERVED, Observed(board, seq, Update([event])))
+        stored = [await anext(outbox) for _ in range(30)]
+        assert (len(commits), [each.after.record for each in stored[-10:]]) == (1, fold(LOG[:3]) * 10)
+        await bus.publish(OBSERVED, Observed(1, 4, Update(LOG[3:])))
+        await bus.publish(OBSERVED, Observed(2, 9, Update(LOG[3:])))
+        with pytest.raises(BoardcastError, match="event 9 of board 2"):
+            await keeping
+        assert [store.game(1, 1).record] == fold(LOG)
 
     run(scenario())
 

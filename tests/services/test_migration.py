@@ -1,9 +1,14 @@
-"""A data folder as the first release left it."""
+"""A data folder as an earlier release left it."""
 
+import math
 import sqlite3
 import time
 from contextlib import closing
 
+from boardcast.game.events import StatusChanged, Update
+from boardcast.services.store import Store
+
+from tests.support.games import events_of
 from tests.support.hall import hall, ok
 
 VERSION_1 = """
@@ -63,3 +68,15 @@ def test_version_1_opens_whole_and_a_damaged_game_spoils_no_other(tmp_path):
             "0-1",
             b"\xff\xd8",
         )
+
+
+def test_version_2_gains_an_index_of_unchecked_games_and_the_console_reads_by_it(tmp_path):
+    with closing(Store(tmp_path)) as store:
+        store.append(1, 1, Update([*events_of("e4"), StatusChanged(game=1, status="finished", result="1-0")]))
+        store.append(2, 1, Update(events_of("d4")))
+        store.database._writer.executescript("DROP INDEX games_unchecked; PRAGMA user_version = 2")
+    with closing(Store(tmp_path)) as store:
+        store.database._reader.set_trace_callback((queries := []).append)
+        assert [row.board for row in store.index(0, math.inf, unchecked=True)] == [2]
+        assert "games_unchecked" in str(store.database.select(f"EXPLAIN QUERY PLAN {queries[0].replace('Inf', '9e9')}"))
+        assert [row.board for row in store.index(0, math.inf)] == [2, 1]
