@@ -22,17 +22,17 @@ from .studio import Studio
 
 
 def create_app(studio: Studio, adviser: Adviser, pusher: Pusher) -> FastAPI:
-    app = bare_app()
+    app, audiences = bare_app(), studio.audiences
     app.add_middleware(InTurn, registry=studio.registry)
     app.add_middleware(Guard, identify=studio.access.identify)
     for routes in (
         live_routes(studio),
-        game_routes(studio.audiences.of),
+        game_routes(audiences.of),
         picture_routes(studio),
         advice_routes(studio, adviser),
-        featured_routes(lambda staff: (studio.audiences.staff if staff else studio.audiences.public).hub.boards()),
-        event_routes(studio.audiences.of),
-        archive_routes(studio.audiences.of),
+        featured_routes(lambda staff: (audiences.staff if staff else audiences.public).hub.boards(lean=True)),
+        event_routes(audiences.of),
+        archive_routes(audiences.of),
         arbiter_routes(studio),
         camera_routes(studio.registry, studio.room),
         lichess_routes(studio.registry, pusher),

@@ -12,11 +12,12 @@ from .guard import READING, refusal
 from .messages import Refusal
 
 
-def bare_app() -> FastAPI:
+def bare_app(*, is_described: bool = True) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(
         title="Boardcast",
         version=version("boardcast"),
+        openapi_url="/openapi.json" if is_described else None,
         docs_url=None,
         redoc_url=None,
         responses={"4XX": {"model": Refusal, "description": "Refused"}},

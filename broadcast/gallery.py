@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from cachetools import LRUCache
@@ -23,7 +23,9 @@ class Shelf(Protocol):
 
     def last_game(self, board: int) -> int: ...
 
-    def index(self, start: float, end: float) -> list[Indexed]: ...
+    def index(self, start: float, end: float, *, limit: int | None = None) -> list[Indexed]: ...
+
+    def indexed(self, games: Iterable[tuple[int, int]]) -> list[Indexed]: ...
 
 
 class Gallery(Vantage, ABC):

@@ -13,6 +13,7 @@ import typer
 from ..game.errors import BoardcastError
 from ..stream.address import redact
 from .commands.advisor import advisor
+from .commands.broadcast import broadcast
 from .commands.demo import demo
 from .commands.learn import learn
 from .commands.read import read
@@ -26,7 +27,7 @@ from .commands.uci import uci
 # Typer's own tracebacks can print local variables, and with them a camera's password.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-for command in (demo, record, read, serve, suggest, uci, learn, export, advisor):
+for command in (demo, record, read, serve, suggest, uci, learn, export, advisor, broadcast):
     app.command()(command)
 app.add_typer(train, name="train")
 

@@ -6,7 +6,6 @@ from fastapi import APIRouter, HTTPException, Response
 
 from ...game.errors import BoardcastError
 from ..cameras import (
-    MAX_CAMERAS,
     Camera,
     CameraChange,
     CameraForm,
@@ -91,8 +90,9 @@ def _change_routes(registry: Registry, room: Room) -> APIRouter:
                 raise BoardcastError(reason)
             if camera.address and any(c.address == camera.address for c in registry.all(Camera) if c.id != camera.id):
                 raise BoardcastError("that camera has been added already; edit it to give it more boards")
-        if len({camera.id for camera in (*registry.all(Camera), *cameras)}) + len(room.fixed_boards()) > MAX_CAMERAS:
-            raise BoardcastError(f"one server takes at most {MAX_CAMERAS} cameras")
+        ids = {camera.id for camera in (*registry.all(Camera), *cameras)}
+        if len(ids) + len(room.fixed_boards()) > room.most_cameras:
+            raise BoardcastError(f"one server takes at most {room.most_cameras} cameras")
         boards = [board for camera in cameras for board in camera.boards]
         restored = [Table(id=table.id) for table in registry.all(Table) if table.removed and table.id in boards]
         text = f"{text} for {_named(boards)}"
