@@ -1,6 +1,7 @@
 """One copy of each vision network for all boards, which may run it at once."""
 
 import threading
+import zlib
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import onnxruntime
 
 from ..runtime import open_network
 
-MAX_NETWORKS = 4
+MAX_NETWORKS = 6
 
 _loading = threading.Lock()
 
@@ -22,3 +23,12 @@ def shared_network(path: Path) -> onnxruntime.InferenceSession:
 @lru_cache(MAX_NETWORKS)
 def _open_once(path: Path, _written: int) -> onnxruntime.InferenceSession:
     return open_network(path)
+
+
+def checksum(path: Path) -> str:
+    return _checksum_once(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(MAX_NETWORKS)
+def _checksum_once(path: Path, _written: int) -> str:
+    return str(zlib.crc32(path.read_bytes()))

@@ -1,22 +1,32 @@
 """The reader: what stands on each square of a rectified board."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 import numpy as np
 
 from ...game.errors import BoardcastError
 from ...game.reading import Floats
 from ..runtime import WEIGHTS, own_weights
-from .geometry import SQUARE, Image, playing_area
-from .networks import shared_network
+from .geometry import Image
+from .networks import checksum, shared_network
+
+log = logging.getLogger(__name__)
 
 Device = Literal["auto", "cpu", "torch-cpu", "cuda", "mps"]
 Precision = Literal["auto", "full", "half", "int8", "distilled"]
-CHEQUER = np.array([1 - 2 * ((row + column) % 2) for row in range(8) for column in range(8)])
+QUICK = ("int8", "distilled")
+"""Each is a file beside the full reader's, made from it, that runs on a CPU."""
+MADE_FROM = "reader"
+"""The key under which such a file notes the full reader's checksum."""
+OUTPUTS = ("squares", "features", "local")
+GPU_EXTRA = ("torch", "onnx")
 
 
 @dataclass(frozen=True)
@@ -48,35 +58,93 @@ class BoardReader(Protocol):
 
 
 class Reader:
-    batch, description = 1, "full precision on the CPU"
+    """In ONNX Runtime, a core to a call. `weights` is a full reader's file; `auto` is int8 if that has been made."""
 
-    def __init__(self, weights: Path | None = None) -> None:
-        self.lanes = os.cpu_count() or 1
-        self._network = shared_network(weights or WEIGHTS / "reader.onnx")
+    batch = 1
+
+    def __init__(self, weights: Path | None = None, precision: str = "auto") -> None:
+        full = weights or WEIGHTS / "reader.onnx"
+        if precision == "auto":
+            precision = "int8" if _has_quick(full, "int8") else _fall_back(full)
+        elif precision != "full" and not _has_quick(full, precision):
+            raise BoardcastError(_how_to_make(full, precision))
+        self._takes_bytes = precision != "full"
+        self._network = shared_network(quick_file(full, precision) if self._takes_bytes else full)
+        self.lanes = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.description = f"{precision if self._takes_bytes else 'full precision'} on the CPU"
 
     def read(self, view: Image) -> Squares:
-        outputs = self._network.run(["squares", "features", "local"], {"view": network_input(view)})
-        squares, features, local = (np.asarray(output)[0] for output in outputs)
-        odds = np.exp(squares[:, :13] - squares[:, :13].max(1, keepdims=True))
-        hidden = (1 + np.tanh(squares[:, 13] / 2)) / 2
-        return Squares(odds / odds.sum(1, keepdims=True), hidden, squares[:, 14:], features, local)
+        given = np.ascontiguousarray(view) if self._takes_bytes else network_input(view)
+        return answers(*map(np.asarray, self._network.run(OUTPUTS, {"view": given})))[0]
 
     def read_many(self, views: Sequence[Image]) -> list[Squares]:
         return [self.read(view) for view in views]
 
 
 def open_reader(weights: Path | None = None, *, device: str = "auto", precision: str = "auto") -> BoardReader:
-    """`weights` is a user's folder."""
-    if device not in ("auto", "cpu") or precision not in ("auto", "full"):
-        raise BoardcastError(f"there is no reader for --device {device} --precision {precision}")
-    return Reader(own_weights(weights)[0])
+    """`weights` is a user's folder. Left to choose, it takes half precision on a GPU, or else int8 on the CPU."""
+    for name, value, choices in (("device", device, get_args(Device)), ("precision", precision, get_args(Precision))):
+        if value not in choices:
+            raise BoardcastError(f"there is no {name} {value!r}: choose from {', '.join(choices)}")
+    full = own_weights(weights)[0]
+    if precision in QUICK and device not in ("auto", "cpu"):
+        raise BoardcastError(f"the {precision} reader does not run on {device}: use --device cpu")
+    if precision in QUICK or (precision != "half" and (device == "cpu" or (device == "auto" and not _has_gpu()))):
+        return Reader(full, precision)
+    if missing := [name for name in GPU_EXTRA if _version(name) is None]:
+        raise BoardcastError(
+            f"this needs the gpu extra ({missing[0]} is missing): in Boardcast's folder, run pip install '.[gpu]'"
+        )
+    from .torch_reader import TorchReader
+
+    return TorchReader(full, device.removeprefix("torch-"), precision)
 
 
-def far_left_light(view: Image) -> float:
-    """From 1 to -1: how regularly neighbouring squares alternate, and whether the far left one is light or dark."""
-    squares = playing_area(view).mean(2).reshape(8, SQUARE, 8, SQUARE).swapaxes(1, 2)
-    rim = np.r_[3:8, SQUARE - 8 : SQUARE - 3]  # a square's corners, which its piece seldom covers
-    shade = np.median(squares[:, :, rim][..., rim].reshape(8, 8, -1), axis=2)
-    sign = CHEQUER.reshape(8, 8)
-    across, down = (shade[:, :-1] - shade[:, 1:]) * sign[:, :-1], (shade[:-1] - shade[1:]) * sign[:-1]
-    return float(np.sign(np.r_[across.ravel(), down.ravel()]).mean())
+def answers(squares: Floats, features: Floats, local: Floats) -> list[Squares]:
+    """From the network's outputs for a batch of views."""
+    odds = np.exp(squares[..., :13] - squares[..., :13].max(-1, keepdims=True))
+    hidden = (1 + np.tanh(squares[..., 13] / 2)) / 2
+    parts = odds / odds.sum(-1, keepdims=True), hidden, squares[..., 14:], features, local
+    # Copies, or a reading that is kept would hold on to its whole batch.
+    return [Squares(*map(np.array, one)) for one in zip(*parts, strict=True)]
+
+
+def quick_file(full: Path, precision: str) -> Path:
+    return full.with_stem(f"{full.stem}-{precision}")
+
+
+def _has_quick(full: Path, precision: str) -> bool:
+    """One left over from earlier weights does not count: it would silently undo what was learnt since."""
+    if not (full.is_file() and (quick := quick_file(full, precision)).is_file()):
+        return False
+    return shared_network(quick).get_modelmeta().custom_metadata_map.get(MADE_FROM) == checksum(full)
+
+
+def _how_to_make(full: Path, precision: str) -> str:
+    if full.parent == WEIGHTS:
+        return f"no {precision} reader ships: run boardcast train {precision}, and give its folder to --weights"
+    return f"{full} has no {precision} form of its own: run boardcast train {precision} --out {full.parent}"
+
+
+@cache
+def _fall_back(full: Path) -> str:
+    """Says so once, however many cameras there are."""
+    shared_network(full)
+    log.info("Reading in full precision, which is slower. %s", _how_to_make(full, "int8"))
+    return "full"
+
+
+def _has_gpu() -> bool:
+    """Importing torch takes seconds and 200 MB, so a build that can have no GPU is not asked."""
+    if any((version := _version(name)) is None or version.endswith("+cpu") for name in GPU_EXTRA):
+        return False
+    from .torch_reader import gpus
+
+    return bool(gpus())
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None

@@ -16,7 +16,6 @@ import onnx
 import torch
 from google.protobuf.message import DecodeError
 from onnx import helper, numpy_helper
-from onnxscript.optimizer import fold_constants, remove_unused_nodes
 from torch import Tensor, nn
 
 from ....game.errors import BoardcastError
@@ -72,6 +71,8 @@ class Network(nn.Module):
         partial.replace(path)
 
     def _traced(self) -> onnx.ModelProto:
+        from onnxscript.optimizer import fold_constants, remove_unused_nodes  # not in the gpu extra
+
         network = copy.deepcopy(self).to("cpu", memory_format=torch.contiguous_format).eval()  # pyright: ignore
         batch = torch.export.Dim("batch")
         with _quietly():

@@ -2,13 +2,12 @@
 
 from collections import OrderedDict
 
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ....game.errors import BoardcastError
 
 IMAGENET = "timm/resnet18.a1_in1k"
+MEAN, SPREAD = 0.45, 0.225
 
 
 class Residual(nn.Module):
@@ -44,10 +43,13 @@ def resnet_stages(*, imagenet: bool = False) -> list[nn.Module]:
 
 
 def standardise(image: Tensor) -> Tensor:
-    return (image - 0.45) / 0.225
+    return (image - MEAN) / SPREAD
 
 
 def _imagenet_weights() -> dict[str, Tensor]:
+    from huggingface_hub import hf_hub_download  # not in the gpu extra, which only runs the networks
+    from safetensors.torch import load_file
+
     try:
         return load_file(hf_hub_download(IMAGENET, "model.safetensors"))
     except Exception as error:  # the hub's and its HTTP client's errors share no narrower base

@@ -16,8 +16,9 @@ from boardcast.models.training.film.truth import only_way
 from boardcast.models.training.film.video import write_video
 from boardcast.models.training.render.bodies import clearance
 from boardcast.models.training.render.camera import CORNERS
+from boardcast.models.vision.chequer import far_left_light
 from boardcast.models.vision.geometry import patches, rectify
-from boardcast.models.vision.reader import Reader, far_left_light
+from boardcast.models.vision.reader import Reader
 
 SIZE = (320, 240)
 
