@@ -8,6 +8,7 @@ has the game right up to that ply for good. Exits with 1 if a target is missed.
 import argparse
 import math
 import random
+import re
 import sys
 import tempfile
 import time
@@ -71,12 +72,19 @@ class Lap:
         return self.moves[:cut] == list(moves[:cut])
 
 
+def tell_troubles(log: Sequence[str]) -> None:
+    """All but the narration of the games."""
+    for line in log:
+        if not re.search(r"board \d+: (game \d|\d+\.)", line):
+            print(line, file=sys.stderr)
+
+
 @contextmanager
 def one_process(advice: bool) -> Iterator[Site]:
     flags = [] if advice else ["--model", "none", "--engine", "none"]
     with tempfile.TemporaryDirectory() as data, Process(*BOARDCAST, "serve", "--port", 0, "--data", data, *flags) as it:
         yield Site(it.url, Path(data, "token").read_text().strip(), [it.child.pid])
-        sys.stderr.write(it.stderr.partition("Games are kept in")[2].partition("\n")[2])
+        tell_troubles(it.stderr.partition("Games are kept in")[2].splitlines()[1:])
 
 
 @contextmanager
@@ -88,7 +96,7 @@ def roles(advice: bool) -> Iterator[Site]:
         cluster.wait()
         ready, processes = time.time(), (cluster.redis.process, *cluster.roles)
         yield Site(cluster.all("broadcast")[0].url, cluster.token, [process.child.pid for process in processes])
-        print(cluster.transcript(ready), file=sys.stderr)
+        tell_troubles(cluster.transcript(ready).splitlines())
 
 
 def playbacks(clips: Sequence[Clip]) -> list[Playback]:

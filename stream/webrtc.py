@@ -11,7 +11,7 @@ from aiortc.sdp import SessionDescription
 
 from ..game.errors import BoardcastError
 from .decoder import Decoder
-from .ice import bind
+from .ice import bind, take_in_bursts
 from .live import Live
 
 ALIVE = 2.0
@@ -59,6 +59,7 @@ class Session:
                 raise BoardcastError("the offer sends no video in VP8 or H.264")
             bind(self.peer, addresses)
             await self.peer.setLocalDescription(await self.peer.createAnswer())
+            take_in_bursts(self.peer)
         except BoardcastError:
             raise
         except Exception as error:  # aiortc's parser raises whatever a damaged line happens to cause.
