@@ -15,19 +15,22 @@ from ..stream.address import redact
 from .commands.advisor import advisor
 from .commands.broadcast import broadcast
 from .commands.demo import demo
+from .commands.ingest import ingest
 from .commands.learn import learn
 from .commands.read import read
 from .commands.record import record
 from .commands.serve import serve
+from .commands.store import store
 from .commands.suggest import suggest
 from .commands.train import train
 from .commands.train_search import export
 from .commands.uci import uci
+from .commands.worker import worker
 
 # Typer's own tracebacks can print local variables, and with them a camera's password.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-for command in (demo, record, read, serve, suggest, uci, learn, export, advisor, broadcast):
+for command in (demo, record, read, serve, suggest, uci, learn, export, store, ingest, worker, advisor, broadcast):
     app.command()(command)
 app.add_typer(train, name="train")
 

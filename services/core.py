@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
 
-import platformdirs
-
 from ..broadcast.app import create_app
 from ..broadcast.cameras import Room
 from ..broadcast.lichess import Pusher
@@ -50,10 +48,6 @@ class Outlets:
     lichess: str = LICHESS
     mqtt: str | None = None
     relays: Sequence[str] = ()
-
-
-def data_folder(given: str | Path | None) -> Path:
-    return platformdirs.user_data_path("boardcast", appauthor=False) if given is None else Path(given)
 
 
 class Core:

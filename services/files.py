@@ -43,3 +43,19 @@ class DatabaseFiles:
         with self._database.transaction() as db:
             db.execute(query, (kind, document))
         self._database.scrub()
+
+
+class NoFiles:
+    """For a registry that only copies another's documents."""
+
+    def documents(self) -> list[tuple[str, int, str | None]]:
+        return []
+
+    def write(self, edits: Sequence[Edit], deed: Deed | None) -> None: ...
+
+    def journal(self, before: int | None, count: int) -> list[JournalEntry]:
+        return []
+
+    def deed(self, entry: int) -> None: ...
+
+    def forget(self, kind: str, document: int) -> None: ...

@@ -112,6 +112,10 @@ class Hall:
         """Whether all that the board's worker has written is on disk."""
         return self._audiences.staff.seq(board) >= self.workers[board].seq
 
+    def is_in_play(self, board: int) -> bool:
+        game = self.workers[board].clerk.followed if board in self.workers else None
+        return bool(game and game.plies and game.is_open)
+
     def main_game(self, board: int) -> Record | None:
         return self.workers[board].clerk.main if board in self.workers else None
 

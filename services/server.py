@@ -20,7 +20,8 @@ from ..stream.ice import media_addresses
 from ..stream.sources import open_source
 from .cameras.feeds import LocalSockets
 from .cameras.room import CameraRoom
-from .core import LICHESS, Core, Outlets, data_folder
+from .core import LICHESS, Core, Outlets
+from .database import data_folder
 from .hall import Hall
 from .listener import Doors
 from .tasks import POLL_INTERVAL, first_failure

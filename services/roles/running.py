@@ -50,15 +50,16 @@ async def work_until(
 
 
 @asynccontextmanager
-async def on_shift(role: str, redis: str, host: str, port: int | None) -> AsyncIterator[Shift]:
-    """Raises BoardcastError if Redis cannot be used at the start. Later it is waited for, however long."""
+async def on_shift(role: str, redis: str, host: str, port: int | None, *, joined: bool = True) -> AsyncIterator[Shift]:
+    """Raises BoardcastError if Redis cannot be used at the start. Later it is waited for, however long.
+
+    Unless `joined`, the caller runs the exchange: a second store must not touch the first one's mailbox.
+    """
     exchange, vitals = Exchange(redis, role), Vitals(role)
     shift, routes = Shift(exchange, Membership(exchange), vitals), VitalsRoutes(vitals)
     vitals.check("redis", "Redis cannot be reached", lambda: not exchange.trouble)
     if role != STORE:
-        vitals.check(
-            "store", "the store is away, or runs another release", lambda: not shift.membership.trouble
-        )
+        vitals.check("store", "the store is away, or runs another release", lambda: not shift.membership.trouble)
     vitals.total(
         "letters", "Letters through Redis", lambda: {"sent": exchange.sent, "received": exchange.received}, by="way"
     )
@@ -69,5 +70,6 @@ async def on_shift(role: str, redis: str, host: str, port: int | None) -> AsyncI
                 await stack.enter_async_context(serve_app(routes, listener))
                 log.info("Health and metrics at %s", url_of(listener))
             await reach(exchange.redis, redis, START_PATIENCE)
-            await stack.enter_async_context(in_background(exchange.run(), vitals.run()))
+            stack.push_async_callback(exchange.redis.aclose)
+            await stack.enter_async_context(in_background(vitals.run(), *([exchange.run()] if joined else [])))
             yield shift

@@ -1,0 +1,39 @@
+"""`boardcast ingest`."""
+
+from typing import Annotated
+
+import typer
+
+from ...game.errors import BoardcastError
+from .options import Fen, Redis, VitalsHost, VitalsPort, Weights
+
+
+def ingest(
+    redis: Redis,
+    camera: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SOURCE",
+            help="As for `serve`: one for each board. The ingest also takes its share of the console's cameras.",
+        ),
+    ] = None,
+    first_board: Annotated[int, typer.Option(min=1, metavar="N", help="The number of the first --camera's board.")] = 1,
+    fen: Fen = None,
+    weights: Weights = None,
+    host: VitalsHost = "127.0.0.1",
+    port: VitalsPort = None,
+) -> None:
+    """Decode cameras for a `store`, and send the boards that have changed to its workers. Start any number."""
+    from ...broadcast.documents import MAX_BOARD
+    from ...game.fen import parse_fen
+    from ...stream.sources import open_source
+    from ..roles.ingest import Ingest
+    from ..roles.letters import INGEST
+    from ..roles.running import run_role
+
+    if first_board + len(camera or ()) - 1 > MAX_BOARD:
+        raise BoardcastError(f"boards are numbered up to {MAX_BOARD}")
+    if fen is not None:
+        parse_fen(fen)
+    sources = dict(enumerate(map(open_source, camera or ()), first_board))
+    run_role(INGEST, redis, Ingest(sources, fen, weights).run, host=host, port=port)
