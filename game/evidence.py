@@ -18,13 +18,12 @@ LATENESS = 0.25
 CONTRADICTION = 2.4
 """A square disagrees with a class that scores this far below its best: more than a wrong kind alone can."""
 SAME_SIDE = (SIDES[:, None] == SIDES).astype(float)
+_NEIGHBOURS = (abs(SQUARES[:, None] // 8 - SQUARES // 8) <= 1) & (abs(SQUARES[:, None] % 8 - SQUARES % 8) <= 1)
 
 
 def around(squares: Mask) -> Mask:
     """These squares and their neighbours."""
-    padded = np.pad(squares.reshape(8, 8), 1)
-    rows = padded[:-2] | padded[1:-1] | padded[2:]
-    return (rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:]).ravel()
+    return _NEIGHBOURS[squares].any(0)
 
 
 class Evidence:

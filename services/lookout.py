@@ -52,7 +52,7 @@ class Lookout:
     def aim(self, frame: Frame, regardless: bool = False) -> Shot | None:
         """The board, if this frame is worth reading and shows it. It blocks while a board is looked for."""
         while self._verdicts:
-            if self.watcher.steer(self._verdicts.popleft()):
+            if self._heed(self._verdicts.popleft()):
                 self._gate.reopen()
         moving = np.zeros(64, bool)
         patches = None if frame.still or regardless else self._glance(frame)
@@ -73,15 +73,21 @@ class Lookout:
         shot, reader = self.aim(frame, regardless), self.watcher.reader
         while shot:
             reading, verdict = judge(reader, shot, shot.squares or reader.read(shot.view))
-            if not self.watcher.steer(verdict):
+            if not self._heed(verdict):
                 return reading
             shot = self._shoot(frame, shot.moving)
         return None
 
+    def _heed(self, verdict: Verdict) -> bool:
+        """Returns whether the board must be looked at again."""
+        if verdict.sure:
+            self._gate.trust(verdict.time)
+        return self.watcher.steer(verdict)
+
     def _shoot(self, frame: Frame, moving: Mask) -> Shot | None:
         shot = self.watcher.aim(frame.image, frame.time, moving, still=frame.still, timed=frame.timed)
         if (patches := self._glance(frame)) is not None:
-            self._gate.was_read(frame.time, patches, moving)
+            self._gate.was_read(frame.time, patches)
         return shot
 
     def _glance(self, frame: Frame) -> Floats | None:

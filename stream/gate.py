@@ -1,10 +1,12 @@
 """Choosing the frames worth reading, from a few pixels of each square."""
 
-import numpy as np
-from numpy.typing import NDArray
+import math
 
-from ..game.appearance import difference
-from ..game.reading import Floats
+import numpy as np
+
+from ..game.appearance import difference, median
+from ..game.evidence import around
+from ..game.reading import Floats, Mask
 
 CHANGE = 0.06
 """The smallest difference that counts, as a share of the board's mean brightness."""
@@ -12,52 +14,76 @@ NOISE_FACTOR = 3.0
 """A difference must also be this many times the median square's, which is noise or a shaking camera."""
 BUSY_INTERVAL = 0.35
 """Seconds between readings while something keeps moving."""
-FIRST_RECHECK, LAST_RECHECK = 0.5, 4.0
-"""An unchanged board is read again after these many seconds, doubling from the one to the other."""
+LONG_REST = 0.95
+"""Seconds for which a change that touches a moving hand must keep still, before it is taken for more than its arm."""
+RECHECKS = (0.5, 2.0, 4.0)
+"""An unchanged board is read again after these many seconds. The last is repeated."""
 TIME_LAPSE = 0.75
 """Frames further apart than this say nothing about motion."""
 
 
 class Gate:
-    """Opens when some change has come to rest, even if a hand still moves elsewhere, and now and then regardless."""
+    """Opens when a change has come to rest, clear of any hand that still moves, and now and then regardless."""
 
     def __init__(self) -> None:
         self._previous: tuple[float, Floats] | None = None
         self._read: tuple[float, Floats] | None = None
-        self._recheck = FIRST_RECHECK
+        self._rechecks = 0
+        self._moved = np.full(64, -math.inf)
+        """When each square was last in motion."""
+        self._hand = np.zeros(64, bool)
+        """The squares that a reading of the latest frame cannot settle."""
         self._owed = np.zeros(64, bool)
 
-    def admit(self, time: float, patches: Floats) -> NDArray[np.bool_] | None:
+    def admit(self, time: float, patches: Floats) -> Mask | None:
         """None if this frame is not worth reading; otherwise which squares are in motion, and so not to be trusted."""
         previous, self._previous = self._previous, (time, patches)
-        moving = np.zeros(64, bool)
+        self._hand = moving = np.zeros(64, bool)
         if previous is None or self._read is None or time - previous[0] > TIME_LAPSE:
             return moving
-        moving = _outstanding(difference(patches, previous[1]))
         waited, since_read = time - self._read[0], difference(patches, self._read[1])
-        changed = _outstanding(since_read) | self._owed
-        if np.median(since_read) > 2 * CHANGE:
-            due = BUSY_INTERVAL
-        elif (changed & ~moving).any():
-            due = BUSY_INTERVAL if moving.any() else 0.0
-        else:
-            return moving if waited >= self._recheck else None
-        if waited < due:
+        recheck = RECHECKS[min(self._rechecks, len(RECHECKS) - 1)]
+        if waited < recheck and since_read.max() <= CHANGE and not self._owed.any():
             return None
-        self._recheck = FIRST_RECHECK / 2
+        changed, moving = _outstanding(since_read) | self._owed, _outstanding(difference(patches, previous[1]))
+        self._moved[moving] = time
+        if median(since_read) > 2 * CHANGE or self._owed.any():
+            self._hand, is_news = moving, waited >= BUSY_INTERVAL or (self._owed.any() and not moving.any())
+        elif moving.any():
+            self._hand = _joined(moving, changed) & (time - self._moved < LONG_REST)
+            is_news = waited >= BUSY_INTERVAL and (changed & ~self._hand).sum() >= 2
+        else:
+            is_news = changed.any()
+        if is_news:
+            self._rechecks = 0
+        elif waited >= (RECHECKS[-1] if changed.any() or moving.any() else recheck):
+            self._rechecks += 1
+        else:
+            return None
         return moving
 
-    def was_read(self, time: float, patches: Floats, moving: NDArray[np.bool_]) -> None:
-        """Note a reading. Squares that were in motion still count as unread."""
+    def was_read(self, time: float, patches: Floats) -> None:
+        """Note a reading. The squares under a moving hand still count as unread."""
         self._previous = time, patches
-        self._read = time, np.where(moving[:, None], self._read[1], patches) if self._read else patches
-        self._recheck = min(self._recheck * 2, LAST_RECHECK)
-        self._owed &= moving
+        self._read = time, np.where(self._hand[:, None], self._read[1], patches) if self._read else patches
+        self._owed, self._hand = self._owed & self._hand, np.zeros(64, bool)
+
+    def trust(self, time: float) -> None:
+        """The reading of that frame left no doubt, so it needs no quick second look."""
+        if self._read and self._read[0] == time:
+            self._rechecks = max(self._rechecks, 1)
 
     def reopen(self) -> None:
         """What was let through could not be read after all, so every square counts as changed."""
         self._owed[:] = True
 
 
-def _outstanding(differences: Floats) -> NDArray[np.bool_]:
-    return differences > max(CHANGE, NOISE_FACTOR * float(np.median(differences)))
+def _outstanding(differences: Floats) -> Mask:
+    return differences > max(CHANGE, NOISE_FACTOR * float(median(differences)))
+
+
+def _joined(seeds: Mask, others: Mask) -> Mask:
+    """The seeds, and those of the others that touch them or each other."""
+    while (more := around(seeds) & others & ~seeds).any():
+        seeds = seeds | more
+    return seeds

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...game.evidence import SAME_SIDE
 from ...game.reading import SIDES, Cells, Floats, Reading
 from ...game.starts import may_be_mirrored
 from . import geometry
@@ -14,6 +15,7 @@ NUDGE = 0.25
 """Drift, in squares, that the reader copes with. Past it the board is read again on a corrected grid, or found anew."""
 STEADY = 0.08
 """Drift that is left alone: a grid that stays put keeps one frame comparable with the next."""
+SURE = 0.9
 LEAST_VISIBLE = 16
 HIDDEN = -1
 
@@ -22,7 +24,7 @@ def judge(reader: BoardReader, shot: Shot, squares: Squares) -> tuple[Reading | 
     """`squares` is the reader's answer for the shot's view. It is asked again only if the picture may be mirrored."""
     light, hidden, sides = far_left_light(shot.view), float(squares.hidden.mean()), sides_of(squares)
     if not (shot.checked or (is_aligned(squares) and is_in_place(squares, light, shot.chequer, shot.slipped))):
-        return None, Verdict(shot.time, shot.viewpoint, shot.chequer, True, sides, BOARD)
+        return None, Verdict(shot.time, shot.viewpoint, shot.chequer, True, False, sides, BOARD)
     chequer = light if hidden < 0.2 else shot.chequer
     probabilities = squares.probabilities
     if may_be_mirrored(probabilities.argmax(1), chequer):
@@ -42,7 +44,9 @@ def judge(reader: BoardReader, shot: Shot, squares: Squares) -> tuple[Reading | 
         shot.picture,
         shot.timed,
     )
-    return reading, Verdict(shot.time, shot.viewpoint, chequer, False, sides, _grid(squares) if hidden < 0.1 else BOARD)
+    sure = bool(reading.hidden.max() < 1 - SURE and (probabilities @ SAME_SIDE).max(1).min() > SURE)
+    grid = _grid(squares) if hidden < 0.1 else BOARD
+    return reading, Verdict(shot.time, shot.viewpoint, chequer, False, sure, sides, grid)
 
 
 def sides_of(squares: Squares) -> Cells:

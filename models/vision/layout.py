@@ -15,7 +15,7 @@ from .geometry import Image, drift, edge_lengths, named_like
 from .judge import HIDDEN, sides_of
 from .lattice import covered
 from .locate import SURE_LEAD, Found, Locator
-from .reader import Reader
+from .reader import BoardReader, Reader
 
 SAME_PLACE = 1.5
 """A board found anew within this many squares has not moved."""
@@ -75,9 +75,11 @@ class Seat:
 class Layout:
     """Seats with no place take the largest boards, in reading order. Each board's thread may call it."""
 
-    def __init__(self, weights: Path | None = None, seats: Sequence[Seat] = ()) -> None:
+    def __init__(
+        self, weights: Path | None = None, seats: Sequence[Seat] = (), *, reader: BoardReader | None = None
+    ) -> None:
         reader_file, finder_file = own_weights(weights)
-        self.reader = Reader(reader_file)
+        self.reader = reader or Reader(reader_file)
         self.seats = list(seats) or [Seat()]
         self._locator = Locator(self.reader, finder_file)
         self._aspect: float | None = None

@@ -13,7 +13,7 @@ from .closeup import close_up
 from .finder import Finder
 from .geometry import BOARD, CENTRES, Image, corrected, drift, edge_lengths, homography, playing_area, project, rectify
 from .lattice import SHORTEST_EDGE, covered, lattices, plausible
-from .reader import Reader, Squares
+from .reader import BoardReader, Squares
 
 MOST_MISSES = 2
 """So many of the finder's outlines may prove false before its smaller ones are ignored."""
@@ -52,7 +52,7 @@ class Found:
 
 
 class Locator:
-    def __init__(self, reader: Reader, weights: Path | None = None) -> None:
+    def __init__(self, reader: BoardReader, weights: Path | None = None) -> None:
         self._reader = reader
         self._finder = Finder(weights)
 

@@ -43,7 +43,7 @@ class PhotoReader:
 
     def __init__(self, weights: Path | None = None) -> None:
         reader_file, finder_file = own_weights(weights)
-        self._reader = Reader(reader_file)
+        self._reader = Reader(reader_file, "full")
         self._locator = Locator(self._reader, finder_file)
         self._interpreter = Interpreter()
 

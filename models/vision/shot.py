@@ -18,7 +18,7 @@ from .reader import Squares
 QUALITY = 92
 MAX_BYTES = 1 << 20
 _SHOT, _SHOT_HEAD = b"BCS1", struct.Struct("<dQf???8sI")
-_VERDICT, _VERDICT_HEAD = b"BCV1", struct.Struct("<dQf?64s32s")
+_VERDICT, _VERDICT_HEAD = b"BCV1", struct.Struct("<dQf??64s32s")
 _SEAL = struct.Struct("<4sI")
 
 
@@ -70,6 +70,8 @@ class Verdict:
     chequer: float
     lost: bool
     """The view does not show the board squarely: look again, carefully."""
+    sure: bool
+    """Every square was in plain view and read with confidence."""
     sides: Cells
     """Whose piece stands on each square, by which a board is told from its neighbours."""
     grid: Floats
@@ -77,17 +79,18 @@ class Verdict:
 
     def to_bytes(self) -> bytes:
         arrays = self.sides.astype(np.int8).tobytes(), self.grid.astype("<f4").tobytes()
-        return _sealed(_VERDICT, _VERDICT_HEAD.pack(self.time, self.viewpoint, self.chequer, self.lost, *arrays))
+        head = _VERDICT_HEAD.pack(self.time, self.viewpoint, self.chequer, self.lost, self.sure, *arrays)
+        return _sealed(_VERDICT, head)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Verdict":
         """Raises BoardcastError for anything that `to_bytes` did not make."""
         body = _unsealed(_VERDICT, data, _VERDICT_HEAD, "verdict")
-        time, viewpoint, chequer, lost, sides, grid = _VERDICT_HEAD.unpack_from(body)
+        time, viewpoint, chequer, lost, sure, sides, grid = _VERDICT_HEAD.unpack_from(body)
         grid = np.frombuffer(grid, "<f4").reshape(4, 2)
         if not (math.isfinite(time) and abs(chequer) <= 1 and np.isfinite(grid).all()):
             raise BoardcastError("a verdict is malformed")
-        return cls(time, viewpoint, chequer, lost, np.frombuffer(sides, np.int8), grid)
+        return cls(time, viewpoint, chequer, lost, sure, np.frombuffer(sides, np.int8), grid)
 
 
 def _sealed(kind: bytes, body: bytes) -> bytes:

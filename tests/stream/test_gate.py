@@ -16,7 +16,7 @@ def read_frames(frames, interval=0.1):
     for number, frame in enumerate(frames):
         patches = frame + rng.normal(0, 0.004, frame.shape)
         if (moving := gate.admit(number * interval, patches)) is not None:
-            gate.was_read(number * interval, patches, moving)
+            gate.was_read(number * interval, patches)
             read[number] = np.flatnonzero(moving).tolist()
     return read
 
@@ -31,9 +31,31 @@ def test_a_change_is_read_on_the_first_frame_after_it_comes_to_rest():
 
 
 def test_a_hand_that_keeps_moving_hides_its_own_squares_only():
-    waving = [painted(36, number % 2) for number in range(10)]
+    waving = [painted(36, 52, number % 2) for number in range(10)]
     read = read_frames([BOARD] * 50 + waving)
     assert read[51] == [0, 1]
+
+
+def test_nothing_is_read_while_a_hand_is_making_its_move():
+    arm = [painted(*range(32, 36), 36 + number % 2) for number in range(8)]
+    read = read_frames([BOARD] * 50 + arm + [painted(36, 52)] * 3)
+    assert [number for number in read if number >= 50] == [59]
+
+
+def test_a_move_beside_a_hand_that_never_rests_is_read_within_a_second_or_so():
+    read = read_frames([BOARD] * 50 + [painted(9, 10, number % 2) for number in range(13)])
+    assert [squares for number, squares in read.items() if number >= 50] == [[0, 1]]
+
+
+def test_a_reading_that_was_lost_opens_the_gate_again_and_one_that_was_sure_spares_a_recheck():
+    def next_read(tell):
+        gate = Gate()
+        gate.was_read(0.0, BOARD)
+        tell(gate)
+        return next(tenths for tenths in range(1, 50) if gate.admit(tenths / 10, BOARD) is not None)
+
+    told = [Gate.reopen, lambda gate: gate.trust(-1.0), lambda gate: gate.trust(0.0)]
+    assert list(map(next_read, told)) == [1, 5, 20]
 
 
 def test_a_change_of_exposure_is_no_change():
