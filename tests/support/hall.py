@@ -16,12 +16,12 @@ NOWHERE = "http://127.0.0.1:9"
 """Stands for Lichess unless a test has its own, so that none can reach the real one."""
 
 
-def eventually(look, timeout=PATIENCE):
+def eventually(look, timeout=PATIENCE, pause=0.03):
     """What `look` gives, once that is true."""
     deadline = time.monotonic() + timeout
     while not (seen := look()):
         assert time.monotonic() < deadline, f"still {seen!r}"
-        time.sleep(0.03)
+        time.sleep(pause)
     return seen
 
 
