@@ -4,12 +4,14 @@ import { getJson } from "./api.js";
 import { fenAfter } from "./record.js";
 
 /** Before asking: for the viewer to stop stepping, for the feed to bring it unasked, and for a busy server. */
-const WAIT_MS = { stepping: 120, pushed: 4000, busy: 2500 };
+const WAIT_MS = { stepping: 120, pushed: 4000, busy: 2500, longest: 30000 };
 const MAX_KEPT = 400;
 const isPassing = (status) => status === 0 || status === 429 || status === 503;
 
 export class Adviser {
   #answers = new Map();
+  /** Why the server last had no advice to give: it runs without it, or its advisor is away. */
+  #lack = null;
   #wanted = null;
   #timer = null;
   #token;
@@ -30,11 +32,13 @@ export class Adviser {
     const key = JSON.stringify([url, fen, record.status, sheet?.white?.rating, sheet?.black?.rating]);
     const fits = count === record.plies.length && advice?.fen === fen && advice.scale === scale;
     const known = fits ? { advice } : this.#answers.get(key);
-    if (known) this.rest();
+    if (fits) this.#lack = null;
+    // While it is lacking, an audience that asked at every move would only be told so again.
+    if (known || (pushed && this.#lack?.refusal.status === 404)) this.rest();
     else if (key !== this.#wanted) this.#ask(key, url, fen, pushed ? WAIT_MS.pushed : WAIT_MS.stepping);
     // The players' ratings are on the event's scale, and would mean other players on another.
     if (known?.advice && scale !== sheet.rating_scale) return { advice: { ...known.advice, own: null } };
-    return known ?? {};
+    return known ?? this.#lack ?? {};
   }
 
   /** Stops asking. */
@@ -46,17 +50,24 @@ export class Adviser {
   /** For when the settings may have changed. */
   forget() {
     this.#answers.clear();
+    this.#lack = null;
   }
 
-  #ask(key, url, fen, wait) {
+  #ask(key, url, fen, wait, retry = WAIT_MS.busy) {
     this.rest();
     this.#wanted = key;
     this.#timer = setTimeout(async () => {
       const answer = await getJson(url, this.#token).then(
         (advice) => (advice.fen === fen ? { advice } : null), // The move was revised meanwhile.
-        (refusal) => (isPassing(refusal.status ?? 0) ? null : { refusal }),
+        (refusal) => ({ refusal }),
       );
-      if (!answer) return key === this.#wanted && this.#ask(key, url, fen, WAIT_MS.busy * (0.5 + Math.random()));
+      const status = answer?.refusal ? (answer.refusal.status ?? 0) : null;
+      this.#lack = status === 404 || status === 503 ? answer : null;
+      if (!answer || isPassing(status)) {
+        if (key !== this.#wanted) return;
+        this.#ask(key, url, fen, retry * (0.5 + Math.random()), Math.min(2 * retry, WAIT_MS.longest));
+        return this.#lack && this.#onAnswer();
+      }
       if (this.#answers.size >= MAX_KEPT) this.#answers.delete(this.#answers.keys().next().value);
       this.#answers.set(key, answer);
       if (key === this.#wanted) this.#onAnswer();

@@ -28,12 +28,12 @@ export class Gauge {
     this.root.ariaLabel = evaluation ? `Evaluation ${evaluationText(evaluation)}` : "No evaluation yet";
   }
 
-  /** For a BoardState: its latest evaluation, or its result. */
-  showLatest({ board, record, advice }, flipped = false) {
-    const score = SCORE_OF_RESULT[record?.result];
-    this.show(score === undefined ? advice?.evaluation : { score }, `${board}/${record?.game}`, flipped);
+  /** For a board's record or tile: its latest evaluation, or its result. */
+  showLatest(board, game, evaluation, flipped = false) {
+    const score = SCORE_OF_RESULT[game?.result];
+    this.show(score === undefined ? evaluation : { score }, `${board}/${game?.game}`, flipped);
   }
 }
 
 /** Whether this audience has to wait for the end of a board's game for its advice and evaluations. */
-export const isWithheld = (event, { record }) => event.withhold_advice && record?.status !== "finished";
+export const isWithheld = (event, { record, tile }) => event.withhold_advice && (record ?? tile)?.status !== "finished";

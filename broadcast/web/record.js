@@ -2,6 +2,11 @@
 
 export const START_FEN = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 
+const withPly = (record, index, changes) => ({
+  ...record,
+  plies: record.plies.map((ply, at) => (at === index ? { ...ply, ...changes } : ply)),
+});
+
 /** The record after an event's message. The server's game/events.py is the same fold. */
 export function apply(before, message) {
   const { index, start_fen, chess960 } = message;
@@ -18,10 +23,10 @@ export function apply(before, message) {
       const notices = message.notices ?? record.notices;
       return { ...record, plies, start_fen, chess960, notices, settled: Math.min(record.settled, index) };
     }
-    case "assessment": {
-      const { confidence, doubt } = message;
-      return { ...record, plies: record.plies.map((ply, at) => (at === index ? { ...ply, confidence, doubt } : ply)) };
-    }
+    case "assessment":
+      return withPly(record, index, { confidence: message.confidence, doubt: message.doubt });
+    case "clock":
+      return withPly(record, index, { clock: message.clock });
     case "settled":
       return { ...record, settled: message.count };
     case "status": {
@@ -53,13 +58,13 @@ export function labelOf(record, index) {
 
 export const resultText = (result) => result.replaceAll("1/2", "½").replace("-", "–");
 
-/** A few words on how a game stands. */
+/** A few words on how a game stands, from its record or its tile. */
 export function headline(record) {
   if (!record) return "Waiting for a game";
   if (record.status === "finished") return resultText(record.result);
   if (record.status === "needs_attention") return "Needs attention";
   if (record.status === "result_needed") return "Result needed";
-  return turnOf(fenAfter(record, record.plies.length)).white ? "White to move" : "Black to move";
+  return turnOf(record.fen ?? fenAfter(record, record.plies.length)).white ? "White to move" : "Black to move";
 }
 
 export const isOver = ({ status }) => status === "finished" || status === "result_needed";

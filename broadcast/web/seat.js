@@ -15,6 +15,8 @@ function secondsLeft({ record, clocks }, side, count) {
   return clocks.start;
 }
 
+const isToMove = (game, fen, side) => !isOver(game) && turnOf(fen).white === (side === "white");
+
 export const titleOf = (person) => person?.title && element("span", { className: "title" }, person.title);
 
 export class Seat {
@@ -33,8 +35,21 @@ export class Seat {
   /** `game` is a BoardState or a GameView, `side` is "white" or "black", and `count` the plies on the board. */
   show(game, side, now, count = game.record?.plies.length) {
     const { record, sheet, clocks } = game;
-    const person = sheet?.[side];
-    const toMove = record && !isOver(record) && turnOf(fenAfter(record, count)).white === (side === "white");
+    const toMove = record && isToMove(record, fenAfter(record, count), side);
+    const seconds = record && clocks ? secondsLeft(game, side, count) : null;
+    const since = count > 0 && count === record.plies.length && game.since;
+    this.#draw(side, sheet?.[side], record, toMove, { seconds, since, estimated: clocks?.estimated }, now);
+  }
+
+  /** For a TileState. */
+  showTile({ tile, sheet }, side, now) {
+    const [seconds, estimated] = [tile?.clocks?.[side] ?? null, tile?.clocks?.estimated];
+    const toMove = tile && isToMove(tile, tile.fen, side);
+    this.#draw(side, sheet?.[side], tile, toMove, { seconds, since: tile?.last && tile.since, estimated }, now);
+  }
+
+  /** Nothing tells when White's clock is started, so there is no `since` before the first move. */
+  #draw(side, person, record, toMove, { seconds, since, estimated }, now) {
     this.root.className = classes({ seat: true, [side]: true, "to-move": toMove });
     fill(this.#who, [person, side], () => [
       titleOf(person),
@@ -54,12 +69,9 @@ export class Seat {
     showText(this.#score, score && score.replace("1/2", "½"));
     this.#score.classList.toggle("won", score === "1");
 
-    const seconds = record && clocks ? secondsLeft(game, side, count) : null;
-    // Nothing tells when White's clock is started, so none runs before the first move.
-    const running = seconds !== null && toMove && count > 0 && count === record.plies.length && game.since;
-    this.#flagFall = running ? game.since + seconds : null;
-    this.#mark = clocks?.estimated ? "≈" : "";
-    this.#clock.title = clocks?.estimated ? "Estimated from the time control and from when moves were seen" : "";
+    this.#flagFall = seconds !== null && toMove && since ? since + seconds : null;
+    this.#mark = estimated ? "≈" : "";
+    this.#clock.title = estimated ? "Estimated from the time control and from when moves were seen" : "";
     this.#showClock(seconds);
     this.tick(now);
   }

@@ -2,15 +2,15 @@
 
 import { Board, marksOf } from "./board.js";
 import { element, showText } from "./dom.js";
-import { START_FEN, headline, labelOf } from "./record.js";
+import { START_FEN, headline } from "./record.js";
 import { Seat } from "./seat.js";
 
 /** A few words on a board, and whether they are a warning. */
-function stateOf({ record, camera }) {
-  if (record?.status === "finished") return [headline(record), false];
+function stateOf({ tile, camera }) {
+  if (tile?.status === "finished") return [headline(tile), false];
   if (camera.state === "lost") return ["Camera lost", true];
-  if (record?.status !== "playing") return [headline(record), Boolean(record)];
-  return [record.plies.length ? labelOf(record, record.plies.length - 1) : "Not started", false];
+  if (tile?.status !== "playing") return [headline(tile), Boolean(tile)];
+  return [tile.last?.label.replace("...", "…") ?? "Not started", false];
 }
 
 export class Tile {
@@ -32,17 +32,17 @@ export class Tile {
     );
   }
 
-  /** The words, which are cheap; `showPosition` is for tiles that are in sight. */
+  /** The words of a TileState, which are cheap; `showPosition` is for tiles that are in sight. */
   show(state, now) {
     const [text, warning] = stateOf(state);
     showText(this.#state, text);
     this.#state.classList.toggle("warning", warning);
-    for (const [side, seat] of Object.entries(this.#seats)) seat.show(state, side, now);
+    for (const [side, seat] of Object.entries(this.#seats)) seat.showTile(state, side, now);
   }
 
-  showPosition({ fen, record }) {
-    this.#diagram.classList.toggle("waiting", !record);
-    this.#board.show({ fen: fen ?? START_FEN, marks: marksOf(record?.plies.at(-1)) });
+  showPosition({ tile }) {
+    this.#diagram.classList.toggle("waiting", !tile);
+    this.#board.show({ fen: tile?.fen ?? START_FEN, marks: marksOf({ ...tile?.last, fen: tile?.fen }) });
   }
 
   tick(now) {

@@ -197,7 +197,7 @@ def test_the_wall_leads_to_boards_and_earlier_games_and_names_stay_text(server, 
 
 def test_the_page_catches_up_after_a_restart_a_lost_message_and_a_silent_link(server, tab):
     server.play(1, "e4")
-    page = tab("/")
+    page = tab("/board/1")
     expect(page.locator("#connection")).to_have_text("Connected")
     with server.down():
         expect(page.locator("#connection")).to_have_text("Reconnecting")
@@ -220,7 +220,7 @@ def test_the_page_catches_up_after_a_restart_a_lost_message_and_a_silent_link(se
 
         link.connect_to_server().on_message(pass_on)
 
-    page.route_web_socket("**/ws", relay)
+    page.route_web_socket(re.compile("/ws"), relay)
     page.clock.install()
     page.reload()
     expect(page.locator("#connection")).to_have_text("Connected")

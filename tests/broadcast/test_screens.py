@@ -58,7 +58,7 @@ def test_the_hall_screen_turns_its_pages_and_never_gets_advice_even_with_a_token
     page.clock.fast_forward(3600_000)
     expect(page.locator(".name")).to_have_text(["Black 4", "White 4"])
     assert [url for url in asked if "/api/" in url] == []
-    assert "move" in [message["type"] for message in heard]
+    assert "tile" in [message["type"] for message in heard]
     assert not re.search("probability|centipawns", json.dumps(heard))
 
 

@@ -55,7 +55,7 @@ export function watch(token) {
     if (message) state.screen?.hear?.(message);
     showNews();
   };
-  state.feed = new Feed(hear, { token, advice: false });
+  state.feed = new Feed(hear, { token, advice: false }).follow("lean");
   const poll = async () => {
     if (!document.hidden || !hall()) await (state.screen?.isCostly ? state.report.load() : refresh());
     setTimeout(poll, POLL_MS);

@@ -22,7 +22,7 @@ const isWanted = (board) =>
   !ranges.length || ranges.some(([, from, to = from]) => Number(from) <= board && board <= Number(to));
 
 const token = tabToken(TOKEN_KEY);
-const feed = new Feed(hear, { token, advice: false });
+const feed = new Feed(hear, { token, advice: false }).follow("wall");
 let tiles = new Map();
 let page = 0;
 

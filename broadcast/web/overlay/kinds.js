@@ -24,7 +24,7 @@ export function board(root, options) {
   const show = ({ state, advice, withheld, now }) => {
     seats.forEach((seat, at) => seat.show(state, sidesDown(options.flip)[at], now));
     gauge.root.hidden = !options.eval || withheld;
-    gauge.showLatest(state, options.flip);
+    gauge.showLatest(state.board, state.record, state.advice?.evaluation, options.flip);
     const arrows = arrowsOf(advice && options.arrows && suggestionFor(advice, options.arrows));
     drawing.show({
       fen: state.fen ?? START_FEN,
@@ -58,7 +58,7 @@ function evaluation(root, options) {
   const show = ({ state, withheld }) => {
     const [game, latest] = [`${state.board}/${state.record?.game}`, state.advice?.evaluation];
     root.hidden = withheld || !state.record;
-    gauge.showLatest(state, options.flip);
+    gauge.showLatest(state.board, state.record, state.advice?.evaluation, options.flip);
     if (state.record?.status === "finished") showText(number, headline(state.record));
     else if (latest || game !== shown) showText(number, latest && evaluationText(latest));
     shown = game;

@@ -19,6 +19,8 @@ function start(kind, options) {
   const adviser = new Adviser(token, draw);
   const feed = new Feed(hear, { token, advice: kind !== "names" });
   let board = options.board;
+  // A cut must find its board at hand, so `auto` follows them all.
+  feed.follow("lean", board === "auto" ? null : board);
 
   function hear(message) {
     showText(byId("problem"), feed.refused && "The token in this overlay's address is wrong or was revoked.");

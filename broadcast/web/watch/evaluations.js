@@ -11,6 +11,8 @@ export class Evaluations {
   /** By FEN, so that a revised move takes its evaluation with it. */
   #known = new Map();
   #url = null;
+  /** The address at which the server said that it has none. */
+  #lacking = null;
   #positions = [];
   #timer = null;
   #wait = RETRY_MS.first;
@@ -31,7 +33,8 @@ export class Evaluations {
     for (const given of [pushed, advice]) if (given?.evaluation) this.#known.set(given.fen, given.evaluation);
     // The feed brings that of a position that is being played.
     const wanted = isOver(record) ? positions : positions.slice(0, -1);
-    if (wanted.some((fen) => !this.#known.has(fen))) this.#timer ??= setTimeout(() => this.#ask(), this.#wait);
+    const isDue = url !== this.#lacking && wanted.some((fen) => !this.#known.has(fen));
+    if (isDue) this.#timer ??= setTimeout(() => this.#ask(), this.#wait);
     return positions.map((fen) => this.#known.get(fen) ?? null);
   }
 
@@ -49,7 +52,10 @@ export class Evaluations {
 
   async #ask() {
     const [url, positions, timer, before] = [this.#url, this.#positions, this.#timer, this.#known.size];
-    const answer = await getJson(url, this.#token).catch(() => []);
+    const answer = await getJson(url, this.#token).catch(({ status }) => {
+      if (status === 404) this.#lacking = url;
+      return [];
+    });
     if (timer !== this.#timer) return;
     // The answer goes by ply, so it is of no use if the game was revised meanwhile.
     if (url === this.#url && positions.every((fen, ply) => fen === this.#positions[ply])) {

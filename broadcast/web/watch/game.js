@@ -80,7 +80,7 @@ export class GamePage {
 
   /** The BoardState, if the feed carries the game that is asked for. */
   #live() {
-    const state = this.#feed.boards.get(this.#place.board);
+    const state = this.#feed.boards?.get(this.#place.board);
     return !this.#place.game || this.#place.game === state?.record?.game ? state : undefined;
   }
 

@@ -1,4 +1,4 @@
-// The wall and the board page: which of them the address asks for, over one connection.
+// The wall and the board page: which of them the address asks for. Each has its own feed.
 
 import { tokenInAddress } from "../api.js";
 import { byId, element, showText } from "../dom.js";
@@ -15,9 +15,11 @@ function start() {
   const connection = element("span", { id: "connection", className: "pill", role: "status" }, "Connecting");
   showTopbar("/wall", token && staffBadge(), connection);
 
-  const feed = new Feed(hear, { token });
-  const wall = new Wall(feed, token);
+  const feed = new Feed(hearBoard, { token });
+  const wall = new Wall(token, (message) => hear(wall.feed, message));
   const page = new GamePage(feed, token, go);
+  /** The feed of what the address asks for, and the boards that were last heard of. */
+  let [leading, listed] = [null, []];
 
   function go(path) {
     history.pushState(null, "", path);
@@ -26,27 +28,39 @@ function start() {
   }
 
   function route() {
-    if (!feed.boards) return;
     const [, board, game] = OWN_PATH.exec(location.pathname) ?? [];
-    const lone = location.pathname === "/" && feed.boards.size === 1 && feed.boards.keys().next().value;
-    const chosen = Number(board ?? new URLSearchParams(location.search).get("board") ?? lone) || null;
-    wall.open(chosen, !game && !(chosen && feed.boards.size < 2));
+    const lone = location.pathname === "/" && listed.length === 1 && listed[0];
+    const asked = Number(board ?? new URLSearchParams(location.search).get("board") ?? lone);
+    const chosen = Number.isSafeInteger(asked) && asked > 0 ? asked : null;
+    wall.place(Boolean(chosen));
+    leading = chosen ? feed.follow("lean", chosen) : wall.feed;
+    if (!leading.arrived) return;
     page.open(chosen, game ? Number(game) : null);
-    if (!chosen) document.title = `${feed.event.name || "Live boards"} · Boardcast`;
+    wall.open(chosen, !game && !(chosen && listed.length < 2), leading);
+    if (chosen) return;
+    feed.rest();
+    document.title = `${leading.event.name || "Live boards"} · Boardcast`;
   }
 
-  function hear(message) {
-    showText(connection, feed.connected ? "Connected" : feed.refused ? "Refused" : "Reconnecting");
-    connection.className = `pill ${feed.connected ? "good" : "bad"}`;
-    showText(byId("banner"), feed.banner);
-    byId("refused").hidden = !feed.refused;
-    byId("storage").hidden = feed.storing;
-    if (message?.type === "snapshot") route();
-    if (message?.board) wall.update(message.board);
-    if (feed.boards) page.hear(message);
+  function hear(from, message) {
+    if (from !== leading) return;
+    showText(connection, from.connected ? "Connected" : from.refused ? "Refused" : "Reconnecting");
+    connection.className = `pill ${from.connected ? "good" : "bad"}`;
+    showText(byId("banner"), from.banner);
+    byId("refused").hidden = !from.refused;
+    byId("storage").hidden = from.storing;
+    if (message?.type !== "snapshot") return;
+    listed = from.listed;
+    route();
   }
 
-  keepTime(feed, (now) => [wall, page].forEach((part) => part.tick(now)));
+  function hearBoard(message) {
+    hear(feed, message);
+    if (feed.arrived) page.hear(message);
+  }
+
+  route();
+  keepTime(feed, (now) => page.tick(now));
   addEventListener("popstate", route);
   addEventListener("click", (event) => {
     const link = event.target.closest("a[href]");
