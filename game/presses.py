@@ -10,7 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 
 import chess
 
@@ -18,7 +18,7 @@ from .record import Ply, Record
 
 SLACK = 2.0
 """Seconds by which a picture may lag behind the board, or a press behind the opponent's reply."""
-PROMPT = 5.0
+PROMPT, PROMPT_IN_A_SCRAMBLE = 5.0, 1.5
 """A press that comes later than this after the last ply waits for the next: the camera may be missing moves."""
 LEAD = 15.0
 """Presses so long before a game's first ply was seen are of another game, or of someone trying the clock."""
@@ -82,7 +82,9 @@ class _Run:
         sightings = _sightings(plies, times, presses)
         self.count = max(sightings, default=-1) + 1
         self.plies = plies[: self.count]
-        horizon = sightings[self.count - 1] + PROMPT if sightings else -math.inf
+        latest = list(sightings.values())[-4:]
+        pace = min((later - earlier for earlier, later in pairwise(latest)), default=PROMPT)
+        horizon = latest[-1] + min(max(pace, PROMPT_IN_A_SCRAMBLE), PROMPT) if latest else -math.inf
         self.presses = [press for press in presses if press.time <= horizon]
         # The presses of slot k lie between floors[k + 1] and ceilings[k + 1].
         floors = (sightings.get(index, -math.inf) - SLACK for index in range(self.count))
@@ -126,7 +128,7 @@ class _Run:
         )
 
     def _span(self, press: Press) -> tuple[int, int]:
-        low = bisect_left(self.ceilings, press.time) - 1 if press.punctual else -1
+        low = max(bisect_left(self.ceilings, press.time) - 1 - (0 if press.punctual else MOST_CHOICES), -1)
         high = bisect_right(self.floors, press.time) - 2
         return low, high + MOST_CHOICES // 2 * (high == self.count)
 

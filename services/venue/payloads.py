@@ -21,7 +21,9 @@ _STOPPED = ("none", "")
 _NAMES = {"press": "side", "pressed": "side", "event": "side", "w": "white", "b": "black", "seq": "id"}
 _NAME = re.compile(r"(white|black|w|b|age)[_-]?(?:time|clock)?[_-]?(ms|millis|milliseconds|s|secs?|seconds)?")
 _WORD = re.compile(r"""["']?([a-z_][\w-]*)["']?(?:\s*[=:]\s*["']?((?:[^\s,;&"']|,\d)*(?: ?m?s\b)?)["']?)?[\s,;&]*""")
-_TIME = re.compile(r"(?:(?:(\d{1,2}):)?(\d{1,3}):(?=[0-5]\d(?!\d)))?(\d{1,9}(?:\.\d+|,\d{1,2})?) ?(ms|s)?", re.ASCII)
+_TIME = re.compile(
+    r"(?:(?:(\d{1,2}):(?=[0-5]\d:))?(\d{1,3}):(?=[0-5]\d(?!\d)))?(\d{1,9}(?:\.\d+|,\d{1,2})?) ?(ms|s)?", re.ASCII
+)
 _EXAMPLE = 'send white, or {"side":"white","white":5398,"black":5400}'
 
 
@@ -52,7 +54,7 @@ def _fields(payload: bytes) -> dict[str, tuple[str, str]]:
         raise BoardcastError(f"it is longer than {MAX_PAYLOAD} bytes")
     try:
         text = payload.decode(json.detect_encoding(payload)).strip(" \t\r\n\0").lower()  # C may send its string's end.
-        pairs = json.loads(text, object_pairs_hook=list, parse_float=str) if text.startswith("{") else _words(text)
+        pairs = json.loads(text, object_pairs_hook=list) if text.startswith("{") else _words(text)
     except ValueError:
         raise BoardcastError(f"it is neither JSON nor name=value pairs; {_EXAMPLE}") from None
     fields: dict[str, tuple[str, str]] = {}
@@ -81,7 +83,7 @@ def _seconds(name: str, value: str, unit: str, most: float) -> float:
         raise BoardcastError(f"{name} is not a time; send seconds, h:mm:ss, or milliseconds as {name}_ms")
     hours, minutes, last = (float((part or "0").replace(",", ".")) for part in match.groups()[:3])
     units = {each.startswith("m") for each in (unit, match[4]) if each}
-    if len(units) > 1 or (True in units and match[2]) or (match[1] and minutes >= 60):
+    if len(units) > 1 or (True in units and match[2]):
         raise BoardcastError(f"{name} mixes its units")
     if (
         match[2]
