@@ -89,10 +89,6 @@ class Advisor:
 
     def __init__(self, panel: Panel | None, audiences: Sequence[Audience]) -> None:
         """With no panel there is no advice."""
-        if isinstance(panel, partial):  # SHIM
-            from ..models.moves.panel import local_panel  # SHIM
-
-            panel = local_panel(*panel.args, **panel.keywords)  # SHIM
         self._panel = panel
         self._known: LRUCache[Case, Known] = LRUCache(MAX_ADVICE)
         self._evaluations: LRUCache[str, Evaluation | None] = LRUCache(MAX_EVALUATIONS)
