@@ -100,13 +100,18 @@ class Process:
 
 
 @contextmanager
-def mediamtx() -> Iterator[str]:
-    """An RTSP server that wants a password. Gives a stream's address as a person would type it, with no escapes."""
-    port, digest = free_port(), base64.b64encode(hashlib.sha256(PASSWORD.encode()).digest()).decode()
-    user = {"user": "cam", "pass": f"sha256:{digest}", "permissions": [{"action": "publish"}, {"action": "read"}]}
+def mediamtx(*, digest: bool = False) -> Iterator[str]:
+    """An RTSP server that wants a password. Gives a stream's address as a person would type it, with no escapes.
+
+    With `digest` it asks for the password as most cameras do. That password can hold no slash.
+    """
+    port, password = free_port(), PASSWORD.replace("/", "") if digest else PASSWORD
+    stored = password if digest else f"sha256:{base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()}"
+    user = {"user": "cam", "pass": stored, "permissions": [{"action": "publish"}, {"action": "read"}]}
     settings = {
         "rtspAddress": f"127.0.0.1:{port}",
         "rtspTransports": ["tcp"],
+        "rtspAuthMethods": ["digest" if digest else "basic"],
         "authInternalUsers": [user],
         "paths": {"all_others": {}},
         **dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False),
@@ -115,7 +120,7 @@ def mediamtx() -> Iterator[str]:
         (config := Path(folder, "mediamtx.yml")).write_text(json.dumps(settings))
         with Process("mediamtx", config) as server:
             server.expect(r"\[RTSP\] .*(listener|started)")
-            yield f"rtsp://cam:{PASSWORD}@127.0.0.1:{port}/board"
+            yield f"rtsp://cam:{password}@127.0.0.1:{port}/board"
 
 
 class Publisher:

@@ -86,7 +86,7 @@ class Camera(Live):
             if time.monotonic() - began > HUNG and (self.newest is None or (self.silence or 0) > HUNG):
                 self._current = None
                 return "it hangs"
-            attempt.join(POLL_INTERVAL)
+            attempt.join(5 * POLL_INTERVAL)
         return self._failure
 
     def _receive(self) -> None:

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from typing import cast
@@ -71,20 +71,33 @@ def rtsp_feed(address: str) -> Feed:
 
 
 def _direct_feed(address: str) -> Feed:
-    """Ends only with an error. Having fallen behind, it goes on from the newest key frame."""
+    """Ends only with an error. Whatever goes wrong between connecting and the first picture, FFmpeg may do better."""
+    has_worked = False
     with closing(Connection(address, NETWORK_TIMEOUT)) as connection:
-        track = connection.play()
-        assembler, decoder = Assembler(track.codec, track.payload_type), live_decoder(track.codec, flags="low_delay")
-        decoder.extradata = track.parameter_sets or None
-        deadline, has_worked = time.monotonic() + FIRST_PICTURE_TIMEOUT, False
-        while time.monotonic() < deadline:
-            waiting = [coded for packet in connection.receive() for coded in assembler.add(packet)]
-            newest_key = max((index for index, coded in enumerate(waiting) if coded.key), default=0)
-            for coded in waiting[newest_key:]:
-                for frame in _decoded(decoder, av.Packet(coded.data)):
-                    yield lambda frame=frame: frame
-                    deadline, has_worked = time.monotonic() + PICTURE_TIMEOUT, True
-        raise BoardcastError(NO_PICTURE) if has_worked else Unusual(NO_PICTURE)
+        try:
+            for frame in _newest_frames(connection):
+                has_worked = True
+                yield lambda frame=frame: frame
+        except (av.error.FFmpegError, OSError, EOFError) as error:
+            if has_worked:
+                raise
+            raise Unusual(_explain(error)) from None
+    raise BoardcastError(NO_PICTURE) if has_worked else Unusual(NO_PICTURE)
+
+
+def _newest_frames(connection: Connection) -> Iterator[av.VideoFrame]:
+    """Until none has come for too long. Having fallen behind, it goes on from the newest key frame."""
+    track = connection.play()
+    assembler, decoder = Assembler(track.codec, track.payload_type), live_decoder(track.codec, flags="low_delay")
+    decoder.extradata = track.parameter_sets or None
+    deadline = time.monotonic() + FIRST_PICTURE_TIMEOUT
+    while time.monotonic() < deadline:
+        waiting = [coded for packet in connection.receive() for coded in assembler.add(packet)]
+        newest_key = max((index for index, coded in enumerate(waiting) if coded.key), default=0)
+        for coded in waiting[newest_key:]:
+            for frame in _decoded(decoder, av.Packet(coded.data)):
+                yield frame
+                deadline = time.monotonic() + PICTURE_TIMEOUT
 
 
 def _ffmpeg_feed(address: str) -> Feed:

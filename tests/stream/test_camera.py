@@ -1,9 +1,11 @@
 import itertools
+import random
 import socket
 import sys
 import threading
 import time
 import traceback
+from types import SimpleNamespace
 
 import av.logging
 import cv2
@@ -53,6 +55,16 @@ def test_a_slow_taker_gets_the_newest_frame():
     assert next(frames).image[0] >= made[4]
     source.stop()
     assert list(frames) == []
+
+
+@pytest.mark.parametrize(("rate", "jitter"), [(10, 0.035), (25, 0.0), (60, 0.005)])
+def test_ten_pictures_a_second_are_taken_however_they_fall(monkeypatch, rate, jitter):
+    source, taken, rng = live.Live("paced"), [], random.Random(0)
+    for number in range(20 * rate):
+        now = 1 + number / rate + rng.uniform(-jitter, jitter)
+        monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda now=now: now))
+        source.offer(lambda: taken.append(1) or np.zeros(1))
+    assert 200 <= len(taken) <= 201
 
 
 def test_a_camera_is_retried_whatever_goes_wrong_and_its_loss_is_said_once(monkeypatch, caplog):
