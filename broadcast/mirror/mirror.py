@@ -27,7 +27,6 @@ from .dispatches import (
 from .subscription import OutOfStep
 
 AT_ONCE = 32
-"""So many dispatches are folded before viewers' sockets get a turn."""
 
 
 def mirrored_catalogue(documents: Iterable[Filed] = ()) -> Catalogue:
@@ -44,7 +43,7 @@ class Mirror:
         """Whether it has been told which boards there are."""
         self.banner: str | None = None
         """The audience's own."""
-        self.taken = 0
+        self._taken = 0
         self._notice: str | None = None
         self._staged: dict[int, Board] = {}
         self._changes_shown = vantage.catalogue.changes
@@ -65,14 +64,14 @@ class Mirror:
             self.hub.banner = notice or self.banner
             self.hub.send_snapshot()
 
-    async def take(self, dispatch: Dispatch) -> None:
-        """Raises OutOfStep if it does not follow from those before."""
-        self.fold(dispatch)
-        self.taken += 1
-        if self.taken % AT_ONCE == 0:
+    async def give_way(self) -> None:
+        """Call it after each dispatch, so that viewers' sockets keep up with a long run of them."""
+        self._taken += 1
+        if self._taken % AT_ONCE == 0:
             await asyncio.sleep(0)
 
     def fold(self, dispatch: Dispatch) -> None:
+        """Raises OutOfStep if it does not follow from those before."""
         match dispatch:
             case Released():
                 self._show(dispatch)
@@ -83,11 +82,19 @@ class Mirror:
             case Storing():
                 self.hub.show_storage(StorageMessage(storing=dispatch.storing))
             case Documents():
-                self._adopt(dispatch)
+                self.adopt(dispatch)
             case Board():
                 self._staged[dispatch.board] = dispatch
             case Wall():
                 self._rearrange(dispatch)
+
+    def adopt(self, news: Documents) -> list[Filed]:
+        """Returns those that differ from what it had."""
+        catalogue = self.vantage.catalogue
+        texts = dict.fromkeys((kind, number) for kind, number, _ in catalogue.texts()) if news.whole else {}
+        texts |= {(kind, number): text for kind, number, text in news.documents if kind in KINDS}
+        catalogue.adopt(changed := [(*key, text) for key, text in texts.items() if text != catalogue.text(*key)])
+        return changed
 
     def _show(self, released: Released) -> None:
         shown = self.hub.shown.get(released.board)
@@ -102,12 +109,6 @@ class Mirror:
         if after is None:
             raise OutOfStep(f"event {released.seq} does not fit the game on board {released.board}")
         self.hub.show_event(released.board, released.seq, released.event, after)
-
-    def _adopt(self, news: Documents) -> None:
-        catalogue = self.vantage.catalogue
-        texts = dict.fromkeys((kind, number) for kind, number, _ in catalogue.texts()) if news.whole else {}
-        texts |= {(kind, number): text for kind, number, text in news.documents if kind in KINDS}
-        catalogue.adopt([(*key, text) for key, text in texts.items() if text != catalogue.text(*key)])
 
     def _rearrange(self, wall: Wall) -> None:
         hub, staged, changes = self.hub, self._staged, self.vantage.catalogue.changes

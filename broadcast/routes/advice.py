@@ -14,7 +14,7 @@ from ..messages import Sheet
 from ..reports import Staff
 from ..studio import Studio
 from .callers import Anyone
-from .responses import require_game, require_ply
+from .responses import require_advisable, require_ply
 
 
 class Busy(Exception):
@@ -37,10 +37,7 @@ def advice_routes(studio: Studio, adviser: Adviser) -> APIRouter:
     routes = APIRouter(tags=["Suggestions"])
 
     async def advisable(caller: Staff | None, board: int, game: int) -> DatedRecord:
-        dated = await require_game(audience := studio.audiences.of(caller), board, game)
-        if not audience.may_advise(dated):
-            raise HTTPException(403, "this event shows suggestions and evaluations only once a game has ended")
-        return dated
+        return await require_advisable(studio.audiences.of(caller), board, game)
 
     @routes.get("/api/boards/{board}/games/{game}/advice")
     async def advice(

@@ -60,9 +60,10 @@ def _page(name: str) -> Callable[[Request], Response]:
     return page
 
 
-def page_routes() -> APIRouter:
+def page_routes(*, for_staff: bool = True) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
     for path, name in _PAGES.items():
-        routes.add_api_route(path, _page(name), methods=["GET", "HEAD"])
+        if for_staff or not name.startswith(_STAFF_FOLDERS):
+            routes.add_api_route(path, _page(name), methods=["GET", "HEAD"])
     routes.add_api_route("/static/{name:path}", _file)
     return routes

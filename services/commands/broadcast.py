@@ -75,7 +75,7 @@ def broadcast(
         from ..relay.address import parse_relays
         from ..relay.public import serve_public
 
-        serve_public(data, doors, parse_relays(relay or ()))
+        serve_public(data, doors, parse_relays(relay or ()), is_certified=certificate is not None)
     elif redis:
         from ..roles.broadcast import serve_edge
 

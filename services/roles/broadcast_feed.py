@@ -99,7 +99,8 @@ class StoreFeed:
                 self.staff.hub.send(TimeMessage(now=time.time()))
         for mirror, lines in zip(self._mirrors, parcel.dispatches, strict=True):
             for line in lines:
-                await mirror.take(DISPATCH.validate_json(line))
+                mirror.fold(DISPATCH.validate_json(line))
+                await mirror.give_way()
         if parcel.stamp is not None:
             async with self._unpacked:
                 self._stamp = parcel.stamp

@@ -1,0 +1,195 @@
+"""Dials out to public broadcasters, and sends each what the public has been shown."""
+
+import asyncio
+import hashlib
+import logging
+import random
+import re
+import secrets
+import ssl
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing
+from functools import partial
+from typing import Self
+
+import httpx
+from pydantic import ValidationError
+from starlette.types import ASGIApp
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
+from ...broadcast.documents import Document
+from ...broadcast.gallery import Gallery
+from ...broadcast.mirror.correspondent import Correspondent
+from ...broadcast.mirror.past import LoggedPast, Past
+from ...broadcast.mirror.subscription import Subscription
+from ...broadcast.registry import Registry
+from ...broadcast.studio import Studio
+from ...broadcast.webserver import MAX_INCOMING_MESSAGE
+from ...game.errors import BoardcastError
+from ..tasks import first_failure, in_background
+from .address import RelayAddress
+from .link import BEAT, INWARD, MAX_WISHES, REFUSED, VERSION, Beat, Broken, Greeting, Link, Reply, Welcome, Wish
+
+FIRST_RETRY, LONGEST_RETRY = 0.25, 5.0
+WINDOW = 8
+"""Parcels that may be under way. More would only queue in the router, ahead of the next move."""
+GRANTED = re.compile(
+    r"/api/boards/\d+/(camera\.jpg|pictures/[\w-]+\.jpg|games/\d+/(evaluations|advice\?ply=\d+(&scale=\w+)?))", re.ASCII
+)
+"""All that a public broadcaster may ask for. It is asked of the application with no token."""
+
+Origin = Callable[[], Awaitable[tuple[str, int]]]
+"""Gives the hall's name, and how many public broadcasters its games have passed."""
+log = logging.getLogger(__name__)
+
+
+class HallName(Document):
+    """Made up at the first link, and kept with the games, so that a public broadcaster knows them again."""
+
+    kind = "hall"
+    name: str
+
+
+class _Direct(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """The key goes only where the organiser said."""
+        return exc
+
+
+class Uplinks:
+    def __init__(
+        self, relays: Sequence[RelayAddress], gallery: Gallery, past: Past, app: ASGIApp, origin: Origin
+    ) -> None:
+        self._relays, self._gallery, self._app, self._origin = relays, gallery, app, origin
+        self._correspondent = Correspondent(gallery, past, is_outward=True)
+        self._sender = secrets.token_hex(8)
+        self._troubles: dict[str, str | None] = {relay.name: "" for relay in relays}
+
+    @classmethod
+    def of_hall(cls, relays: Sequence[RelayAddress], studio: Studio, app: ASGIApp) -> Self:
+        public = studio.audiences.public
+        return cls(relays, public, LoggedPast(public), app, partial(_hall_origin, studio.registry))
+
+    @property
+    def connected(self) -> bool:
+        """To all."""
+        return all(trouble is None for trouble in self._troubles.values())
+
+    async def run(self) -> None:
+        """For ever."""
+        async with asyncio.TaskGroup() as tasks:
+            for relay in self._relays:
+                tasks.create_task(self._keep_up(relay))
+
+    async def _keep_up(self, relay: RelayAddress) -> None:
+        wait = FIRST_RETRY
+        while True:
+            began = time.monotonic()
+            try:
+                with first_failure():
+                    await self._call(relay)
+            except Exception as error:  # Nothing out there may stop the hall.
+                if (trouble := _explain(error)) != self._troubles[relay.name]:
+                    log.warning("%s: %s; trying again", relay.name, trouble)
+                self._troubles[relay.name] = trouble
+            wait = FIRST_RETRY if time.monotonic() - began > LONGEST_RETRY else min(2 * wait, LONGEST_RETRY)
+            await asyncio.sleep(wait * random.uniform(0.5, 1))
+
+    async def _call(self, relay: RelayAddress) -> None:
+        hall, hops = await self._origin()
+        async with _Direct(
+            relay.url,
+            ssl=await asyncio.to_thread(_trust, relay),
+            proxy=True if relay.is_encrypted and not relay.is_local else None,
+            compression=None,
+            ping_interval=None,
+            close_timeout=1,
+            max_size=MAX_INCOMING_MESSAGE,
+        ) as socket:
+            _check_certificate(socket, relay)
+            now = time.time() - self._gallery.skew
+            greeting = Greeting(version=VERSION, key=relay.key, hall=hall, sender=self._sender, hops=hops, now=now)
+            await socket.send(greeting.model_dump_json())
+            await self._converse(relay, Link(socket.send, partial(socket.recv, decode=False)))
+
+    async def _converse(self, relay: RelayAddress, link: Link) -> None:
+        lines, news, window = link.lines(), asyncio.Event(), asyncio.Semaphore(WINDOW)
+        welcome, granting = Welcome.model_validate_json(await anext(lines)), set[int]()
+        log.info("%s: connected; it gets what the public sees", relay.name)
+        self._troubles[relay.name] = None
+        with closing(self._correspondent.subscribe(welcome.holdings, news)) as subscription:
+            sending = _send_parcels(link, subscription, news, window)
+            async with in_background(sending, subscription.fill_archive()), asyncio.TaskGroup() as replies:
+                async for line in lines:
+                    if not isinstance(wish := INWARD.validate_json(line), Wish):
+                        window.release()
+                    elif len(granting) >= MAX_WISHES or not GRANTED.fullmatch(wish.path):
+                        raise Broken("it asked for something that it may not have")
+                    else:
+                        granting.add(wish.number)
+                        replies.create_task(self._grant(link, wish, granting))
+
+    async def _grant(self, link: Link, wish: Wish, granting: set[int]) -> None:
+        transport = httpx.ASGITransport(self._app, raise_app_exceptions=False)
+        answer = await transport.handle_async_request(httpx.Request("GET", f"http://relay{wish.path}"))
+        reply = Reply(number=wish.number, status=answer.status_code, body=await answer.aread())
+        granting.discard(wish.number)
+        await link.say(reply)
+
+
+async def _send_parcels(link: Link, subscription: Subscription, news: asyncio.Event, window: asyncio.Semaphore) -> None:
+    while await window.acquire():
+        news.clear()
+        if subscription.is_drained:
+            timer = asyncio.get_running_loop().call_later(BEAT, news.set)
+            await news.wait()
+            timer.cancel()
+        await link.say(Beat(), after=await subscription.take())
+
+
+async def _hall_origin(registry: Registry) -> tuple[str, int]:
+    async with registry.turn:
+        if (known := registry.get(HallName, 1)) is None:
+            await registry.note([known := HallName(id=1, name=secrets.token_hex(16))])
+    return known.name, 0
+
+
+def _trust(relay: RelayAddress) -> ssl.SSLContext | None:
+    if not relay.is_encrypted:
+        return None
+    if relay.fingerprint is None:
+        return ssl.create_default_context()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # `_check_certificate` does that.
+    return context
+
+
+def _check_certificate(socket: ClientConnection, relay: RelayAddress) -> None:
+    if relay.fingerprint:
+        certificate = socket.transport.get_extra_info("ssl_object").getpeercert(binary_form=True)
+        if hashlib.sha256(certificate).hexdigest() != relay.fingerprint:
+            raise Broken("its certificate is not the one with that fingerprint")
+
+
+def _explain(error: Exception) -> str:
+    match error:
+        case ConnectionClosed(rcvd=close) if close and close.code == REFUSED:
+            return f"refused: {''.join(filter(str.isprintable, close.reason))}"
+        case ConnectionClosed():
+            return "the link was lost"
+        case ssl.SSLCertVerificationError():
+            return f"its certificate is not trusted ({error.verify_message}); add the #sha256=... that it prints"
+        case InvalidStatus():
+            return f"not a public broadcaster (HTTP {error.response.status_code}); start it with `broadcast --public`"
+        case ValidationError():
+            return "it runs another release of Boardcast"
+        case TimeoutError():
+            return "it does not answer"
+        case OSError() | WebSocketException() | EOFError():
+            return f"cannot connect ({getattr(error, 'strerror', None) or error})"
+        case BoardcastError():
+            return str(error)
+    log.error("the link failed", exc_info=error)
+    return "an internal error"
