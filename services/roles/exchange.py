@@ -172,8 +172,10 @@ class Exchange:
         mailbox = MAILBOX + self.name
         found: Any = await self.redis.xread({mailbox: 0}, count=AT_ONCE, block=BLOCK_MILLISECONDS)
         for _, entries in found or ():
-            pipeline = self.redis.pipeline(transaction=False).xdel(mailbox, *(entry for entry, _ in entries))
-            _, (seconds, microseconds) = await pipeline.time().execute()
+            pipeline = self.redis.pipeline(transaction=False)
+            pipeline.xdel(mailbox, *(entry for entry, _ in entries))
+            pipeline.time()
+            _, (seconds, microseconds) = await pipeline.execute()
             for entry, fields in entries:
                 age = seconds + microseconds / 1e6 - int(entry.partition(b"-")[0]) / 1e3  # Both by Redis's clock.
                 self._open(fields.get(b"letter", b""), age)

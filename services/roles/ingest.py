@@ -52,7 +52,7 @@ class Ingest:
         self._weights = weights
         self._shippers: dict[int, Shipper] = {}
         self._orders, self._obeyed = NO_ORDERS, NO_ORDERS.documents
-        self._told_places: list[Document] = []
+        self._told_places: list[Place] = []
         self._changed, self._turn = asyncio.Event(), asyncio.Lock()
         self._registry = Registry(NoFiles())
         self._room = CameraRoom(

@@ -11,18 +11,12 @@ from boardcast.services.roles.exchange import MAILBOX, STORE, Exchange, Unanswer
 from boardcast.services.tasks import in_background
 
 from benchmarks.rig import PATIENCE, free_port
-from benchmarks.servers import REDIS_PASSWORD, RedisServer
+from benchmarks.servers import REDIS_PASSWORD
 
 
 class Note(Frozen):
     number: int = 0
     picture: bytes = b""
-
-
-@pytest.fixture(scope="module")
-def redis():
-    with RedisServer() as server:
-        yield server
 
 
 async def until(condition):

@@ -1,0 +1,97 @@
+"""The real roles around a real Redis, as threads: they start at once, and can be given faults from within."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+
+import httpx
+import pytest
+from boardcast.models.vision.reader import open_reader
+from boardcast.services.core import Outlets
+from boardcast.services.listener import Doors, arbiter_token
+from boardcast.services.roles import postings
+from boardcast.services.roles.broadcast import broadcast
+from boardcast.services.roles.ingest import Ingest
+from boardcast.services.roles.running import work_until
+from boardcast.services.roles.store import keep_store
+from boardcast.services.roles.worker import BoardWorker
+from boardcast.stream.sources import open_source
+
+from benchmarks.rig import PATIENCE
+from benchmarks.servers import RedisServer
+from tests.support.hall import NOWHERE, Hall, eventually
+from tests.support.live import require, sans
+
+
+class Thread:
+    def __init__(self, main, part=None):
+        self.part, self._stopping, pool = part, threading.Event(), ThreadPoolExecutor(1)
+        self.outcome = pool.submit(lambda: asyncio.run(main(self._stopping)))
+        pool.shutdown(wait=False)
+
+    def stop(self):
+        self._stopping.set()
+        return self.outcome.result(PATIENCE)
+
+
+class SplitHall(Hall):
+    """It starts with a store and a broadcaster."""
+
+    def __init__(self, folder, redis, stack):
+        self.data, self.redis, self._stack = folder / "data", redis, stack
+        self.data.mkdir()
+        self.token, self.store = arbiter_token(self.data), self.add_store()
+        doors = stack.enter_context(Doors("127.0.0.1", 0, folder))
+        self._role("broadcast", partial(broadcast, doors, ()))
+        self.url = doors.url
+        self.staff, self.public = self.client(self.token), self.client()
+        eventually(lambda: self.public.get("/healthz").is_success)
+
+    def add_store(self, data=None):
+        options = {"redis": self.redis.url, "data": data or self.data, "host": "127.0.0.1", "port": None}
+        thread = Thread(partial(keep_store, outlets=Outlets(NOWHERE), **options))
+        if data is None:
+            self._stack.callback(thread.stop)
+        return thread
+
+    def add_worker(self):
+        return self._role("worker", (worker := BoardWorker(open_reader(device="cpu"))).run, worker)
+
+    def add_ingest(self, *sources, first=1, fen=None):
+        ingest = Ingest(dict(enumerate(map(open_source, sources), first)), fen, None)
+        return self._role("ingest", ingest.run, ingest)
+
+    def state(self, board):
+        """Empty until there is such a board, and while the store is away."""
+        try:
+            return self.board(board)
+        except (StopIteration, AssertionError, httpx.TransportError):
+            return {}
+
+    def moves(self, board):
+        return sans(self.state(board).get("record"))
+
+    def camera(self, board):
+        return self.state(board).get("camera", {})
+
+    def _role(self, role, work, part=None):
+        thread = Thread(partial(work_until, role=role, redis=self.redis.url, work=work), part)
+        self._stack.callback(thread.stop)
+        return thread
+
+
+@pytest.fixture(scope="module")
+def redis():
+    require("redis-server")
+    with RedisServer() as server:
+        yield server
+
+
+@pytest.fixture
+def split(redis, tmp_path, monkeypatch):
+    monkeypatch.setattr(postings, "GRACE", 0.6)
+    redis.wipe()
+    with ExitStack() as stack:
+        yield SplitHall(tmp_path, redis, stack)

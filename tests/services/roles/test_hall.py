@@ -1,0 +1,171 @@
+"""Games from an ingest through a worker to the store, and what the arbiter and phones do meanwhile."""
+
+import itertools
+import random
+from contextlib import closing
+
+import cv2
+import numpy as np
+import pytest
+from boardcast.game.errors import BoardcastError
+from boardcast.game.events import StatusChanged, Update
+from boardcast.models.vision.geometry import VIEW_HEIGHT, VIEW_WIDTH
+from boardcast.models.vision.shot import Shot
+from boardcast.services.roles import spool, tenancy
+from boardcast.services.roles.exchange import Exchange
+from boardcast.services.roles.remote_feed import NO_INGEST, NO_WORKER
+from boardcast.services.roles.remote_room import SILENT
+from boardcast.services.store import Store
+from boardcast.stream.source import Footage
+
+from tests.support.games import events_of, jpeg
+from tests.support.hall import eventually, ok
+from tests.support.phones import OUTLINE, add_phone, cameras_of, demo_pictures, phone
+
+OPENING = ["e4", "e5", "Nf3"]
+
+
+@pytest.fixture
+def stills(tmp_path, monkeypatch):
+    monkeypatch.setattr(Footage, "play", lambda footage, start: footage.frames(start))
+    names = itertools.count()
+
+    def folder_of(*plies):
+        (folder := tmp_path / f"stills{next(names)}").mkdir()
+        for number, ply in enumerate(plies):
+            cv2.imwrite(str(folder / f"{number:02}.jpg"), demo_pictures()[ply])
+        return folder
+
+    return folder_of
+
+
+def until_ended(split, *boards):
+    eventually(lambda: all(split.camera(board).get("state") == "ended" for board in boards))
+
+
+def test_boards_spread_over_workers_and_only_rectified_boards_cross_though_letters_are_lost(split, stills, monkeypatch):
+    chance, post, views = random.Random(0), Exchange._post, []
+
+    def lossy(exchange, to, **fields):
+        if fields["kind"] == "View":
+            views.append((to, fields["body"]))
+        if fields["kind"] not in ("View", "Judged", "Seen", "Orders", "Leases", "Survey") or chance.random() > 0.25:
+            post(exchange, to, **fields)
+
+    monkeypatch.setattr(Exchange, "_post", lossy)
+    monkeypatch.setattr(spool, "LAST_RETRY", 0.5)
+    monkeypatch.setattr(tenancy, "RESEND_TICKS", 1)
+    workers = split.add_worker(), split.add_worker()
+    split.add_ingest(stills(0, 1, 2, 3), stills(0, 1, 2), first=4)
+    until_ended(split, 4, 5)
+    eventually(lambda: (split.moves(4), split.moves(5)) == (OPENING, OPENING[:2]))
+    eventually(lambda: [len(worker.part._tenancies) for worker in workers] == [1, 1])
+    shapes = {Shot.from_bytes(view["shot"]).view.shape for _, view in views if view["shot"]}
+    assert shapes == {(VIEW_HEIGHT, VIEW_WIDTH, 3)}
+
+
+def test_views_wait_for_a_worker_and_a_file_is_played_once_whatever_is_restarted(split, stills):
+    folder = stills(0, 1, 2, 3)
+    ingest = split.add_ingest(folder)
+    eventually(lambda: split.camera(1).get("problem") == NO_WORKER and ingest.part._shippers[1].ended)
+    split.store.stop()
+    split.add_worker()
+    store = split.add_store()
+    until_ended(split, 1)
+    eventually(lambda: split.moves(1) == OPENING)
+    ingest.stop()
+    again = split.add_ingest(folder)
+    eventually(lambda: (shipper := again.part._shippers.get(1)) and shipper.ended)
+    assert again.part._shippers[1].shipped == 0
+    store.stop()
+    with closing(Store(split.data)) as stored:
+        assert stored.last_game(1) == 1
+        assert [ply.san for ply in stored.game(1, 1).record.plies] == OPENING
+
+
+def test_a_phone_is_followed_through_a_correction_a_change_of_worker_and_a_restart_of_the_store(split):
+    pictures, first = demo_pictures(), split.add_worker()
+    ok(split.staff.post("/api/cameras", json={"type": "phone", "boards": [1]}))
+    eventually(lambda: split.camera(1).get("problem") == NO_INGEST)
+    assert cameras_of(split)[0]["problem"] == NO_INGEST
+    ingest = split.add_ingest()
+    eventually(lambda: cameras_of(split)[0]["problem"] not in (NO_INGEST, SILENT))
+    with phone(split, cameras_of(split)[0]["key"], pictures[0]) as sender:
+        assert sender.call().status_code == 201
+        eventually(lambda: split.state(1).get("record"))
+        assert sender.status()["boards"][0]["outline"]
+        for picture in ("camera", "frame"):
+            assert cv2.imdecode(
+                np.frombuffer(ok(split.staff.get(f"/api/boards/1/{picture}.jpg")).content, "u1"), 1
+            ).size
+        sender.lens.picture = pictures[1]
+        eventually(lambda: split.moves(1) == OPENING[:1])
+        split.command(1, type="correct", index=0, move="e4")
+        split.add_worker()
+        first.stop()
+        sender.lens.picture = pictures[2]
+        eventually(lambda: split.moves(1) == OPENING[:2])
+        split.store.stop()
+        sender.lens.picture = pictures[3]
+        split.add_store()
+        eventually(lambda: split.moves(1) == OPENING)
+        record = split.board(1)["record"]
+        assert (record["game"], [ply["entered"] for ply in record["plies"]]) == (1, [True, False, False])
+        eventually(lambda: split.staff.put("/api/boards/1/corners", json={"outline": OUTLINE}).is_success)
+        eventually(lambda: cameras_of(split)[0]["boards"][0]["by_hand"])
+        assert split.client(cameras_of(split)[0]["key"]).delete(sender.location).status_code == 200
+    ingest.stop()
+    eventually(lambda: split.camera(1) == {"state": "lost", "problem": NO_INGEST})
+
+
+def test_a_stopped_game_goes_on_when_the_arbiter_says_so_and_a_paused_board_sends_nothing(split):
+    split.store.stop()
+    with closing(Store(split.data)) as store:
+        store.append(1, 1, Update([*events_of("e4"), StatusChanged(game=1, status="result_needed")]))
+    split.add_store()
+    ingest, pictures = split.add_ingest(), demo_pictures()
+    eventually(lambda: split.staff.get("/api/cameras").is_success)
+    with phone(split, add_phone(split, 1), pictures[1]) as sender:
+        eventually(lambda: sender.call().status_code == 201)
+        resume = {"game": 1, "command": {"type": "resume"}}
+        eventually(lambda: split.camera(1).get("problem") == NO_WORKER)
+        assert "no worker" in split.staff.post("/api/boards/1/commands", json=resume).json()["detail"]
+        split.add_worker()
+        eventually(lambda: split.staff.post("/api/boards/1/commands", json=resume).is_success)
+        eventually(lambda: split.board(1)["record"]["status"] == "playing")
+        ok(split.staff.put("/api/boards/1", json={"paused": True}))
+        shipper = ingest.part._shippers[1]
+        eventually(lambda: shipper.paused)
+        sender.lens.picture, began = pictures[2], shipper.frame.time
+        eventually(lambda: shipper.frame.time > began + 1)
+        assert split.moves(1) == OPENING[:1]
+        ok(split.staff.put("/api/boards/1", json={"paused": False}))
+        eventually(lambda: split.moves(1) == OPENING[:2])
+
+
+def test_views_that_overflow_leave_a_doubt(split, monkeypatch):
+    monkeypatch.setattr(spool, "MAX_VIEWS", 2)
+    pictures, worker, ingest = demo_pictures(), split.add_worker(), split.add_ingest()
+    with phone(split, add_phone(split, 1), pictures[0]) as sender:
+        eventually(lambda: sender.call().status_code == 201)
+        eventually(lambda: split.state(1).get("record"))
+        worker.stop()
+        shipper, before = ingest.part._shippers[1], ingest.part._shippers[1].shipped
+        sender.lens.picture = pictures[1]
+        eventually(lambda: shipper.shipped > before + 3)
+        split.add_worker()
+        eventually(lambda: split.moves(1) == OPENING[:1])
+    assert {"ply": 0, "text": tenancy.GAP, "doubt": True} in split.board(1)["record"]["notices"]
+
+
+def test_what_cannot_work_is_refused_with_its_cause(split, stills, tmp_path, caplog):
+    with pytest.raises(BoardcastError, match="another store uses this Redis"):
+        split.add_store(tmp_path / "other").outcome.result()
+    usb = split.staff.post("/api/cameras", json={"type": "usb", "boards": [9], "address": "0"})
+    assert (usb.status_code, "give it to the ingest" in usb.text) == (409, True)
+    (table := tmp_path / "table.jpg").write_bytes(jpeg(120, width=320))
+    split.add_ingest(table)
+    eventually(lambda: split.camera(1) == {"state": "ended", "problem": "no chess board in view"})
+    split.add_ingest(stills(0))
+    eventually(lambda: "board 1 is another ingest's" in caplog.text)
+    assert split.state(1)["record"] is None
