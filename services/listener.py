@@ -103,9 +103,9 @@ def _allow_open_files() -> None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 < hard < OPEN_FILES else OPEN_FILES, hard))
 
 
-def arbiter_token(folder: Path) -> str:
+def arbiter_token(folder: Path, name: str = "token") -> str:
     """Made at first start, and readable by its owner alone."""
-    path = folder / "token"
+    path = folder / name
     try:
         token = path.read_text("utf-8-sig", "replace").strip() if path.exists() else ""
         if not token:
