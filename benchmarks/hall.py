@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from io import StringIO
+from itertools import chain
 from pathlib import Path
 from subprocess import run
 
@@ -25,15 +26,14 @@ import httpx
 from boardcast.stream.address import escape_login
 from cluster import Cluster
 from footage import KEY_INTERVAL, LEAD_IN, Clip, clip
+from laps import Lap, laps_of
 from meter import Meter
 from rig import BOARDCAST, PATIENCE, Process, mediamtx, wait_for
 from senders import Playback, rtsp_sender, whip_sender
-from spectator import Spectator, right_since
+from spectator import Spectator
 
 TARGET_DELAY, TARGET_MEMORY = 0.5, 1500
 """Seconds at the 95th percentile, and megabytes."""
-GRACE = 3.0
-"""A ply is scored only if the run went on for so many seconds after it."""
 BASELINE = 12
 """Seconds of bare decoding."""
 MEMORY_INTERVAL = 300
@@ -55,21 +55,6 @@ class Site:
     url: str
     token: str
     pids: Sequence[int]
-
-
-@dataclass(frozen=True)
-class Lap:
-    """One playing of a clip on one board."""
-
-    clip: Clip
-    delays: list[float]
-    """For each ply that was scored; infinite if it was missed."""
-    moves: list[str]
-    """As they stood at the end."""
-
-    def agrees_with(self, moves: Sequence[str]) -> bool:
-        cut = None if len(self.delays) == len(self.clip.san) else len(self.delays)
-        return self.moves[:cut] == list(moves[:cut])
 
 
 def tell_troubles(log: Sequence[str]) -> None:
@@ -156,17 +141,8 @@ def follow(site: Site, hall: Sequence[Playback], seconds: float) -> tuple[list[L
                 time.sleep(min(left, MEMORY_INTERVAL))
                 if seconds > MEMORY_INTERVAL:
                     print(f"minute {meter.memory[-1][0] / 60:3.0f}: {meter.memory[-1][1]:.0f} MB", flush=True)
-    laps = []
-    for board, playback in enumerate(hall, 1):
-        film, last = playback.clip, playback.begins + seconds
-        for lap in range(math.ceil(seconds / film.seconds)):
-            start = playback.begins + lap * film.seconds
-            stop = min(start + film.seconds, last)
-            seen = [sighting for sighting in spectator.sightings[board] if start <= sighting[0] < stop]
-            due = [start + clear for clear in film.clear if start + clear + GRACE <= stop]
-            delays = [right_since(seen, list(film.san[:ply])) - clear for ply, clear in enumerate(due, 1)]
-            laps.append(Lap(film, delays, seen[-1][1] if seen else []))
-    return laps, meter, spectator.advice
+    scored = (laps_of(one.clip, one.begins, seconds, spectator.sightings[board]) for board, one in enumerate(hall, 1))
+    return list(chain.from_iterable(scored)), meter, spectator.advice
 
 
 def recorded(video: Path) -> list[str]:

@@ -34,7 +34,7 @@ class _Backdrop:
     """The still things at half the size, and the detail that this loses."""
 
     def __init__(self, layers: Layers, draw: Callable[[Layers], Image]) -> None:
-        self.layers = (layers[::2, ::2] + layers[1::2, 1::2]) / 2
+        self.layers = np.asarray((layers[::2, ::2] + layers[1::2, 1::2]) / 2, np.float32)
         self._size, self._small = layers.shape[1::-1], draw(self.layers)
         self._detail = cv2.subtract(draw(layers), cv2.resize(self._small, self._size), dtype=cv2.CV_16S)
 

@@ -5,7 +5,7 @@ import chess
 import numpy as np
 import pytest
 from boardcast.game.reading import ORIENTATIONS, cells_of
-from boardcast.models.training.film.frames import Painter, frames
+from boardcast.models.training.film.frames import Painter, frames, planar_frames
 from boardcast.models.training.film.player import Player
 from boardcast.models.training.film.plots import random_plot
 from boardcast.models.training.film.props import club_props, dark_square_on_the_right, random_props
@@ -139,3 +139,14 @@ def test_a_video_keeps_the_time_of_an_outage(tmp_path):
     with av.open(str(tmp_path / "film.mp4")) as container:
         times = [frame.time for frame in container.decode(video=0)]
     assert times == pytest.approx([time for _, time in shot]) and np.diff(times).max() > 599
+
+
+def test_planar_frames_show_the_same_scene_under_fresh_noise():
+    film, size = Stage(think=0.6).play("e4").film(linger=0), (160, 120)
+    planar = [planes for planes, _ in planar_frames(film, size, 2)]
+    assert np.std(planar[0][:120].astype(int) - planar[1][:120]) == pytest.approx(2 * 2**0.5, rel=0.1)
+    plain = [image.astype(int) for image, _ in frames(film, size, 2, noise=0)]
+    hand = np.abs(plain[3] - plain[0]).max(2) > 40
+    soft = av.VideoFrame.from_ndarray(planar[3], "yuv420p").to_ndarray(format="bgr24")
+    assert np.abs(soft - plain[3])[hand].mean() < np.abs(plain[0] - plain[3])[hand].mean() / 3
+    assert np.abs(soft - plain[3])[~hand].mean() < 5
