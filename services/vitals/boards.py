@@ -1,16 +1,24 @@
 """What can be measured of the boards and their viewers."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from operator import attrgetter
 from typing import get_args
 
 from ...broadcast.hub import Hub
 from ...broadcast.messages import CameraState
 from ...broadcast.studio import Audiences
 from ...game.record import Status
-from .signs import Vitals
+from .signs import Read, Vitals
 
 CAMERA_STATES = get_args(CameraState.model_fields["state"].annotation)
+TRAFFIC = {
+    "messages": "Messages sent, counted for each viewer",
+    "bytes": "Bytes sent to viewers",
+    "snapshots": "Snapshots sent",
+    "resyncs": "Viewers who fell behind and were started over",
+    "refused": "Viewers for whom there was no room",
+}
 
 
 def measure_audiences(vitals: Vitals, audiences: Audiences) -> None:
@@ -43,9 +51,13 @@ def measure_boards(vitals: Vitals, hub: Hub) -> None:
 
 def measure_viewers(vitals: Vitals, hubs: Mapping[str, Hub]) -> None:
     """The hubs are given by the name of their audience."""
-    vitals.gauge(
-        "viewers", "Open websockets", lambda: {name: len(hub.viewers) for name, hub in hubs.items()}, by="audience"
-    )
+
+    def of_each(read: Callable[[Hub], int]) -> Read:
+        return lambda: {name: read(hub) for name, hub in hubs.items()}
+
+    vitals.gauge("viewers", "Open websockets", of_each(lambda hub: len(hub.viewers)), by="audience")
+    for count, meaning in TRAFFIC.items():
+        vitals.total(f"viewer_{count}", meaning, of_each(attrgetter(f"traffic.{count}")), by="audience")
 
 
 def _tally(kinds: Iterable[str], found: Iterable[str]) -> dict[str, int]:
