@@ -13,6 +13,7 @@ import typer
 from ..game.errors import BoardcastError
 from ..stream.address import redact
 from .commands.advisor import advisor
+from .commands.backup import backup, restore
 from .commands.broadcast import broadcast
 from .commands.demo import demo
 from .commands.ingest import ingest
@@ -31,6 +32,8 @@ from .commands.worker import worker
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 for command in (demo, record, read, serve, suggest, uci, learn, export, store, ingest, worker, advisor, broadcast):
+    app.command()(command)
+for command in (backup, restore):
     app.command()(command)
 app.add_typer(train, name="train")
 

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,9 @@ from filelock import FileLock, Timeout
 from ..game.errors import BoardcastError
 from .schema import APPLICATION_ID, STEPS
 
-FILE_NAME = "games.sqlite"
+FILE_NAME, LOCK_NAME = "games.sqlite", "lock"
+BUSY_SECONDS = 5
+"""For which a write waits while another program has the database locked."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Database:
     def __init__(self, folder: Path, layout: Layout = HALL) -> None:
         self.path = folder / layout.file_name
         self._write_turn, self._read_turn = threading.Lock(), threading.Lock()
+        self._owes_scrub = False
         with ExitStack() as stack:
             stack.enter_context(owning(folder))
             with _keeping_games_in(folder):
@@ -47,7 +50,8 @@ class Database:
                     self.path.touch(mode=0o600)  # It will hold names, and cameras' passwords.
             with explained(self.path):
                 self._writer, self._reader = (
-                    stack.enter_context(closing(sqlite3.connect(self.path, check_same_thread=False))) for _ in range(2)
+                    stack.enter_context(closing(sqlite3.connect(self.path, BUSY_SECONDS, check_same_thread=False)))
+                    for _ in range(2)
                 )
                 self._prepare(layout)
             self._resources = stack.pop_all()
@@ -64,11 +68,21 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self._write_turn, explained(self.path), self._writer as connection:
             yield connection
+        if self._owes_scrub:
+            with suppress(BoardcastError):  # The transaction stands.
+                self.scrub()
 
     def scrub(self) -> None:
-        """What has been deleted is zeroed in the file, but lingers in the write-ahead log until this."""
+        """What has been deleted is zeroed in the file, but lingers in the write-ahead log until this.
+
+        While a backup is reading, it is put off until a later write: waiting here would hold every move up.
+        """
         with self._write_turn, self._read_turn, explained(self.path):
-            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            self._writer.execute("PRAGMA busy_timeout = 0")
+            try:
+                self._owes_scrub = bool(self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0])
+            finally:
+                self._writer.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
 
     def _prepare(self, layout: Layout) -> None:
         version = schema_version(self._writer, self.path, layout)
@@ -89,8 +103,17 @@ def owning(folder: Path) -> Iterator[None]:
     with ExitStack() as stack:
         with _keeping_games_in(folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            stack.enter_context(FileLock(folder / "lock", blocking=False, thread_local=False))
+            stack.enter_context(FileLock(folder / LOCK_NAME, blocking=False, thread_local=False))
         yield
+
+
+def is_in_use(folder: Path) -> bool:
+    """By a server."""
+    try:
+        with FileLock(folder / LOCK_NAME, blocking=False) if (folder / LOCK_NAME).exists() else nullcontext():
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
 
 
 @contextmanager
