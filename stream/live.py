@@ -28,6 +28,8 @@ class Live(Source):
         self.outage: str | None = None
         """Why the connection is down."""
         self.newest: Frame | None = None
+        self.offered = 0
+        """How many pictures have come, wanted or not."""
         self._changed = threading.Condition()
         self._due = 0.0
         self._unix_offset = time.time() - time.monotonic()  # So that setting the system's clock moves no frame.
@@ -60,6 +62,7 @@ class Live(Source):
 
     def offer(self, fetch: Callable[[], Pixels]) -> None:
         """A picture has come. It is fetched only if it is wanted: MAX_FPS a second are."""
+        self.offered += 1
         if (now := time.monotonic()) >= self._due - JITTER or self.outage:
             self._due = max(self._due, now) + 1 / MAX_FPS
             frame = Frame(fetch(), now + self._unix_offset)
