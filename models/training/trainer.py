@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import pickle
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ...game.errors import BoardcastError
+from .checkpoints import SECONDS_PER_CHECKPOINT, load_checkpoint, save_checkpoint
 from .device import device_named
 from .networks.network import Network
 from .objectives import Objective, answer
@@ -27,7 +27,6 @@ WARM_UP_STEPS = 200
 PHOTO_SHARE = 0.1
 CHECK_SEED, CHECK_BATCH = 0, 8
 """The scenes that measure a network are the same in every run. Training draws from other streams."""
-SECONDS_PER_CHECKPOINT = 60
 
 
 @dataclass(frozen=True)
@@ -55,9 +54,8 @@ class Trainer:
         self._network = self._first_network().to(self._device).train()
         self._average = copy.deepcopy(self._network).eval()
         self._optimiser = torch.optim.AdamW(self._network.parameters(), weight_decay=0.03)
-        self.step = 0
-        if self._checkpoint.exists():
-            self._restore()
+        self._parts = {"network": self._network, "average": self._average, "optimiser": self._optimiser}
+        self.step = load_checkpoint(self._checkpoint, repr(recipe), self._parts, self._device)
 
     def run(self) -> Path:
         """Writes the running average of the weights as ONNX. Ctrl-C leaves a checkpoint instead."""
@@ -118,23 +116,5 @@ class Trainer:
             average.lerp_(latest, max(0.004, 10 / (self.step + 10)))
         return loss.detach()
 
-    def _parts(self) -> dict[str, Network | torch.optim.Optimizer]:
-        return {"network": self._network, "average": self._average, "optimiser": self._optimiser}
-
     def _save_checkpoint(self) -> None:
-        state = {name: part.state_dict() for name, part in self._parts().items()}
-        partial = self._checkpoint.with_suffix(".partial")
-        torch.save({"recipe": repr(self._recipe), "step": self.step, **state}, partial)
-        partial.replace(self._checkpoint)
-
-    def _restore(self) -> None:
-        try:
-            state = torch.load(self._checkpoint, self._device, weights_only=True)
-        except (OSError, RuntimeError, EOFError, KeyError, pickle.UnpicklingError) as error:
-            raise BoardcastError(f"{self._checkpoint}: damaged; delete it to start again") from error
-        if state["recipe"] != repr(self._recipe):
-            raise BoardcastError(f"{self._checkpoint}: belongs to a run with other options; delete it or change --out")
-        for name, part in self._parts().items():
-            part.load_state_dict(state[name])
-        self.step = state["step"]
-        log.info("Going on from step %d", self.step)
+        save_checkpoint(self._checkpoint, repr(self._recipe), self._parts, self.step)

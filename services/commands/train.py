@@ -11,6 +11,7 @@ from typer.core import TyperGroup
 from ...game.errors import BoardcastError
 from ...models.training.requirements import require_train_extra, require_writable
 from .train_diffusion import diffusion
+from .train_quick import distilled, int8
 from .train_search import search
 
 log = logging.getLogger(__name__)
@@ -61,6 +62,8 @@ def vision(
     log.info("Before: %.2f%% of %s wrong in %d rendered scenes", 100 * trainer.error_rate(check), objective.unit, check)
     result = trainer.run()
     log.info("After: %.2f%% wrong. Use it with --weights %s", 100 * trainer.error_rate(check), out)
+    if objective is READER:
+        log.info("To make it quick on a CPU, run: boardcast train int8 --out %s", out)
     typer.echo(result)
 
 
@@ -107,5 +110,7 @@ def human(
     typer.echo(out)
 
 
+train.command()(int8)
+train.command()(distilled)
 train.command()(diffusion)
 train.command()(search)

@@ -10,8 +10,8 @@ from torch.nn import functional
 from ..networks.folded import FoldedReader
 from .views import batches
 
-PLACES = 128
-"""Patches sampled from each view."""
+SURVEYED, PLACES = 192, 128
+"""So many views are enough, with so many patches sampled from each."""
 DAMPING = 0.02
 """Added to each variance, as a share of their mean: what the views did not show may still happen."""
 
