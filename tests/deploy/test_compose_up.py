@@ -1,17 +1,24 @@
 """The file's own commands, against the real servers."""
 
+import json
+import signal
 import socket
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import redis
+from boardcast.services.commands.demo import CLIP
 
 from benchmarks.broker import Client
-from benchmarks.rig import PATIENCE
+from benchmarks.rig import PATIENCE, Publisher
 from tests.support.compose import Project, Stack
-from tests.support.hall import eventually
+from tests.support.hall import eventually, ok
+from tests.support.live import client_of, listening, sans
+from tests.support.phones import FRAME_AFTER_PLY
+from tests.support.vitals import samples
 
+RTSP_USERS = ("camera", "boardcast")
 SDP = "v=0\r\no=- 0 0 IN IP4 127.0.0.1\r\ns=-\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n"
 
 
@@ -26,12 +33,21 @@ def mqtt(stack, user, topics="#"):
     return Client(f"mqtt://{user}:{password}@127.0.0.1:{stack.host_port(1883)}", topics)
 
 
-def rtsp_status(stack, method, login=None):
+def login(stack, user):
+    return f"{user}:{stack.passwords[f'RTSP_{user.upper()}_PASSWORD']}"
+
+
+def metrics(stack, container, port=8001):
+    with client_of(f"http://127.0.0.1:{stack.port(container, port)}") as client:
+        return samples(client.get("/metrics", headers={"Authorization": f"Bearer {stack.passwords['METRICS_TOKEN']}"}))
+
+
+def rtsp_status(stack, method, who):
     """ANNOUNCE begins to publish, and DESCRIBE to read."""
     port, body = stack.host_port(8554), SDP * (method == "ANNOUNCE")
     lines = [f"{method} rtsp://127.0.0.1:{port}/table1 RTSP/1.0", "CSeq: 1", "Content-Type: application/sdp"]
-    if login:
-        lines.append(f"Authorization: Basic {b64encode(login.encode()).decode()}")
+    if who:
+        lines.append(f"Authorization: Basic {b64encode(who.encode()).decode()}")
     with socket.create_connection(("127.0.0.1", port), PATIENCE) as connection:
         connection.sendall("\r\n".join([*lines, f"Content-Length: {len(body)}", "", body]).encode())
         return int(connection.recv(1024).split()[1])
@@ -48,8 +64,8 @@ def test_redis_wants_its_password(stack):
 
 def test_a_camera_can_only_publish_and_boardcast_only_read(stack):
     stack.up("mediamtx")
-    camera, reader = (f"{user}:{stack.passwords[f'RTSP_{user.upper()}_PASSWORD']}" for user in ("camera", "boardcast"))
-    tries = [(method, login) for login in (None, camera, reader) for method in ("DESCRIBE", "ANNOUNCE")]
+    camera, reader = (login(stack, user) for user in RTSP_USERS)
+    tries = [(method, who) for who in (None, camera, reader) for method in ("DESCRIBE", "ANNOUNCE")]
     with ThreadPoolExecutor(len(tries)) as pool:  # It pauses before it refuses a login.
         assert list(pool.map(lambda each: rtsp_status(stack, *each), tries)) == [401, 401, 401, 200, 404, 401]
 
@@ -67,3 +83,49 @@ def test_a_display_hears_nothing_of_the_present_and_no_device_can_forge_a_move(s
         eventually(lambda: health in store.heard and health in display.heard and report in clock.heard)
         assert store.heard == [(topics[1], b"clock"), move, press, report, health]
         assert (display.heard, clock.heard) == ([move, health], [report])
+
+
+def test_a_move_goes_from_a_camera_to_a_viewer_and_a_display_and_outlives_the_containers(stack):
+    stack.up(worker=2)
+    store, url = stack.containers["store-1"], f"http://127.0.0.1:{stack.host_port(8000)}"
+    staff = {"Authorization": f"Bearer {store.exec('cat', '/data/token').stdout.strip()}"}
+    pushed, pulled = (f"rtsp://{login(stack, user)}@127.0.0.1:{stack.host_port(8554)}/table1" for user in RTSP_USERS)
+    with (
+        client_of(url) as web,
+        listening(url) as viewer,
+        mqtt(stack, "display") as display,
+        Publisher(CLIP, pushed) as camera,
+    ):
+        ok(web.post("/api/cameras", headers=staff, json={"type": "rtsp", "boards": [1], "address": pulled}))
+        eventually(lambda: any(board["record"] for board in ok(web.get("/api/boards"))), pause=0.25)
+        camera.play(until=FRAME_AFTER_PLY[1])
+        assert viewer.until("move", board=1)["ply"]["san"] == "e4"
+        eventually(lambda: json.loads(display.latest.get("boardcast/boards/1/move", "{}")).get("san") == "e4")
+        viewer.until("advice", board=1)
+
+        assert web.get("/metrics").status_code == 401
+        seen = {name: metrics(stack, name) for name in ("store-1", "worker-1", "worker-2", "advisor-1")}
+        ingest, edge = metrics(stack, "host", 8001), metrics(stack, "host", 8000)
+        assert [seen["store-1"][name] for name in (("crew", "worker"), ("link_up", "mqtt"), "boards")] == [2, 1, 1]
+        assert seen["worker-1"]["readings_total"] + seen["worker-2"]["readings_total"] >= 2
+        assert (seen["advisor-1"]["role", "advisor"], ingest["boards"], edge["viewers", "public"]) == (1, 1, 1)
+
+    backup = store.exec("boardcast", "backup", "/tmp/backup.zip", "--data", "/data")
+    assert backup.returncode == 0, backup.stderr
+    assert store.process.end(signal.SIGTERM) == 0
+    logs = store.log
+    store.start()
+    store.wait()
+    with client_of(url) as web:
+        eventually(lambda: web.get("/api/boards/1/games/1").is_success, pause=0.25)
+        assert sans(ok(web.get("/api/boards/1/games/1"))) == ["e4"]
+
+    stack.containers["redis-1"].process.end(signal.SIGTERM)
+    for name, container in stack.containers.items():
+        if not name.startswith(("mosquitto", "mediamtx")):
+            eventually(lambda container=container: not container.is_healthy(), pause=0.25)
+        if container.process.child.poll() is None:
+            assert container.process.end(signal.SIGTERM) == 0, container.log
+        assert not container.is_healthy()
+        logs += container.log
+    assert [name for name, password in stack.passwords.items() if password in logs] == []
