@@ -11,7 +11,6 @@ from typing import NamedTuple, cast
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from peft import LoraConfig, LoraModel
 from torch import Tensor, nn
 
 from ....game.errors import BoardcastError
@@ -55,6 +54,8 @@ def train_base(network: DiffusionNetwork, lessons: Lessons, schedule: Schedule, 
 
 def train_adapters(network: DiffusionNetwork, lessons: Lessons, schedule: Schedule, checkpoint: Path) -> None:
     """The layers are frozen but for LoRA, which is merged into them at the end."""
+    from peft import LoraConfig, LoraModel  # it imports transformers, which takes seconds
+
     torch.manual_seed(schedule.seed)
     network.requires_grad_(True)
     config = LoraConfig(r=LORA_RANK, lora_alpha=LORA_ALPHA, target_modules=list(LORA_TARGETS))
