@@ -88,11 +88,14 @@ class Copy(Gallery):
         games = [(*key, edition) for key, edition in (await self._editions(own=False)).items()]
         return self.mirror.holdings().model_copy(update={"games": games})
 
-    async def take(self, dispatch: Dispatch, line: bytes) -> None:
-        """Raises OutOfStep if the hall must send what it has anew, and ValidationError if a document is unreadable."""
+    def check_whole(self) -> None:
+        """Raises OutOfStep, once, when there is room again for games that were left out."""
         if self._has_left_out and self.storing:
             self._has_left_out = False
             raise OutOfStep("games were left out while the disk was full")
+
+    async def take(self, dispatch: Dispatch, line: bytes) -> None:
+        """Raises OutOfStep if it is out of turn, and ValidationError if a document is unreadable."""
         match dispatch:
             case Released():
                 self._take_event(dispatch, line)

@@ -84,13 +84,13 @@ class Landing:
         address = address_of(socket.scope)
         with suppress(WebSocketDisconnect, RuntimeError):  # Either says that the other end has gone.
             greeting = await _greeting_on(socket)
-            if not (cause := self._objection(greeting)) and greeting:
+            if not (cause := self._objection(greeting)) and greeting and greeting.hall:
                 cause = await self._host(socket, greeting, address)
             if cause:
                 self.refusals += 1
                 if (line := f"refused a link from {address}: {cause}") not in self._logged:
                     self._log_once(line)
-            await socket.close(REFUSED if cause else status.WS_1012_SERVICE_RESTART, cause)
+            await socket.close(REFUSED if cause else status.WS_1000_NORMAL_CLOSURE, cause)
 
     def _log_once(self, line: str) -> None:
         if len(self._logged) < MAX_QUIET:
@@ -104,7 +104,9 @@ class Landing:
             return "the key is wrong; BOARDCAST_RELAY_KEY at the hall must be the public broadcaster's key"
         if greeting.version != VERSION:
             return f"the {'hall' if greeting.version < VERSION else 'public broadcaster'} runs an older Boardcast"
-        if not greeting.hall or greeting.hall != (self._copy.hall or greeting.hall):
+        if not greeting.hall:
+            return None
+        if greeting.hall != (self._copy.hall or greeting.hall):
             return "the public broadcaster holds another hall's games; start it with another --data"
         present = self._visit and self._visit.greeting
         if present and present.sender != greeting.sender and present.hops <= greeting.hops:
@@ -144,6 +146,7 @@ class Landing:
         async for line in visit.link.lines():
             match message := OUTWARD.validate_json(line):
                 case Beat():
+                    copy.check_whole()
                     if copy.mirror.is_set_up:
                         self._has_games.set()
                         copy.mirror.tell(None)

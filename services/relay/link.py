@@ -36,7 +36,7 @@ class Greeting(Frozen):
     version: int
     key: str = ""
     hall: str = ""
-    """Whose games these are."""
+    """Whose games these are. With none, only the key and the version are checked."""
     sender: str = ""
     """Differs for each process."""
     hops: int = 0

@@ -1,12 +1,10 @@
 """Dials out to public broadcasters, and sends each what the public has been shown."""
 
 import asyncio
-import hashlib
 import logging
 import random
 import re
 import secrets
-import ssl
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing
@@ -14,10 +12,7 @@ from functools import partial
 from typing import Self
 
 import httpx
-from pydantic import ValidationError
 from starlette.types import ASGIApp
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from ...broadcast.documents import Document
 from ...broadcast.gallery import Gallery
@@ -26,11 +21,10 @@ from ...broadcast.mirror.past import LoggedPast, Past
 from ...broadcast.mirror.subscription import Subscription
 from ...broadcast.registry import Registry
 from ...broadcast.studio import Studio
-from ...broadcast.webserver import MAX_INCOMING_MESSAGE
-from ...game.errors import BoardcastError
 from ..tasks import first_failure, in_background
 from .address import RelayAddress
-from .link import BEAT, INWARD, MAX_WISHES, REFUSED, VERSION, Beat, Broken, Greeting, Link, Reply, Welcome, Wish
+from .dialling import dial, explain
+from .link import BEAT, INWARD, MAX_WISHES, VERSION, Beat, Broken, Greeting, Link, Reply, Welcome, Wish
 
 FIRST_RETRY, LONGEST_RETRY = 0.25, 5.0
 WINDOW = 8
@@ -50,12 +44,6 @@ class HallName(Document):
 
     kind = "hall"
     name: str
-
-
-class _Direct(connect):
-    def process_redirect(self, exc: Exception) -> Exception:
-        """The key goes only where the organiser said."""
-        return exc
 
 
 class Uplinks:
@@ -91,7 +79,7 @@ class Uplinks:
                 with first_failure():
                     await self._call(relay)
             except Exception as error:  # Nothing out there may stop the hall.
-                if (trouble := _explain(error)) != self._troubles[relay.name]:
+                if (trouble := explain(error)) != self._troubles[relay.name]:
                     log.warning("%s: %s; trying again", relay.name, trouble)
                 self._troubles[relay.name] = trouble
             wait = FIRST_RETRY if time.monotonic() - began > LONGEST_RETRY else min(2 * wait, LONGEST_RETRY)
@@ -99,16 +87,7 @@ class Uplinks:
 
     async def _call(self, relay: RelayAddress) -> None:
         hall, hops = await self._origin()
-        async with _Direct(
-            relay.url,
-            ssl=await asyncio.to_thread(_trust, relay),
-            proxy=True if relay.is_encrypted and not relay.is_local else None,
-            compression=None,
-            ping_interval=None,
-            close_timeout=1,
-            max_size=MAX_INCOMING_MESSAGE,
-        ) as socket:
-            _check_certificate(socket, relay)
+        async with dial(relay) as socket:
             now = time.time() - self._gallery.skew
             greeting = Greeting(version=VERSION, key=relay.key, hall=hall, sender=self._sender, hops=hops, now=now)
             await socket.send(greeting.model_dump_json())
@@ -154,42 +133,3 @@ async def _hall_origin(registry: Registry) -> tuple[str, int]:
         if (known := registry.get(HallName, 1)) is None:
             await registry.note([known := HallName(id=1, name=secrets.token_hex(16))])
     return known.name, 0
-
-
-def _trust(relay: RelayAddress) -> ssl.SSLContext | None:
-    if not relay.is_encrypted:
-        return None
-    if relay.fingerprint is None:
-        return ssl.create_default_context()
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # `_check_certificate` does that.
-    return context
-
-
-def _check_certificate(socket: ClientConnection, relay: RelayAddress) -> None:
-    if relay.fingerprint:
-        certificate = socket.transport.get_extra_info("ssl_object").getpeercert(binary_form=True)
-        if hashlib.sha256(certificate).hexdigest() != relay.fingerprint:
-            raise Broken("its certificate is not the one with that fingerprint")
-
-
-def _explain(error: Exception) -> str:
-    match error:
-        case ConnectionClosed(rcvd=close) if close and close.code == REFUSED:
-            return f"refused: {''.join(filter(str.isprintable, close.reason))}"
-        case ConnectionClosed():
-            return "the link was lost"
-        case ssl.SSLCertVerificationError():
-            return f"its certificate is not trusted ({error.verify_message}); add the #sha256=... that it prints"
-        case InvalidStatus():
-            return f"not a public broadcaster (HTTP {error.response.status_code}); start it with `broadcast --public`"
-        case ValidationError():
-            return "it runs another release of Boardcast"
-        case TimeoutError():
-            return "it does not answer"
-        case OSError() | WebSocketException() | EOFError():
-            return f"cannot connect ({getattr(error, 'strerror', None) or error})"
-        case BoardcastError():
-            return str(error)
-    log.error("the link failed", exc_info=error)
-    return "an internal error"

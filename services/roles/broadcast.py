@@ -10,10 +10,10 @@ from pathlib import Path
 
 from fastapi import Depends, HTTPException, WebSocketException, status
 from starlette.requests import HTTPConnection
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...broadcast.bare import bare_app
-from ...broadcast.guard import Guard
+from ...broadcast.guard import READING, Guard
 from ...broadcast.routes.archive import event_routes
 from ...broadcast.routes.live import hub_routes
 from ...broadcast.routes.pages import page_routes
@@ -80,7 +80,6 @@ def _app(feed: StoreFeed, proxy: StoreProxy) -> ASGIApp:
             raise HTTPException(503, NOT_SET_UP, {"Retry-After": "1"})
 
     app = bare_app(is_described=False)
-    app.add_middleware(Guard, identify=proxy.identify)
     for routes in (
         hub_routes(feed.public.hub, feed.staff.hub, proxy.sign_in),
         event_routes(lambda staff: (feed.staff if staff else feed.public).vantage),
@@ -88,4 +87,9 @@ def _app(feed: StoreFeed, proxy: StoreProxy) -> ASGIApp:
         app.include_router(routes, dependencies=[Depends(set_up)])
     app.include_router(page_routes())
     app.router.default = proxy
-    return app
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        """A path that is read here may be changed at the store."""
+        await (app if scope.get("method", "GET") in READING else proxy)(scope, receive, send)
+
+    return Guard(route, proxy.identify)
