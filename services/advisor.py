@@ -108,6 +108,11 @@ class Advisor:
         for audience in audiences if panel else ():
             audience.hub.wants_advice = partial(self._notice, audience)
 
+    @property
+    def backlog(self) -> int:
+        """How many live boards, counted for each audience, wait for some of their advice."""
+        return sum(map(len, self._lacking))
+
     def close(self) -> None:
         if self._panel:
             self._panel.close()

@@ -141,14 +141,18 @@ def test_advisors_work_side_by_side_and_a_silent_ones_position_goes_to_another(a
             async with role(url, stuck) as stopped:
                 await until(lambda: stuck.calls)
                 async with role(url, sound):
-                    sound.let.set()
                     show(staff, 2, "d4")
+                    await until(lambda: sound.calls)
+                    asked = exchange.sent
+                    await until(lambda: exchange.sent > asked + 6)
+                    sound.let.set()
                     await until(lambda: is_advised(staff, 2))
                     stopped.send = lambda *_: None
                     monkeypatch.setattr(crew, "SILENCE", 1.5)
                     await until(lambda: is_advised(staff, 1))
         assert (stuck.asked(), staff.hub.shown[1].advice.model) == ([("e2e4", "quick")], "sound")
+        assert len(sound.asked()) == 4  # Slow as it was, and however often it was asked, it did each step once.
 
-    monkeypatch.setattr("boardcast.services.roles.advising.PATIENCE", 2 * PATIENCE)
+    monkeypatch.setattr("boardcast.services.roles.advising.ASK_AGAIN", 0.3)
     with RedisServer() as redis:
         asyncio.run(check(redis.url))
