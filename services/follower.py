@@ -31,6 +31,11 @@ class Follower:
     def problem(self) -> str | None:
         return self._lookout.problem
 
+    def wants(self, frame: Frame) -> bool:
+        """Whether `see` would do any work on this frame. It is cheap, and touches no tracker."""
+        self._unread, self._time = frame, frame.time
+        return self._lookout.wants(frame)
+
     def see(self, frame: Frame) -> Update:
         reading = self._lookout.look(frame)
         self._unread, self._time = None if reading else frame, frame.time

@@ -27,6 +27,8 @@ class Lookout:
     def __init__(self, weights: Path | None = None, *, viewpoint: int = 0) -> None:
         self.watcher = Watcher(Layout(weights), viewpoint=viewpoint)
         self._gate = Gate()
+        self._gated: tuple[Frame, Mask | None] | None = None
+        """The gate's last answer, so that no frame is put to it twice."""
         self._verdicts: deque[Verdict] = deque(maxlen=MAX_VERDICTS)
         self._latest: tuple[Frame, Floats] | None = None
         self._crop: tuple[float, bytes] | None = None
@@ -47,22 +49,25 @@ class Lookout:
 
     def watch(self, layout: Layout, seat: int) -> None:
         """From now on the board is the one in this seat."""
-        self.watcher, self._gate = Watcher(layout, seat, self.watcher.viewpoint), Gate()
+        self.watcher, self._gate, self._gated = Watcher(layout, seat, self.watcher.viewpoint), Gate(), None
+
+    def wants(self, frame: Frame) -> bool:
+        """Whether `aim` would do any work on this frame. It is cheap, and never blocks."""
+        if self._gated is None or self._gated[0] is not frame:
+            while self._verdicts:
+                if self._heed(self._verdicts.popleft()):
+                    self._gate.reopen()
+            self._gated = frame, self._admit(frame)
+            if self._gated[1] is None:
+                self._keep(frame)
+        return self._gated[1] is not None
 
     def aim(self, frame: Frame, regardless: bool = False) -> Shot | None:
         """The board, if this frame is worth reading and shows it. It blocks while a board is looked for."""
-        while self._verdicts:
-            if self._heed(self._verdicts.popleft()):
-                self._gate.reopen()
-        moving = np.zeros(64, bool)
-        patches = None if frame.still or regardless else self._glance(frame)
-        if patches is not None and (moving := self._gate.admit(frame.time, patches)) is None:
-            shot = None
-        else:
-            shot = self._shoot(frame, moving)
-        if self.problem is None and (corners := self.watcher.corners) is not None:
-            self._latest = frame, corners
-        return shot
+        if not (self.wants(frame) or regardless):
+            return None
+        moving, self._gated = self._gated and self._gated[1], None
+        return self._shoot(frame, np.zeros(64, bool) if moving is None or regardless else moving)
 
     def steer(self, verdict: Verdict) -> None:
         """Any thread may call it, at any time or never. It holds from the next frame."""
@@ -78,6 +83,15 @@ class Lookout:
             shot = self._shoot(frame, shot.moving)
         return None
 
+    def _admit(self, frame: Frame) -> Mask | None:
+        if not frame.still and (patches := self._glance(frame)) is not None:
+            return self._gate.admit(frame.time, patches)
+        return np.zeros(64, bool) if frame.still or self.watcher.may_search(frame.time) else None
+
+    def _keep(self, frame: Frame) -> None:
+        if self.problem is None and (corners := self.watcher.corners_in(frame.size)) is not None:
+            self._latest = frame, corners
+
     def _heed(self, verdict: Verdict) -> bool:
         """Returns whether the board must be looked at again."""
         if verdict.sure:
@@ -88,6 +102,7 @@ class Lookout:
         shot = self.watcher.aim(frame.image, frame.time, moving, still=frame.still, timed=frame.timed)
         if (patches := self._glance(frame)) is not None:
             self._gate.was_read(frame.time, patches)
+        self._keep(frame)
         return shot
 
     def _glance(self, frame: Frame) -> Floats | None:

@@ -15,7 +15,7 @@ from .geometry import Image, drift, edge_lengths, named_like
 from .judge import HIDDEN, sides_of
 from .lattice import covered
 from .locate import SURE_LEAD, Found, Locator
-from .reader import BoardReader, Reader
+from .reader import BoardReader, Reader, Squares
 
 SAME_PLACE = 1.5
 """A board found anew within this many squares has not moved."""
@@ -65,10 +65,10 @@ class Seat:
     def distance(self, image: Image, board: Found) -> float:
         return float(np.linalg.norm((board.corners - self.corners(image)).mean(0)))
 
-    def is_unlike(self, board: Found, time: float) -> bool:
+    def is_unlike(self, squares: Squares, time: float) -> bool:
         if self._sides is None or time - self.seen > FRESH:
             return False
-        turned = sides_of(board.squares)[ORIENTATIONS[:4]]
+        turned = sides_of(squares)[ORIENTATIONS[:4]]
         return bool(((turned != self._sides) & (turned != HIDDEN) & (self._sides != HIDDEN)).sum(1).min() > ALIKE)
 
 
@@ -149,7 +149,7 @@ class Layout:
         placed = [seat for seat in seats if seat.place is not None]
         for seat in placed:
             for board in left():
-                if _near(seat.corners(image), board, SAME_PLACE) and not seat.is_unlike(board, time):
+                if _near(seat.corners(image), board, SAME_PLACE) and not seat.is_unlike(board.squares, time):
                     seated[seat] = board
         moved = [seat for seat in placed if seat not in seated]
         long_gone = borne_out and all(time - seat.seen > LONG_GONE for seat in moved)
@@ -168,7 +168,10 @@ class Layout:
 def _cheapest(seats: list[Seat], boards: list[Found], image: Image, time: float) -> dict[Seat, Found]:
     """Distances are squared, so that a shift of the whole picture, however large, changes no board's number."""
     costs = [
-        [(seat.distance(image, board) / max(image.shape)) ** 2 + seat.is_unlike(board, time) for board in boards]
+        [
+            (seat.distance(image, board) / max(image.shape)) ** 2 + seat.is_unlike(board.squares, time)
+            for board in boards
+        ]
         for seat in seats
     ]
     deals = permutations(range(len(boards)), len(seats))

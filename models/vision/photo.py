@@ -15,7 +15,7 @@ from .chequer import far_left_light
 from .geometry import Image, corrected
 from .interpret import Interpretation, Interpreter, a8_is_light
 from .locate import LEAST_WIDTH, Locator
-from .reader import Reader
+from .reader import BoardReader, Reader
 from .views import pool_views
 
 DOUBTFUL = 0.8
@@ -41,9 +41,9 @@ class PhotoReading:
 class PhotoReader:
     """`weights` is a folder with a reader.onnx or a finder.onnx to use in place of those shipped."""
 
-    def __init__(self, weights: Path | None = None) -> None:
+    def __init__(self, weights: Path | None = None, *, reader: BoardReader | None = None) -> None:
         reader_file, finder_file = own_weights(weights)
-        self._reader = Reader(reader_file, "full")
+        self._reader = reader or Reader(reader_file, "full")
         self._locator = Locator(self._reader, finder_file)
         self._interpreter = Interpreter()
 

@@ -9,7 +9,7 @@ from ...game.reading import ORIENTATIONS, Floats
 from .closeup import close_up
 from .geometry import BOARD, Image, homography, project, rectify
 from .placements import normalised
-from .reader import Reader
+from .reader import BoardReader
 
 TIGHTER = 0.97
 TRUST = 4
@@ -24,7 +24,7 @@ class Pooled:
     hidden: Floats
 
 
-def pool_views(reader: Reader, image: Image, corners: Floats) -> Pooled:
+def pool_views(reader: BoardReader, image: Image, corners: Floats) -> Pooled:
     """Read the board from each side three times: as it is, mirrored, and sharpened on a slightly tighter grid."""
     near = close_up(image, corners, margin=0.5)
 

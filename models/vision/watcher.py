@@ -13,6 +13,7 @@ from .chequer import Chequer, far_left_light
 from .geometry import BOARD, Image
 from .judge import is_aligned, is_in_place, is_in_view, sides_of
 from .layout import NO_BOARD, SAME_PLACE, Layout
+from .locate import SURE_LEAD
 from .reader import Squares
 from .shot import Shot, Verdict
 
@@ -24,6 +25,8 @@ CROWDED, PATIENCE = 0.15, 3.0
 """A grid fitted with this share of it hidden may be off, so it replaces the old one only after so many seconds."""
 SEARCH_INTERVAL, IDLE_SEARCH_INTERVAL = 1.0, 10.0
 """Seconds between searches for a missing board, while the picture changes and while it does not."""
+PEEK_INTERVAL = 0.3
+"""Seconds between looks at whether it has changed."""
 TOO_SMALL = "the board is too small to read: move the camera closer or raise its resolution"
 
 
@@ -53,6 +56,7 @@ class Watcher:
         self._size: tuple[int, ...] = ()
         self._last_read = 0.0
         self._failed_search: tuple[float, Floats] | None = None
+        self._next_peek = -math.inf
         self._lost = True
         self._aimed = self._locked = self._nudged = -math.inf
         """The times of the latest shot, of the latest checked one, and of the latest before the grid last moved."""
@@ -60,6 +64,9 @@ class Watcher:
     def corners_in(self, size: tuple[int, ...]) -> Floats | None:
         """The board's place in a picture of this width and height, if it is known."""
         return self.corners if size == self._size else None
+
+    def may_search(self, time: float) -> bool:
+        return time >= self._next_peek
 
     def aim(self, image: Image, time: float, moving: Mask, *, still: bool = False, timed: bool = True) -> Shot | None:
         """None if the board cannot be seen, and `problem` says why.
@@ -71,7 +78,7 @@ class Watcher:
             seen = Sighting(corners, geometry.rectify(image, corners, quick=not still))
             upheaval = self._patches is not None and median(difference(seen.patches, self._patches)) > UPHEAVAL
         if seen is None or still or upheaval or self._lost:
-            seen = self._lock_on(image, time, seen, bool(upheaval))
+            seen = self._lock_on(image, time, seen, upheaval=bool(upheaval), busy=bool(moving.any()))
         if seen is None:
             return None
         self._patches, self._aimed = seen.patches, time
@@ -101,9 +108,16 @@ class Watcher:
         self._unslipped = None if slipped else seen.patches
         return slipped
 
-    def _lock_on(self, image: Image, time: float, last_place: Sighting | None, upheaval: bool) -> Sighting | None:
+    def _lock_on(
+        self, image: Image, time: float, last_place: Sighting | None, *, upheaval: bool, busy: bool
+    ) -> Sighting | None:
+        """A search costs as much as fifty readings, so neither a passing hand nor its shadow may set one off."""
         seen = last_place and self._follow(image, last_place)
-        if seen is None or upheaval:
+        if seen is None:
+            in_doubt = not (busy and time - self._last_read < PATIENCE)
+        else:
+            in_doubt = upheaval and not self._is_plainly_ours(image, seen, time)
+        if in_doubt:
             seen = self._search(image, time) or seen
         self._lost = seen is None
         if seen and seen.squares:
@@ -111,6 +125,10 @@ class Watcher:
             self._last_read = self._locked = time
             self._seat.saw(self._place(seen.corners), sides_of(seen.squares), time)
         return seen
+
+    def _is_plainly_ours(self, image: Image, seen: Sighting, time: float) -> bool:
+        alike = seen.squares is not None and not self._seat.is_unlike(seen.squares, time)
+        return alike and Chequer(image, seen.corners).lead >= SURE_LEAD
 
     def _place(self, corners: Floats) -> Floats:
         return corners / np.array(self._size, np.float32)
@@ -132,16 +150,20 @@ class Watcher:
         return None
 
     def _search(self, image: Image, time: float) -> Sighting | None:
+        if not self.may_search(time):
+            return None
         thumbnail = cv2.resize(image, (32, 24), interpolation=cv2.INTER_AREA).astype(np.float32)
         if self._failed_search:
             then, earlier = self._failed_search
             changed = np.abs(thumbnail - earlier).max() > 0.1 * thumbnail.mean() + 2
-            if time - then < (SEARCH_INTERVAL if changed else IDLE_SEARCH_INTERVAL):
+            if not changed and time - then < IDLE_SEARCH_INTERVAL:
+                self._next_peek = time + PEEK_INTERVAL
                 return None
         known = self.corners_in(image.shape[1::-1])
         found = self._layout.find(self._seat, image, time)
         if found is None or found.too_small:
             self._failed_search, self.problem = (time, thumbnail), TOO_SMALL if found else self._seat.missing
+            self._next_peek = time + SEARCH_INTERVAL
             return None
         self._failed_search = None
         if (

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..threads import leave_cores_to_boards
 from .options import Fen, Weights
 
 
@@ -23,6 +24,7 @@ def record(
     weights: Weights = None,
 ) -> None:
     """Write the games in a video, in stills or before a camera as PGN. Ctrl-C keeps the game so far."""
+    leave_cores_to_boards()
     from ...stream.camera import Camera
     from ..recording import Recording
     from ..scribe import Scribe
