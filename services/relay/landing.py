@@ -12,6 +12,7 @@ from fastapi import WebSocket, WebSocketDisconnect, status
 from pydantic import ValidationError
 
 from ...broadcast.guard import address_of
+from ...broadcast.mirror.lane import Lane
 from ...broadcast.mirror.subscription import OutOfStep
 from .copy import Copy
 from .link import MAX_WISHES, OUTWARD, REFUSED, VERSION, Beat, Broken, Greeting, Link, Reply, Welcome, Wish
@@ -19,7 +20,6 @@ from .link import MAX_WISHES, OUTWARD, REFUSED, VERSION, Beat, Broken, Greeting,
 GREETING_TIMEOUT = 10.0
 NOTICE_AFTER = 5.0
 """Seconds without a link after which viewers are told."""
-WISH_PATIENCE = 20.0
 TRUE_ENOUGH = 2.0
 """Seconds by which the hall's clock may differ from this one and be taken as it is."""
 QUIET_FOR, MAX_QUIET = 60.0, 32
@@ -37,7 +37,6 @@ class _Visit:
     deadline: asyncio.Timeout
     """Brought forward to end the visit."""
     wishes: dict[int, asyncio.Future[Reply | None]] = field(default_factory=dict)
-    room: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_WISHES))
 
 
 class Landing:
@@ -45,7 +44,7 @@ class Landing:
         self.refusals = 0
         self._copy, self._key = copy, key
         self._visit: _Visit | None = None
-        self._turn = asyncio.Lock()
+        self._turn, self._wishing = asyncio.Lock(), Lane(MAX_WISHES)
         self._has_games = asyncio.Event()
         self._hops = self._last_wish = 0
         self._notice: asyncio.TimerHandle | None = None
@@ -64,19 +63,15 @@ class Landing:
         return self._copy.hall or "", self._hops + 1
 
     async def wish(self, path: str) -> Reply | None:
-        """None if the hall is away. Raises TimeoutError if it is too busy."""
-        if (visit := self._visit) is None:
-            return None
-        async with asyncio.timeout(WISH_PATIENCE):
-            await visit.room.acquire()  # The reply releases it, however late that is.
-            if visit is not self._visit:
-                visit.room.release()
+        """None if the hall is away. Raises Crowded. It must not be cancelled, or the hall would get too many."""
+        async with self._wishing.taken():
+            if (visit := self._visit) is None:
                 return None
             self._last_wish = number = self._last_wish + 1
             visit.wishes[number] = coming = asyncio.get_running_loop().create_future()
             with suppress(WebSocketDisconnect, RuntimeError):  # The visit is ending, and that answers.
-                await asyncio.shield(visit.link.say(Wish(number=number, path=path)))
-            return await asyncio.shield(coming)
+                await visit.link.say(Wish(number=number, path=path))
+            return await coming
 
     async def receive(self, socket: WebSocket) -> None:
         """The websocket's route."""
@@ -154,14 +149,13 @@ class Landing:
                 case Reply():
                     if coming := visit.wishes.pop(message.number, None):
                         coming.set_result(message)
-                        visit.room.release()
                 case _:
                     await copy.take(message, line)
 
     def _see_off(self, visit: _Visit) -> None:
         for coming in visit.wishes.values():
-            coming.set_result(None)
-            visit.room.release()
+            if not coming.done():
+                coming.set_result(None)
         if self._visit is visit:
             log.info("the hall has gone")
             self._visit = None

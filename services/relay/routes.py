@@ -7,6 +7,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...broadcast.bare import bare_app
 from ...broadcast.guard import READING, refusal, token_of
+from ...broadcast.mirror.lane import Crowded
 from ...broadcast.mirror.memo import Memo
 from ...broadcast.routes.archive import archive_routes, event_routes
 from ...broadcast.routes.featured import featured_routes
@@ -72,8 +73,8 @@ def _fetched_routes(copy: Copy, landing: Landing) -> APIRouter:
 
         try:
             reply = await replies.get((path, about), fetch)
-        except TimeoutError:
-            raise HTTPException(503, "the hall has too many requests; ask again", {"Retry-After": "1"}) from None
+        except Crowded as error:
+            raise HTTPException(503, str(error), {"Retry-After": "1"}) from None
         if reply is None:
             raise HTTPException(502, "this comes from the hall, which is not connected")
         if reply.status == 200:

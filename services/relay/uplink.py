@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import random
-import re
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -11,7 +10,6 @@ from contextlib import closing
 from functools import partial
 from typing import Self
 
-import httpx
 from starlette.types import ASGIApp
 
 from ...broadcast.documents import Document
@@ -24,15 +22,12 @@ from ...broadcast.studio import Studio
 from ..tasks import first_failure, in_background
 from .address import RelayAddress
 from .dialling import dial, explain
-from .link import BEAT, INWARD, MAX_WISHES, VERSION, Beat, Broken, Greeting, Link, Reply, Welcome, Wish
+from .grants import Grants
+from .link import BEAT, INWARD, VERSION, Beat, Greeting, Link, Welcome, Wish
 
 FIRST_RETRY, LONGEST_RETRY = 0.25, 5.0
 WINDOW = 8
 """Parcels that may be under way. More would only queue in the router, ahead of the next move."""
-GRANTED = re.compile(
-    r"/api/boards/\d+/(camera\.jpg|pictures/[\w-]+\.jpg|games/\d+/(evaluations|advice\?ply=\d+(&scale=\w+)?))", re.ASCII
-)
-"""All that a public broadcaster may ask for. It is asked of the application with no token."""
 
 Origin = Callable[[], Awaitable[tuple[str, int]]]
 """Gives the hall's name, and how many public broadcasters its games have passed."""
@@ -95,27 +90,17 @@ class Uplinks:
 
     async def _converse(self, relay: RelayAddress, link: Link) -> None:
         lines, news, window = link.lines(), asyncio.Event(), asyncio.Semaphore(WINDOW)
-        welcome, granting = Welcome.model_validate_json(await anext(lines)), set[int]()
+        welcome, grants = Welcome.model_validate_json(await anext(lines)), Grants(self._app, link)
         log.info("%s: connected; it gets what the public sees", relay.name)
         self._troubles[relay.name] = None
         with closing(self._correspondent.subscribe(welcome.holdings, news)) as subscription:
             sending = _send_parcels(link, subscription, news, window)
-            async with in_background(sending, subscription.fill_archive()), asyncio.TaskGroup() as replies:
+            async with in_background(sending, subscription.fill_archive(), grants.run()):
                 async for line in lines:
-                    if not isinstance(wish := INWARD.validate_json(line), Wish):
-                        window.release()
-                    elif len(granting) >= MAX_WISHES or not GRANTED.fullmatch(wish.path):
-                        raise Broken("it asked for something that it may not have")
+                    if isinstance(wish := INWARD.validate_json(line), Wish):
+                        grants.accept(wish)
                     else:
-                        granting.add(wish.number)
-                        replies.create_task(self._grant(link, wish, granting))
-
-    async def _grant(self, link: Link, wish: Wish, granting: set[int]) -> None:
-        transport = httpx.ASGITransport(self._app, raise_app_exceptions=False)
-        answer = await transport.handle_async_request(httpx.Request("GET", f"http://relay{wish.path}"))
-        reply = Reply(number=wish.number, status=answer.status_code, body=await answer.aread())
-        granting.discard(wish.number)
-        await link.say(reply)
+                        window.release()
 
 
 async def _send_parcels(link: Link, subscription: Subscription, news: asyncio.Event, window: asyncio.Semaphore) -> None:

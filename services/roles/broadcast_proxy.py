@@ -3,8 +3,8 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 
 from cachetools import LRUCache
 from fastapi import Request, Response
@@ -14,6 +14,7 @@ from starlette.websockets import WebSocketClose
 from ...broadcast.access import TooManyAttempts, digest_of
 from ...broadcast.guard import READING, refusal, token_of
 from ...broadcast.mirror.errands import HOLD, PATIENCE, Errand, Piece
+from ...broadcast.mirror.lane import Lane
 from ...broadcast.mirror.memo import Memo
 from ...broadcast.reports import Staff
 from ...game.errors import BoardcastError
@@ -23,8 +24,6 @@ from .exchange import STORE, Exchange, Unanswered
 
 MAX_FOR_CROWD, MAX_FOR_STAFF, MAX_FOR_CAMERAS = 16, 64, 64
 """Questions on their way to the store. Each kind of caller has its own, so that no crowd can shut staff out."""
-QUEUEING = 5.0
-"""Seconds for which a request waits for room among them."""
 FETCH_PATIENCE = HOLD + 1.5
 SHARED_FOR = 0.5
 """Seconds for which an answer serves all who ask the same without a token."""
@@ -37,9 +36,7 @@ class StoreProxy:
     def __init__(self, exchange: Exchange, feed: StoreFeed) -> None:
         self.passed = self.refused = 0
         self._exchange, self._feed = exchange, feed
-        self._crowd, self._staff, self._cameras = map(
-            asyncio.Semaphore, (MAX_FOR_CROWD, MAX_FOR_STAFF, MAX_FOR_CAMERAS)
-        )
+        self._crowd, self._staff, self._cameras = map(Lane, (MAX_FOR_CROWD, MAX_FOR_STAFF, MAX_FOR_CAMERAS))
         self._signed_in: LRUCache[tuple[str, str], Staff] = LRUCache(MAX_SIGNED_IN)
         self._shared = Memo[Piece | None](lambda piece: len(piece.body) if piece else 0)
         feed.public.vantage.catalogue.watch(lambda _: self._shared.forget())
@@ -91,7 +88,7 @@ class StoreProxy:
         if not piece.is_last:
             await self._send_the_rest(ticket, lane, receive, send)
 
-    def _lane(self, request: Request) -> asyncio.Semaphore:
+    def _lane(self, request: Request) -> Lane:
         if request.state.staff:
             return self._staff
         token = token_of(request)
@@ -110,7 +107,7 @@ class StoreProxy:
 
         return await self._shared.get((errand.raw_path, errand.query_string), fetch)
 
-    async def _send_the_rest(self, ticket: str, lane: asyncio.Semaphore, receive: Receive, send: Send) -> None:
+    async def _send_the_rest(self, ticket: str, lane: Lane, receive: Receive, send: Send) -> None:
         """If the store goes away, the connection is cut, so that nobody takes a part of a file for the whole."""
         leaving, index = asyncio.ensure_future(receive()), 0
         try:
@@ -125,7 +122,7 @@ class StoreProxy:
             leaving.cancel()
             self._exchange.send(STORE, Abandon(ticket=ticket))
 
-    async def _fetch(self, ticket: str, index: int, lane: asyncio.Semaphore, errand: Errand | None = None) -> Piece:
+    async def _fetch(self, ticket: str, index: int, lane: Lane, errand: Errand | None = None) -> Piece:
         async with self._room(lane):
             self.passed += 1
             fetch, life = Fetch(ticket=ticket, index=index, errand=errand, asked_of=None), self._feed.life
@@ -146,16 +143,7 @@ class StoreProxy:
             self._shared.forget()
         return fetched.piece
 
-    @asynccontextmanager
-    async def _room(self, lane: asyncio.Semaphore) -> AsyncIterator[None]:
+    def _room(self, lane: Lane) -> AbstractAsyncContextManager[None]:
         if self._feed.trouble:
             raise BoardcastError(f"{self._feed.trouble}; try again in a moment")
-        try:
-            async with asyncio.timeout(QUEUEING):
-                await lane.acquire()
-        except TimeoutError:
-            raise BoardcastError("the store has too many requests; ask again") from None
-        try:
-            yield
-        finally:
-            lane.release()
+        return lane.taken()
