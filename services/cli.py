@@ -16,6 +16,7 @@ from .commands.advisor import advisor
 from .commands.backup import backup, restore
 from .commands.broadcast import broadcast
 from .commands.demo import demo
+from .commands.doctor import doctor
 from .commands.ingest import ingest
 from .commands.learn import learn
 from .commands.read import read
@@ -33,7 +34,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 for command in (demo, record, read, serve, suggest, uci, learn, export, store, ingest, worker, advisor, broadcast):
     app.command()(command)
-for command in (backup, restore):
+for command in (doctor, backup, restore):
     app.command()(command)
 app.add_typer(train, name="train")
 

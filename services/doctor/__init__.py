@@ -1,0 +1,1 @@
+"""Whether this machine, its cameras and its servers are ready for a round. It changes nothing."""

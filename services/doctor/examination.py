@@ -1,0 +1,60 @@
+"""All the checks, in order."""
+
+import asyncio
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ...game.errors import BoardcastError
+from ...models.runtime import own_weights
+from ...models.vision.locate import Locator
+from ...models.vision.reader import BoardReader, open_reader
+from .cameras import check_cameras
+from .findings import Finding
+from .folder import check_folder
+from .machine import check_device, check_speed
+from .servers import check_servers
+
+PARTS = ("data", "servers", "cameras", "device", "speed")
+
+
+@dataclass
+class Examination:
+    data: Path
+    cameras: Sequence[str] = ()
+    redis: str | None = None
+    mqtt: str | None = None
+    urls: Sequence[str] = ()
+    relays: Sequence[str] = ()
+    weights: Path | None = None
+    device: str = "auto"
+    precision: str = "auto"
+
+    def findings(self, only: Collection[str] = ()) -> Iterator[Finding]:
+        """Raises BoardcastError for a part that there is not."""
+        if unknown := set(only) - set(PARTS):
+            raise BoardcastError(f"there is no check {min(unknown)!r}: choose from {', '.join(PARTS)}")
+        parts = only or PARTS
+        if "data" in parts:
+            yield from check_folder(self.data)
+        if "servers" in parts:
+            with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:  # MQTT needs that on Windows.
+                yield from runner.run(check_servers(self.redis, self.mqtt, self.urls, self.relays))
+        try:
+            if "cameras" in parts:
+                yield from check_cameras(self.cameras, self.data, lambda: self._locator)
+            if "device" in parts:
+                yield check_device(self._reader)
+            if "speed" in parts:
+                yield from check_speed(self._reader)
+        except BoardcastError as error:
+            yield Finding("device", "fail", str(error), "No board can be read until that is mended.")
+
+    @cached_property
+    def _reader(self) -> BoardReader:
+        return open_reader(self.weights, device=self.device, precision=self.precision)
+
+    @cached_property
+    def _locator(self) -> Locator:
+        return Locator(self._reader, own_weights(self.weights)[1])
