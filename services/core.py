@@ -24,7 +24,7 @@ from .store import Store
 from .tasks import Loop, in_background, until_set
 from .topics import OBSERVED
 from .vitals import Vitals
-from .vitals.boards import measure_audiences
+from .vitals.store import measure_store
 
 LICHESS = "https://lichess.org"
 
@@ -74,12 +74,11 @@ class Core:
         """With cameras, and with whoever gives advice."""
         advisor = self._resources.enter_context(closing(Advisor(panel, self.audiences.both)))
         pusher = Pusher(self.registry, self.audiences.public.round_pgns, self._outlets.lichess)
-        self.hall.camera_boards = room.boards
-        self.hall.arrange()
+        self.hall.open(room.boards)
         self.studio = Studio(self.registry, self.audiences, self.hall, room, self.token)
         self.app = create_app(self.studio, advisor, pusher)
         self._parts: list[Part] = [self.hall, room, self.studio, advisor, pusher]
-        measure_audiences(self._vitals, self.audiences)
+        measure_store(self._vitals, self._data, self.studio, self.hall, pusher)
         if self._outlets.mqtt:
             from .venue import Venue
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from ..broadcast.boards import Plan
 from ..broadcast.documents import Table
+from ..broadcast.messages import CameraState
 from ..broadcast.registry import GameEdit, Registry
 from ..broadcast.reports import FeedKind
 from ..broadcast.rounds import holds_the_boards
@@ -21,7 +22,7 @@ from .store import Store
 from .topics import NEWS, STORED
 from .worker import Worker
 
-TICK = 0.1
+TICK = 0.2
 
 T = TypeVar("T")
 
@@ -35,21 +36,32 @@ class Hall:
         self._registry, self._audiences, self._store, self._bus = registry, audiences, store, bus
         self._stored, self._news = bus.subscribe(STORED), bus.subscribe(NEWS)
         self._sensors: dict[int, tuple[tuple[str, int | None], Feed]] = {}
+        self._arranged: dict[int, tuple[bool, CameraState]] = {}
         self._relayed = asyncio.Condition()
+        self._cameras: set[int] = set()
         self._stopping = False
         for board in store.boards():
             self._worker(board)
-        registry.watch(lambda _: self.arrange())
+
+    def open(self, camera_boards: Callable[[], set[int]]) -> None:
+        """Call it once the cameras watch the documents, so that they hear of a change first."""
+        self.camera_boards = camera_boards
+        self._registry.watch(lambda _: self.arrange())
+        self.arrange()
 
     def arrange(self) -> None:
         """Done at once after every change, so that a request can count on the boards that it has made."""
-        cameras, held = self.camera_boards(), holds_the_boards(self._registry, self._audiences.sheets)
+        self._cameras = cameras = self.camera_boards()
+        held = holds_the_boards(self._registry, self._audiences.sheets)
         for board in {*cameras, *self.workers, *(table.id for table in self._registry.all(Table))}:
             worker, table = self._worker(board), self._registry.get(Table, board) or Table(id=board)
             worker.paused, worker.clerk.held = table.paused, held
-            for audience in self._audiences.both:
-                audience.set_board(board, listed=board in cameras or not table.removed)
-                audience.hub.show_camera(board, worker.state())
+            listed, state = board in cameras or not table.removed, worker.state()
+            if self._arranged.get(board) != (listed, state):
+                self._arranged[board] = listed, state
+                for audience in self._audiences.both:
+                    audience.set_board(board, listed=listed)
+                    audience.hub.show_camera(board, state)
 
     async def run(self) -> None:
         """For ever."""
@@ -124,7 +136,7 @@ class Hall:
         return followed if followed and followed.aside else None
 
     def feed_kind(self, board: int) -> FeedKind:
-        if board in self.camera_boards():
+        if board in self._cameras:
             return "camera"
         return "sensor" if (table := self._registry.get(Table, board)) and table.sensor else "typed"
 
@@ -164,8 +176,7 @@ class Hall:
             self._relayed.notify_all()
 
     async def _plug_sensors(self) -> None:
-        cameras = self.camera_boards()
-        tables = (table for table in self._registry.all(Table) if table.id not in cameras)
+        tables = (table for table in self._registry.all(Table) if table.id not in self._cameras)
         wanted = {table.id: (table.sensor, table.sensor_game) for table in tables if table.sensor}
         for board, (setup, feed) in list(self._sensors.items()):
             if wanted.get(board) != setup:

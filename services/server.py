@@ -85,9 +85,10 @@ class Server:
             core = stack.enter_context(Core(self.data, self._outlets, vitals, self._banner))
             doors = stack.enter_context(self._doors)
             self.url, self.token, self._hall = doors.url, core.token, core.hall
+            readings = vitals.histogram("reading_seconds", "The time to read and track one picture")
             room = CameraRoom(
                 core.registry,
-                LocalSockets(core.hall, core.store, self._weights),
+                LocalSockets(core.hall, core.store, self._weights, readings.observe),
                 dict(enumerate(self._sources, 1)),
                 fen=self._fen,
                 weights=self._weights,

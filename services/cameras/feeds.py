@@ -1,8 +1,9 @@
 """One board's share of a camera or a file, as its worker wants it."""
 
 import logging
+import time
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,6 +33,8 @@ class PictureFeed(Eye):
         super().__init__(board, source)
         self.name = source.name
         self.follower = Follower(fen=fen, weights=weights)
+        self.timed: Callable[[float], None] = lambda _: None
+        """Is told each reading's seconds."""
         self._store, self._fen, self._weights = store, fen, weights
 
     @property
@@ -47,10 +50,12 @@ class PictureFeed(Eye):
     def wait(self) -> bool: ...
 
     def look(self) -> Update:
-        if seat := self._new_seat():
-            self.follower.watch(*seat)
         with cores:
-            return self.follower.see(frame) if (frame := self._frame_to_read()) else Update()
+            began, readings = time.monotonic(), self.follower.readings
+            update = self.follower.see(self.frame) if self.frame else Update()
+        if self.follower.readings > readings:
+            self.timed(time.monotonic() - began)
+        return update
 
     def finish(self) -> Update:
         return Update()
@@ -67,8 +72,9 @@ class PictureFeed(Eye):
     def bookmark(self) -> Bookmark | None:
         return None
 
-    def _frame_to_read(self) -> Frame | None:
-        return self.frame
+    def _sit_down(self) -> None:
+        if seat := self._new_seat():
+            self.follower.watch(*seat)
 
     def _is_mid_game(self) -> bool | None:
         """None unless it is a file that has not been played before."""
@@ -81,12 +87,13 @@ class LiveFeed(PictureFeed):
         self._camera = source
 
     def wait(self) -> bool:
-        self.frame = (frame := self._camera.frame_after(self.frame, self._stopping.is_set)) or self.frame
-        return frame is not None
-
-    def _frame_to_read(self) -> Frame | None:
-        self.frame = self._camera.newest  # A newer may have come while it waited its turn.
-        return self.frame
+        """Most frames are passed over here, with no word to the event loop."""
+        while frame := self._camera.frame_after(self.frame, self._stopping.is_set):
+            self.frame = frame
+            self._sit_down()
+            if self.follower.wants(frame):
+                return True
+        return False
 
 
 class FootageFeed(PictureFeed):
@@ -111,6 +118,7 @@ class FootageFeed(PictureFeed):
         self._failed = True
         frame, self._failed = next(self._frames, None), False
         self.frame = frame or self.frame
+        self._sit_down()
         return frame is not None
 
     def look(self) -> Update:
@@ -144,11 +152,14 @@ class FootageFeed(PictureFeed):
 class LocalSockets:
     """See `eye.Sockets`. Each board is read and tracked in this process."""
 
-    def __init__(self, hall: Hall, store: Store, weights: Path | None) -> None:
+    def __init__(self, hall: Hall, store: Store, weights: Path | None, timed: Callable[[float], None]) -> None:
         self.plug, self.unplug = hall.plug, hall.unplug
-        self._store, self._weights = store, weights
+        self._store, self._weights, self._timed = store, weights, timed
 
     def eye(self, board: int, source: Live | Footage, fen: str | None) -> PictureFeed:
         if isinstance(source, Footage):
-            return FootageFeed(board, source, self._store, fen, self._weights)
-        return LiveFeed(board, source, self._store, fen, self._weights)
+            feed = FootageFeed(board, source, self._store, fen, self._weights)
+        else:
+            feed = LiveFeed(board, source, self._store, fen, self._weights)
+        feed.timed = self._timed
+        return feed

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from ...game.errors import BoardcastError
+from ..threads import leave_cores_to_boards
 from .options import Fen, Redis, VitalsHost, VitalsPort, Weights
 
 
@@ -24,6 +25,7 @@ def ingest(
     port: VitalsPort = None,
 ) -> None:
     """Decode cameras for a `store`, and send the boards that have changed to its workers. Start any number."""
+    leave_cores_to_boards()
     from ...broadcast.documents import MAX_BOARD
     from ...game.fen import parse_fen
     from ...stream.sources import open_source

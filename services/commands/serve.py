@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ..threads import leave_cores_to_boards
 from .options import Data, Fen, Host, Lichess, Mqtt, Port, Relay, Weights
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ def serve(
     relay: Relay = None,
 ) -> None:
     """Broadcast a tournament or record a club: cameras, the arbiter's console and live pages."""
+    leave_cores_to_boards()
     from urllib.parse import quote
 
     from ..server import Server

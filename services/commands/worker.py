@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..threads import leave_cores_to_boards
 from .options import Redis, VitalsHost, VitalsPort, Weights
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,7 @@ def worker(
     port: VitalsPort = None,
 ) -> None:
     """Read and track boards for a `store`, on a GPU if there is one. Start any number."""
+    leave_cores_to_boards()
     from ...models.vision.reader import open_reader
     from ..roles.letters import WORKER
     from ..roles.running import run_role

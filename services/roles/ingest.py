@@ -83,8 +83,7 @@ class Ingest:
             async with in_background(self._room.run(), self._keep_sending()):
                 await self._keep_reporting()
         finally:
-            for shipper in shippers:
-                shipper.stop()
+            await asyncio.gather(*(shipper.part() for shipper in shippers))
             await self._room.close()
 
     def eye(self, board: int, source: Live | Footage, fen: str | None) -> Shipper:
@@ -96,9 +95,8 @@ class Ingest:
         self._changed.set()
 
     async def unplug(self, board: int, shipper: Shipper) -> None:
-        shipper.stop()
-        if self._shippers.get(board) is shipper:
-            del self._shippers[board]
+        await shipper.part()
+        del self._shippers[board]
 
     async def _keep_sending(self) -> None:
         while True:

@@ -39,6 +39,7 @@ class Shipper(Eye):
         self.stint = source.fingerprint() if isinstance(source, Footage) else secrets.token_hex(8)
         self.mid_game = opens_mid_game(source, weights) if isinstance(source, Footage) else None
         self._fault: str | None = None
+        self._thread = threading.Thread(target=self._run, name=f"board {board}", daemon=True)
 
     @property
     def problem(self) -> str | None:
@@ -49,7 +50,12 @@ class Shipper(Eye):
 
     def start(self) -> None:
         self._loop = asyncio.get_running_loop()
-        threading.Thread(target=self._run, name=f"board {self.board}", daemon=True).start()
+        self._thread.start()
+
+    async def part(self) -> None:
+        """Stops it, and waits: a network that is running when Python exits aborts the process."""
+        self.stop()
+        await asyncio.to_thread(self._thread.join)
 
     def _run(self) -> None:
         """A board that fails says so, and leaves the others running."""
@@ -63,9 +69,8 @@ class Shipper(Eye):
             self._fault = str(error).removeprefix(f"{self.source.name}: ")
             log.error("board %d: %s", self.board, error)
         except Exception:
-            if not self._stopping.is_set():
-                self._fault = "stopped by an internal error; restart the ingest"
-                log.exception("board %d: %s", self.board, self._fault)
+            self._fault = "stopped by an internal error; restart the ingest"
+            log.exception("board %d: %s", self.board, self._fault)
 
     def _newest_frames(self, camera: Live) -> Iterator[Frame]:
         while frame := camera.frame_after(self.frame, self._stopping.is_set):
@@ -95,8 +100,10 @@ class Shipper(Eye):
         self.frame = frame
         if seat := self._new_seat():
             self.lookout.watch(*seat)
+        if self.paused or not (regardless or self.lookout.wants(frame)):
+            return False
         with cores:
-            shot = None if self.paused else self.lookout.aim(frame, regardless)
+            shot = self.lookout.aim(frame, regardless)
         if shot:
             self.shipped += 1
             self._ship(shot.time, shot.to_bytes())
