@@ -7,7 +7,6 @@ from typing import get_args
 
 from ...broadcast.hub import Hub
 from ...broadcast.messages import CameraState
-from ...broadcast.studio import Audiences
 from ...game.record import Status
 from .signs import Read, Vitals
 
@@ -21,20 +20,9 @@ TRAFFIC = {
 }
 
 
-def measure_audiences(vitals: Vitals, audiences: Audiences) -> None:
-    """For the process that owns the log."""
-    staff = audiences.staff.hub
-    vitals.check("storage", "moves cannot be stored: the disk is full or failing", lambda: staff.storing)
-    vitals.gauge("delay_seconds", "How far the public is behind", lambda: audiences.public.delay)
-    measure_boards(vitals, staff)
-
-
 def measure_boards(vitals: Vitals, hub: Hub) -> None:
     shown = hub.shown
     vitals.gauge("boards", "Boards on the wall", lambda: len(shown))
-    vitals.gauge(
-        "events", "Events in the logs of the boards on the wall", lambda: sum(board.seq for board in shown.values())
-    )
     vitals.gauge(
         "cameras",
         "Boards, by the state of their feed",

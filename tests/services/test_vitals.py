@@ -3,11 +3,14 @@ import time
 
 import httpx
 import pytest
+from boardcast.broadcast.access import MAX_WRONG
 from boardcast.game.errors import BoardcastError
 from boardcast.services.vitals import Vitals, VitalsRoutes
 from boardcast.services.vitals.routes import TOKEN_VARIABLE
 from starlette.responses import PlainTextResponse
 
+from tests.support.hall import hall
+from tests.support.live import listening
 from tests.support.vitals import samples
 
 TOKEN = "a-token-for-the-metrics"
@@ -112,3 +115,20 @@ def test_a_blocked_loop_shows_as_lag():
 
     asyncio.run(block())
     assert samples(ask(VitalsRoutes(vitals), "/metrics"))["loop_lag_seconds_sum"] >= 0.09
+
+
+def test_a_server_shows_staff_the_present_and_the_public_only_its_health(tmp_path):
+    with hall(tmp_path) as venue, listening(venue.url) as viewer:
+        venue.set_up(delay_minutes=15)
+        viewer.until("snapshot")
+        before = venue.public.get("/healthz")
+        venue.play(1, "e4 e5")
+        assert (before.status_code, venue.public.get("/healthz").content) == (200, before.content)
+        seen = samples(venue.staff.get("/metrics"))
+        assert (seen["events_stored_total"], seen["events_unstored"]) == (venue.board(1)["seq"], 0)
+        names = "boards", ("games", "playing"), ("cameras", "none"), ("viewers", "public"), ("link_up", "lichess")
+        assert [seen[name] for name in names] == [1] * len(names)
+        assert (seen["delay_seconds"], seen["cameras", "lost"]) == (900, 0)
+        assert min(seen["disk_free_bytes"], seen["viewer_bytes_total", "public"]) > 0
+        guesses = [venue.client(f"guess {n}").get("/metrics").status_code for n in range(MAX_WRONG + 1)]
+        assert [venue.public.get("/metrics").status_code, *guesses] == [401] * (MAX_WRONG + 1) + [429]
