@@ -20,6 +20,7 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
 TORCH = "torch==2.13.0"
 """The release that is tested. pip takes its small CPU build wherever one of pip's sources offers it."""
+INSTALL = ["install", "--quiet", "--disable-pip-version-check"]
 
 
 def say(message: str) -> None:
@@ -35,14 +36,15 @@ def require(*command: object, failure: str) -> None:
         sys.exit(failure)
 
 
-def install(*extras: str) -> None:
+def install(*extras: str, compiled: bool = True) -> None:
     """Boardcast, editable, with these extras. It does nothing if pyproject.toml is as it was the last time."""
     project = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
     stamps = [VENV / f"installed-{part}" for part in ("boardcast", *extras)]
     if PYTHON.exists() and all(stamp.is_file() and stamp.read_text() == project for stamp in stamps):
         return
     say(f"Installing Boardcast into {VENV} ...")
-    pip = [*_pip(), "install", "--quiet", "--disable-pip-version-check"]
+    _create()
+    pip = [PYTHON, "-m", "pip", *INSTALL, *([] if compiled else ["--no-compile"])]
     if "train" in extras and not any(VENV.glob("[Ll]ib/**/site-packages/torch")) and not succeeds(*pip, TORCH):
         say(f"There is no {TORCH} for this machine: taking the newest instead.")
     target = f"{ROOT}[{','.join(extras)}]" if extras else ROOT
@@ -60,11 +62,14 @@ def hand_over(command: Sequence[object], programs: Sequence[Path] = ()) -> NoRet
     os.execv(arguments[0], arguments)
 
 
-def _pip() -> list[object]:
-    """Creates the environment if need be. Debian's Python cannot put pip in it without a further package."""
-    own_pip = importlib.util.find_spec("ensurepip") is not None
-    if not own_pip and importlib.util.find_spec("pip") is None:
+def _create() -> None:
+    """With the newest pip, which is much quicker than a bundled one. Debian's Python may have none to bundle."""
+    if PYTHON.exists() and any(BIN.glob("pip*")):
+        return
+    has_pip = importlib.util.find_spec("pip") is not None
+    if not has_pip and importlib.util.find_spec("ensurepip") is None:
         sys.exit("This Python has no pip. On Debian or Ubuntu: apt-get install python3-venv")
-    if not PYTHON.exists() or (own_pip and not any(BIN.glob("pip*"))):
-        venv.create(VENV, with_pip=own_pip, symlinks=os.name != "nt")
-    return [PYTHON, "-m", "pip"] if own_pip else [sys.executable, "-m", "pip", "--python", PYTHON]
+    venv.create(VENV, with_pip=not has_pip, symlinks=os.name != "nt")
+    if has_pip:
+        pip = [sys.executable, "-m", "pip", "--python", PYTHON, *INSTALL, "--no-compile"]
+        require(*pip, "pip", failure=f"pip could not be installed into {VENV}: its message is above")

@@ -1,4 +1,4 @@
-"""The real server, browser, engine and compiler that the tests use, fetched where the machine has none."""
+"""The real servers, browser, engine and compiler that the tests use, fetched where the machine has none."""
 
 import os
 import platform
@@ -12,44 +12,59 @@ from environment import PYTHON, ROOT, require, say
 CONDA = ROOT / ".cache" / "conda"
 BROWSER = ROOT / ".cache" / "browser"
 ENGINE = ROOT / ".cache" / "engine"
-DEBIAN_GAMES = Path("/usr/games")
-FOLDERS = [CONDA / "bin", CONDA / "Library" / "bin", BROWSER / "bin", DEBIAN_GAMES, ENGINE / "tree" / "usr" / "games"]
-CONDA_PACKAGES = {"mediamtx": "mediamtx", "c++": "cxx-compiler", "git": "git"}
-"""Each program's package on conda-forge."""
+FOLDERS = [
+    *(CONDA / folder for folder in ("bin", "sbin", "Library/bin")),
+    BROWSER / "bin",
+    ENGINE / "tree" / "usr" / "games",
+    Path("/usr/games"),
+    Path("/usr/sbin"),
+]
+CONDA_PACKAGES = {"mediamtx": "mediamtx", "docker-compose": "docker-compose", "c++": "cxx-compiler", "git": "git"}
+"""Each program's package on conda-forge. Unlike Debian's, its servers start no service when they are installed."""
+if os.name != "nt":  # where the tests of Redis and MQTT are skipped
+    CONDA_PACKAGES |= {"redis-server": "redis-server", "redis-cli": "redis-server", "wget": "wget"}
+    CONDA_PACKAGES |= dict.fromkeys(("mosquitto", "mosquitto_passwd", "mosquitto_sub"), "mosquitto")
 DEBIAN_BROWSER = ["chromium", "fonts-dejavu-core"]
+QUICK_BROWSER = "chromium-headless-shell"
+"""Where it is installed, the tests of pages take it, and cost half as much."""
 NO_BROWSER = "Chromium could not be installed: put it on PATH as `chromium`, and run this again"
 NO_ENGINE = "Stockfish could not be installed: put it on PATH as `stockfish`, and run this again"
 
 
-def provide() -> list[Path]:
-    """Fetch what is missing. Returns the folders to add to PATH."""
+def provide_from_debian() -> None:
+    """Whatever is missing that apt has. This needs nothing from .venv."""
+    if _is_debian() and os.geteuid() == 0 and not all(map(_present, ("chromium", QUICK_BROWSER))):
+        say("Fetching Chromium ...")
+        _apt_install([*DEBIAN_BROWSER, QUICK_BROWSER], NO_BROWSER)
+    elif _is_debian() and not _present("chromium"):
+        say("Fetching Chromium ...")
+        _unpack_debian_browser()
+    if not _present("stockfish") and shutil.which("apt-get"):
+        say("Fetching Stockfish ...")
+        if os.geteuid() == 0:
+            _apt_install(["stockfish"], NO_ENGINE)
+        else:
+            _apt_unpack(["stockfish"], NO_ENGINE, ENGINE)
+
+
+def provide_the_rest() -> None:
+    """With the help of .venv's packages."""
     if not all(map(_present, CONDA_PACKAGES)):
-        packages = [package for program, package in CONDA_PACKAGES.items() if not shutil.which(program)]
+        # Those that the folder has are named again, or they would be removed from it.
+        packages = sorted({each for program, each in CONDA_PACKAGES.items() if not _present(program, but_for=CONDA)})
         say(f"Fetching {', '.join(packages)} from conda-forge ...")
         failure = f"conda-forge did not supply {', '.join(packages)}: put them on PATH, and run this again"
         require(PYTHON, Path(__file__).with_name("conda_forge.py"), CONDA, *packages, failure=failure)
     if not _present("chromium"):
         say("Fetching Chromium ...")
-        if not _is_debian():
-            _playwright_browser()
-        elif os.geteuid() == 0:
-            _apt_install(DEBIAN_BROWSER, NO_BROWSER)
-        else:
-            _unpack_debian_browser()
-    if not _present("stockfish"):
-        if not shutil.which("apt-get"):  # conda-forge has none
-            say("There is no Stockfish on PATH, so the tests that need an engine will be skipped.")
-        else:
-            say("Fetching Stockfish ...")
-            if os.geteuid() == 0:
-                _apt_install(["stockfish"], NO_ENGINE)
-            else:
-                _apt_unpack(["stockfish"], NO_ENGINE, ENGINE)
-    return FOLDERS
+        _playwright_browser()
+    if not _present("stockfish"):  # conda-forge has none
+        say("There is no Stockfish on PATH, so the tests that need an engine will be skipped.")
 
 
-def _present(program: str) -> bool:
-    return bool(shutil.which(program) or shutil.which(program, path=os.pathsep.join(map(str, FOLDERS))))
+def _present(program: str, but_for: Path | None = None) -> bool:
+    folders = (str(folder) for folder in FOLDERS if but_for not in folder.parents)
+    return bool(shutil.which(program) or shutil.which(program, path=os.pathsep.join(folders)))
 
 
 def _is_debian() -> bool:

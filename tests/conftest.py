@@ -1,13 +1,54 @@
+import gc
+from functools import cache
 from pathlib import Path
 
 import pytest
+from boardcast.models.moves import trunk
+from boardcast.models.moves.diffusion import model, views
+from boardcast.models.runtime import WEIGHTS, open_network
 from hypothesis import HealthCheck, settings
+from xdist.scheduler import LoadFileScheduling
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+FIRST = ("tests/packaging/", "tests/deploy/", "tests/end_to_end/", "tests/services/")
+"""Long files, which mostly wait."""
+LAST = "tests/scenarios/test_scenarios.py"
+"""Many short tests that share no fixture: dealt out one by one, they keep every core busy to the end."""
 
 # The same examples on every run, and no clock: a busy machine must not fail a property.
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("seeded")
+
+# At its usual pace, the garbage collector spends a sixth of the time going over what torch and FastAPI import.
+gc.set_threshold(50_000)
+
+
+class Scheduling(LoadFileScheduling):
+    def _split_scope(self, nodeid):
+        return nodeid if nodeid.startswith(LAST) else super()._split_scope(nodeid)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    return Scheduling(config, log) if config.getoption("dist") == "loadfile" else None
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.nodeid.startswith(LAST) - item.nodeid.startswith(FIRST))
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def move_models_opened_once():
+    """Opening a shipped one costs more than all else in starting a server, and hundreds are started."""
+    shipped = cache(open_network)
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (trunk, model, views):
+            patch.setattr(
+                module, "open_network", lambda path: (shipped if path.parent == WEIGHTS else open_network)(path)
+            )
+        yield
 
 
 @pytest.fixture(scope="session")
