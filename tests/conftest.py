@@ -1,11 +1,7 @@
 import gc
-from functools import cache
 from pathlib import Path
 
 import pytest
-from boardcast.models.moves import trunk
-from boardcast.models.moves.diffusion import model, views
-from boardcast.models.runtime import WEIGHTS, open_network
 from hypothesis import HealthCheck, settings
 from xdist.scheduler import LoadFileScheduling
 
@@ -37,18 +33,6 @@ def pytest_xdist_make_scheduler(config, log):
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.nodeid.startswith(LAST) - item.nodeid.startswith(FIRST))
     gc.freeze()
-
-
-@pytest.fixture(scope="session", autouse=True)
-def move_models_opened_once():
-    """Opening a shipped one costs more than all else in starting a server, and hundreds are started."""
-    shipped = cache(open_network)
-    with pytest.MonkeyPatch.context() as patch:
-        for module in (trunk, model, views):
-            patch.setattr(
-                module, "open_network", lambda path: (shipped if path.parent == WEIGHTS else open_network)(path)
-            )
-        yield
 
 
 @pytest.fixture(scope="session")
