@@ -122,6 +122,11 @@ class Cluster:
     def all(self, command: str) -> list[Role]:
         return [role for role in self.roles if role.command == command]
 
+    def holder(self, command: str, what: str) -> Role:
+        """The role that the store last gave `board 3` or `camera 3` to."""
+        name = self.all("store")[0].output.rpartition(f"{what} goes to ")[2].split()[0]
+        return next(role for role in self.all(command) if role.child.poll() is None and role.name == name)
+
     def wait(self) -> None:
         """Until all are healthy."""
         for role in self.roles:

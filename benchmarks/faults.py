@@ -43,7 +43,7 @@ def play(hall: Hall, this: Run, outcomes: dict[Run, Outcome], folder: Path) -> b
     rng = Random(seed)
     clips = [clip("small", number) for number in rng.sample(range(KINDS["small"].games), BOARDS)]
     try:
-        outcome = run(hall, clips, [FAULTS[fault]] if fault != BASELINE else [], rng)
+        outcome = run(hall, clips, FAULTS.get(fault), rng)
     except Exception as error:
         outcome, is_finished = Outcome([f"it could not be finished: {error!r}"]), False
     if max(outcome.handovers, default=0) > HANDOVER_TARGET:

@@ -72,7 +72,9 @@ def audit(sockets: Sequence[Sequence[Mapping[str, Any]]], logs: Mapping[int, Log
                     if seq > last:
                         found.counts["skips" if board in synced else "skips on reconnecting"] += 1
                     games = games_of(logs[board][:seq])
-                    if seq < last:
+                    if seq < last and board not in synced:  # It is a new run of the log, though it overlaps the last.
+                        found.counts["steps back on reconnecting"] += 1
+                    elif seq < last:
                         found.faults.append(f"board {board}: a snapshot went back from event {last} to {seq}")
                     if seq > len(logs[board]) or state["record"] != (
                         games[-1].model_dump(mode="json") if seq else None

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import av
 from broker import Broker, Client
-from cluster import Cluster, Role
+from cluster import Cluster
 from faults_checks import Witness
 from faults_link import Link
 from footage import KEY_INTERVAL, Clip
@@ -43,26 +43,22 @@ class Table:
 
 
 class Hall:
-    def __init__(self, folder: Path, crew: tuple[str, ...] = CREW, *, outlets: bool = True) -> None:
-        """Without `outlets` there is neither a broker nor a public broadcaster."""
-        self._folder, self._crew, self._has_outlets = folder, crew, outlets
-        self._boards = itertools.count(1)
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._boards = folder, itertools.count(1)
         self.relay_key = secrets.token_urlsafe(24)
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self.cluster = cluster = stack.enter_context(Cluster(self._folder))
             self._rtsp = stack.enter_context(mediamtx())
-            options = []
-            if self._has_outlets:
-                self.broker = stack.enter_context(Broker(self._folder))
-                public = ("--public", "--data", self._folder / "public")
-                self.public = cluster.add("broadcast", *public, redis=False, BOARDCAST_RELAY_KEY=self.relay_key)
-                self.uplink = stack.enter_context(Link(self.public.port))
-                options = ["--mqtt", self.broker.url, "--relay", f"ws://127.0.0.1:{self.uplink.port}"]
+            self.broker = stack.enter_context(Broker(self._folder))
+            public = ("--public", "--data", self._folder / "public")
+            self.public = cluster.add("broadcast", *public, redis=False, BOARDCAST_RELAY_KEY=self.relay_key)
+            self.uplink = stack.enter_context(Link(self.public.port))
+            options = ["--mqtt", self.broker.url, "--relay", f"ws://127.0.0.1:{self.uplink.port}"]
             self.store = cluster.add("store", *options, BOARDCAST_RELAY_KEY=self.relay_key)
             own = {"advisor": ("--engine", "none"), "broadcast": ("--data", self._folder / "edge")}
-            roles = [cluster.add(role, *own.get(role, ())) for role in self._crew]
+            roles = [cluster.add(role, *own.get(role, ())) for role in CREW]
             self.edges = [role for role in roles if role.command == "broadcast"]
             cluster.wait()
             self._staff = cluster.staff(self.edges[0])
@@ -108,22 +104,11 @@ class Hall:
 
     def witnesses(self) -> list[Witness]:
         """A public and a staff viewer on each of the hall's broadcasters, and one on the public one."""
-        viewers = [Witness("the public broadcaster's viewer", self.public.url)] if self._has_outlets else []
+        viewers = [Witness("the public broadcaster's viewer", self.public.url)]
         for number, edge in enumerate(self.edges, 1):
             viewers.append(Witness(f"broadcaster {number}'s viewer", edge.url))
             viewers.append(Witness(f"broadcaster {number}'s staff", edge.url, self.cluster.token))
         return viewers
-
-    def holder(self, command: str, what: str) -> Role:
-        """The role that the store last gave `board 3` or `camera 3` to."""
-        name = self.store.output.rpartition(f"{what} goes to ")[2].split()[0]
-        return next(role for role in self.cluster.all(command) if role.child.poll() is None and role.name == name)
-
-    @contextmanager
-    def display(self) -> Iterator[Client | None]:
-        """A new MQTT client, which at first hears only what is retained."""
-        with ExitStack() as stack:
-            yield stack.enter_context(Client(self.broker.url)) if self._has_outlets else None
 
 
 def shown_on(display: Client, topic: str) -> dict[str, Any]:

@@ -39,10 +39,12 @@ class Strike:
         hall, table = self.hall, self.rng.choice(self.tables)
         match command:
             case "worker":
-                return hall.holder("worker", f"board {table.board}")
+                return hall.cluster.holder("worker", f"board {table.board}")
             case "ingest":
-                ingest = hall.holder("ingest", f"camera {table.camera}")
-                self.blinded |= {t.board for t in self.tables if hall.holder("ingest", f"camera {t.camera}") is ingest}
+                ingest = hall.cluster.holder("ingest", f"camera {table.camera}")
+                self.blinded |= {
+                    t.board for t in self.tables if hall.cluster.holder("ingest", f"camera {t.camera}") is ingest
+                }
                 return ingest
             case "advisor":
                 for each in self.tables:  # At new ratings, no position's advice is known yet.
@@ -56,7 +58,7 @@ class Strike:
                 return hall.public if command == "public" else hall.store
 
     def time_handover(self, worker: Role, strike: Callable[[], None]) -> None:
-        boards = [t.board for t in self.tables if self.hall.holder("worker", f"board {t.board}") is worker]
+        boards = [t.board for t in self.tables if self.hall.cluster.holder("worker", f"board {t.board}") is worker]
         others, struck = [role for role in self.hall.cluster.all("worker") if role is not worker], time.time()
         strike()
 

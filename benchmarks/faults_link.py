@@ -9,7 +9,10 @@ from typing import Self
 class Link:
     """What comes to its `port` goes on to another."""
 
-    def __init__(self, to: int) -> None:
+    def __init__(self, to: int, *, recording: bool = False) -> None:
+        self.calls: list[bytearray] = []
+        """If it is `recording`, what each caller has sent."""
+        self._is_recording = recording
         self._to, self._listener = to, socket.create_server(("127.0.0.1", 0))
         self.port: int = self._listener.getsockname()[1]
         self._ends = set[socket.socket]()
@@ -45,15 +48,21 @@ class Link:
         with near, suppress(OSError), socket.create_connection(("127.0.0.1", self._to)) as far:
             self._ends |= {near, far}
             (back := threading.Thread(target=self._copy, args=(far, near), daemon=True)).start()
-            self._copy(near, far)
+            if self._is_recording:
+                self.calls.append(sent := bytearray())
+                self._copy(near, far, sent)
+            else:
+                self._copy(near, far)
             back.join()
             self._ends -= {near, far}
             self._lost -= {near, far}
 
-    def _copy(self, source: socket.socket, sink: socket.socket) -> None:
+    def _copy(self, source: socket.socket, sink: socket.socket, kept: bytearray | None = None) -> None:
         with suppress(OSError):
             while data := source.recv(65536):
                 if source not in self._lost:
+                    if kept is not None:
+                        kept += data
                     sink.sendall(data)
         if source not in self._lost:
             _hang_up(sink)

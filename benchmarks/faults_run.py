@@ -1,4 +1,4 @@
-"""One run: fresh games are played before a hall's cameras, faults strike, and all is checked once they are mended."""
+"""One run: fresh games are played before a hall's cameras, a fault strikes, and all is checked once it is mended."""
 
 import threading
 import time
@@ -39,12 +39,11 @@ class Outcome:
     redis_bytes: int = 0
 
 
-def run(hall: Hall, clips: Sequence[Clip], faults: Sequence[Fault], rng: Random, quiet: float = QUIET) -> Outcome:
-    """The last of several boards has had a game before."""
+def run(hall: Hall, clips: Sequence[Clip], fault: Fault | None, rng: Random) -> Outcome:
+    """The last board has had a game before."""
     outcome, began = Outcome(), time.time()
     with ExitStack() as stack:
-        used = len(clips) - 1 or None
-        tables = [stack.enter_context(hall.table(clip, is_used=n == used)) for n, clip in enumerate(clips)]
+        tables = [stack.enter_context(hall.table(clip, is_used=clip is clips[-1])) for clip in clips]
         hall.wait_until_seen(tables)
         viewers = [stack.enter_context(viewer) for viewer in hall.witnesses()]
         wait_for(lambda: all(viewer.messages for viewer in viewers), "the viewers' snapshots")
@@ -53,12 +52,12 @@ def run(hall: Hall, clips: Sequence[Clip], faults: Sequence[Fault], rng: Random,
         for table in tables:
             table.playback.play(now)
         begins, strike = tables[0].playback.begins, Strike(hall, tables, viewers, rng)
-        time.sleep(max(begins + rng.uniform(*FIRST_STRIKE) / max(len(faults), 1) - time.time(), 0))
-        for fault in faults:
+        time.sleep(max(begins + rng.uniform(*FIRST_STRIKE) - time.time(), 0))
+        if fault:
             fault(strike)
         time.sleep(max(begins + max(clip.clear[-1] for clip in clips) - time.time(), 0))
         hall.cluster.wait()
-        _wait_for_the_games(hall, tables, quiet)
+        _wait_for_the_games(hall, tables)
         logs = _check_outputs(hall, tables, viewers, outcome)
         for table in tables:
             _check_game(table, logs[table.board], table.board in strike.blinded, outcome)
@@ -89,10 +88,10 @@ def _watching_redis(hall: Hall, outcome: Outcome) -> Iterator[None]:
         outcome.failures.append(f"a stream grew to {outcome.longest_stream} letters")
 
 
-def _wait_for_the_games(hall: Hall, tables: list[Table], quiet: float) -> None:
+def _wait_for_the_games(hall: Hall, tables: list[Table]) -> None:
     """Until all are right, or all cameras are back and nothing more is written."""
-    last, since, deadline = None, time.time(), time.time() + quiet + PATIENCE
-    while time.time() < min(since + quiet, deadline):
+    last, since, deadline = None, time.time(), time.time() + QUIET + PATIENCE
+    while time.time() < min(since + QUIET, deadline):
         logs = [stored_log(hall.cluster.data, table.board) for table in tables]
         verdicts = (verdict_on(_new_games(t, log), t.playback.clip.uci) for t, log in zip(tables, logs, strict=True))
         if all(verdict.startswith("exact") for verdict in verdicts):
@@ -106,15 +105,14 @@ def _wait_for_the_games(hall: Hall, tables: list[Table], quiet: float) -> None:
 def _check_outputs(hall: Hall, tables: list[Table], viewers: list[Witness], outcome: Outcome) -> dict[int, Log]:
     """Waits for every output to come right. Returns the logs that they were held against."""
     deadline = time.time() + PATIENCE
-    with hall.display() as display:
+    with Client(hall.broker.url) as display:  # A new client hears only what is retained.
         while True:
             logs = {table.board: stored_log(hall.cluster.data, table.board) for table in tables}
             audits = {viewer.name: audit(viewer.sockets, logs) for viewer in viewers}
             failures = [f"{name}: {fault}" for name, found in audits.items() for fault in found.faults]
             records = {board: games_of(log)[-1] for board, log in logs.items()}
-            failures += _wrong_on(display, records) if display else []
-            if hall.cluster.all("advisor"):
-                failures += [f"{viewer.name} lacks advice" for viewer in viewers if not _is_advised(viewer, records)]
+            failures += _wrong_on(display, records)
+            failures += [f"{viewer.name} lacks advice" for viewer in viewers if not _is_advised(viewer, records)]
             if not failures or time.time() > deadline:
                 break
             time.sleep(1)
