@@ -97,7 +97,7 @@ def test_a_move_goes_from_a_camera_to_a_viewer_and_a_display_and_outlives_the_co
         Publisher(CLIP, pushed) as camera,
     ):
         ok(web.post("/api/cameras", headers=staff, json={"type": "rtsp", "boards": [1], "address": pulled}))
-        eventually(lambda: any(board["record"] for board in ok(web.get("/api/boards"))), pause=0.25)
+        eventually(lambda: any(board["record"] for board in ok(web.get("/api/boards"))))
         camera.play(until=FRAME_AFTER_PLY[1])
         assert viewer.until("move", board=1)["ply"]["san"] == "e4"
         eventually(lambda: json.loads(display.latest.get("boardcast/boards/1/move", "{}")).get("san") == "e4")
@@ -117,13 +117,13 @@ def test_a_move_goes_from_a_camera_to_a_viewer_and_a_display_and_outlives_the_co
     store.start()
     store.wait()
     with client_of(url) as web:
-        eventually(lambda: web.get("/api/boards/1/games/1").is_success, pause=0.25)
+        eventually(lambda: web.get("/api/boards/1/games/1").is_success)
         assert sans(ok(web.get("/api/boards/1/games/1"))) == ["e4"]
 
     stack.containers["redis-1"].process.end(signal.SIGTERM)
     for name, container in stack.containers.items():
         if not name.startswith(("mosquitto", "mediamtx")):
-            eventually(lambda container=container: not container.is_healthy(), pause=0.25)
+            eventually(lambda container=container: not container.is_healthy())
         if container.process.child.poll() is None:
             assert container.process.end(signal.SIGTERM) == 0, container.log
         assert not container.is_healthy()

@@ -49,7 +49,7 @@ def test_version_1_opens_whole_and_a_damaged_game_spoils_no_other(tmp_path):
         rows = [(seq, long_ago, f'{{"game":2,"type":{body}}}') for seq, body in enumerate(BODIES, 2)]
         db.executemany("INSERT INTO events VALUES (4, ?, 2, ?, ?)", rows)
         db.execute("INSERT INTO pictures VALUES (4, 'k', x'ffd8')")
-    with hall(tmp_path) as old:
+    with hall(tmp_path, model="none") as old:
         assert old.token == "the-first-release-token"
         record = old.board(4, old.public)["record"]
         assert (record["plies"][0]["doubt"], record["settled"], record["notices"][0]["text"]) == (

@@ -87,7 +87,7 @@ def test_a_sensor_board_plays_two_rounds_through_a_correction_and_a_restart(tmp_
         record = h.board(1)["record"]
         return (" ".join(ply["san"] for ply in record["plies"]), record["result"]) == (moves, result)
 
-    with hall(tmp_path / "data") as h:
+    with hall(tmp_path / "data", model="none") as h:
         h.round([("White A", "Black A")])
         ok(h.staff.put("/api/boards/1", json={"sensor": str(path)}))
         path.write_text(round_of("1. e4 e5 2. Nf3 Nc6"), "utf-8")

@@ -49,7 +49,7 @@ def stills(pictures, tmp_path):
 
 
 def games_after(data, *cameras, **options):
-    with Server(cameras, port=0, data=data, **options) as server, client_of(server.url) as client:
+    with Server(cameras, port=0, data=data, model="none", **options) as server, client_of(server.url) as client:
         wait_for(lambda: all(b["camera"]["state"] == "ended" for b in client.get("/api/boards").json()), "the end")
     with closing(Store(data)) as store:
         return server.faults, {

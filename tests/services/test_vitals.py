@@ -118,7 +118,7 @@ def test_a_blocked_loop_shows_as_lag():
 
 
 def test_a_server_shows_staff_the_present_and_the_public_only_its_health(tmp_path):
-    with hall(tmp_path) as venue, listening(venue.url) as viewer:
+    with hall(tmp_path, model="none") as venue, listening(venue.url) as viewer:
         venue.set_up(delay_minutes=15)
         viewer.until("snapshot")
         before = venue.public.get("/healthz")

@@ -117,7 +117,7 @@ class Container:
             assert self.process.child.poll() is None, f"{self.name} ended:\n{self.log}"
             return self.is_healthy()
 
-        eventually(is_ready, pause=0.25)
+        eventually(is_ready)
 
     @property
     def log(self):

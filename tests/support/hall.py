@@ -16,12 +16,13 @@ NOWHERE = "http://127.0.0.1:9"
 """Stands for Lichess unless a test has its own, so that none can reach the real one."""
 
 
-def eventually(look, timeout=PATIENCE, pause=0.03):
+def eventually(look, timeout=PATIENCE):
     """What `look` gives, once that is true."""
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     while not (seen := look()):
-        assert time.monotonic() < deadline, f"still {seen!r}"
-        time.sleep(pause)
+        waited = time.monotonic() - began
+        assert waited < timeout, f"still {seen!r}"
+        time.sleep(min(0.02 + waited / 20, 0.2))  # Looking costs CPU too.
     return seen
 
 
@@ -151,7 +152,10 @@ class Hall:
 
 @contextmanager
 def hall(tmp_path, cameras=(), **options):
-    """`options` are Server's. There is no engine unless one is asked for, with `engine=None`."""
+    """`options` are Server's. There is no engine unless one is asked for, with `engine=None`.
+
+    Advice starts a process, which costs a second: give `model="none"` where it does not matter.
+    """
     (running := Hall(tmp_path / "data", cameras, **options)).start()
     try:
         yield running

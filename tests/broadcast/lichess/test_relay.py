@@ -16,7 +16,7 @@ DELAY = 3
 
 @pytest.fixture
 def venue(tmp_path, site):
-    with hall(tmp_path, lichess=site.url) as running:
+    with hall(tmp_path, lichess=site.url, model="none") as running:
         yield running
 
 

@@ -31,7 +31,7 @@ def browser(tmp_path):
 
 
 def test_from_adding_a_phone_by_its_printed_code_to_moves_and_dragged_corners(browser, tmp_path):
-    with hall(tmp_path) as h:
+    with hall(tmp_path, model="none") as h:
         errors, console, phone = [], browser.new_page(), browser.new_page(**PHONE)
         for page in (console, phone):
             page.on("pageerror", lambda error: errors.append(error))

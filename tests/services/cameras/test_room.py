@@ -13,7 +13,7 @@ from tests.support.phones import OUTLINE, add_phone, cameras_of, demo_pictures, 
 
 @pytest.fixture
 def h(tmp_path):
-    with hall(tmp_path) as running:
+    with hall(tmp_path, model="none") as running:
         yield running
 
 
@@ -148,7 +148,7 @@ def test_corners_dragged_onto_another_board_move_the_camera_to_it_for_good(h):
 
 def test_the_command_line_s_source_is_listed_and_takes_corners_but_no_second_camera(tmp_path):
     clip = write_pictures(tmp_path / "clip.y4m", [demo_pictures()[0]] * 3)
-    with hall(tmp_path, [clip]) as h:
+    with hall(tmp_path, [clip], model="none") as h:
         assert "already has" in refusal(h.staff.post("/api/cameras", json={"type": "phone", "boards": [1]}))
         ok(h.staff.put("/api/boards/1/corners", json={"outline": OUTLINE}))
         (camera,) = cameras_of(h)

@@ -20,7 +20,7 @@ SDP = {"Content-Type": "application/sdp"}
 
 @pytest.fixture
 def h(tmp_path):
-    with hall(tmp_path) as running:
+    with hall(tmp_path, model="none") as running:
         yield running
 
 
