@@ -10,6 +10,8 @@ from typing import Self
 import psutil
 
 INTERVAL = 0.5
+SAMPLES_A_CENSUS = 20
+"""Looking for children is dear, and would take from what is measured."""
 
 
 class Meter:
@@ -17,6 +19,7 @@ class Meter:
 
     def __init__(self, pids: Sequence[int]) -> None:
         self._roots = [psutil.Process(pid) for pid in pids]
+        self._processes = set(self._roots)
         self.memory: list[tuple[float, float]] = []
         """Seconds from the start, and megabytes."""
         self._cpu: dict[int, float] = {}
@@ -52,10 +55,13 @@ class Meter:
             self._sample()
 
     def _sample(self) -> None:
+        if len(self.memory) % SAMPLES_A_CENSUS == 0:
+            for root in self._roots:
+                with suppress(psutil.NoSuchProcess):
+                    self._processes.update(root.children(recursive=True))
         resident = 0
-        for root in self._roots:
+        for process in self._processes:
             with suppress(psutil.NoSuchProcess):
-                for process in (root, *root.children(recursive=True)):
-                    self._cpu[process.pid] = sum(process.cpu_times()[:2])
-                    resident += process.memory_info().rss
+                self._cpu[process.pid] = sum(process.cpu_times()[:2])
+                resident += process.memory_info().rss
         self.memory.append((time.monotonic() - self._began, resident / 1e6))
