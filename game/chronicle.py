@@ -1,6 +1,6 @@
 """What a confirmed history means for the record: a move, a takeback, analysis, the end, or the next game."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from . import rules
@@ -9,6 +9,7 @@ from .detours import DEEPEST_TAKEBACK, PAUSE_SECONDS
 from .doubts import Rival, is_same_piece, mark_guesses
 from .ends import SETTLING_SECONDS, SLOW_SIGNAL_SECONDS, TIDYING_SECONDS, before_signal, before_tidying
 from .history import Moment, Step, shared_depth
+from .notes import NotedEnd, Numbering, step_at
 from .reading import Cells
 from .record import Result
 from .scribe import Scribe
@@ -53,6 +54,26 @@ class Chronicle:
     def is_open(self) -> bool:
         record = self._scribe.record
         return not self._awaiting_game and record is not None and record.is_open
+
+    def noted(self, numbers: Numbering) -> NotedEnd:
+        takeback, false_start = self._takeback, self._false_start
+        return NotedEnd(
+            game=self._game,
+            awaits_game=self._awaiting_game,
+            cleared=self.cleared,
+            signalled=self._signalled,
+            takeback=takeback and (numbers.of(takeback.tip), takeback.fork, takeback.began, takeback.firm),
+            false_start=false_start and (numbers.of(false_start[0]), false_start[1]),
+            afterwards=numbers.maybe(self._afterwards),
+            dissent=numbers.maybe(self.dissent),
+        )
+
+    def take_over(self, end: NotedEnd, steps: Sequence[Step]) -> None:
+        self._game, self._awaiting_game = end.game, end.awaits_game
+        self.cleared, self._signalled = end.cleared, end.signalled
+        self._takeback = end.takeback and Takeback(steps[end.takeback[0]], *end.takeback[1:])
+        self._false_start = end.false_start and (steps[end.false_start[0]], end.false_start[1])
+        self._afterwards, self.dissent = step_at(steps, end.afterwards), step_at(steps, end.dissent)
 
     def follow(self, line: Hypothesis, rivals: Mapping[int, Rival], now: Moment, disorder: float) -> None:
         """Take a confirmed hypothesis. `disorder` is when the board last stopped fitting the record."""

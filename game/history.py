@@ -145,10 +145,10 @@ def first_step(board: chess.Board, moment: Moment) -> Step:
     return Step(None, "start" if usual else "given", board.copy(stack=False), moment)
 
 
-def steps_of(record: Record) -> list[Step]:
+def steps_of(record: Record, root: Step | None = None) -> list[Step]:
     """A record as a history, its root first."""
     count = len(record.plies)
-    steps = [first_step(record.board_before(0), Moment(-count - 1, 0.0, timed=False))]
+    steps = [root or first_step(record.board_before(0), Moment(-count - 1, 0.0, timed=False))]
     for index, ply in enumerate(record.plies):
         moment = Moment(index - count, ply.time or 0.0, timed=ply.time is not None)
         move = chess.Move.from_uci(ply.uci) if ply.uci else None

@@ -30,6 +30,10 @@ class Scribe:
         self.record, self.steps, self.vouched = record, steps_of(record), record.vouched
         self._doubted, self._inherited = set(), len(record.plies)
 
+    def take_over(self, tip: Step, open_plies: int) -> None:
+        """This history is the record's, with all that was known of so many of its last plies."""
+        self.steps, self._inherited = [tip.root, *tip.since(0)], max(tip.depth - open_plies, 0)
+
     @property
     def vouched_step(self) -> Step | None:
         return self.steps[self.vouched] if self.vouched else None

@@ -1,7 +1,7 @@
 """What to try at each reading: legal moves first, and the rarer explanations only while the picture needs them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -51,6 +51,11 @@ class Search:
         if self.anchor:
             self.anchor = beam.current(self.anchor)
         beam.prune(self.anchor)
+
+    def take_over(self, lines: Sequence[Hypothesis], moment: Moment) -> None:
+        """The first line is the anchor."""
+        self.beam.reset(lines)
+        self.anchor, self.beam.moment, self._begun = self.beam.current(lines[0]), moment, True
 
     def go_on_from(self, anchor: Hypothesis, tip: Step, orientation: int) -> None:
         """Drop every history for one that a person has set."""

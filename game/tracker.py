@@ -16,6 +16,7 @@ from .events import Update, apply
 from .evidence import Evidence
 from .history import Moment, first_step
 from .lessons import Lessons
+from .notes import MOST_LINES, OPEN_PLIES, Notes, Numbering, about, noted_line, noted_steps
 from .orders import Prior, likeliest_order, with_forks
 from .reading import Reading, square_names
 from .record import Record
@@ -43,6 +44,9 @@ class Tracker:
     With no `start` it takes the usual position, a Chess960 one, or whatever game it finds in progress.
     `resume` is the board's last record, to go on from. `prior` ranks move orders that the pictures cannot, and
     `placer` helps to read a position whose moves were not seen.
+
+    With the `notes` of the tracker that wrote that record, it goes on as that one would have. It is best shown the
+    reading after which they were taken, and then all later ones. Notes on another record are ignored.
     """
 
     def __init__(
@@ -50,6 +54,7 @@ class Tracker:
         start: chess.Board | None = None,
         *,
         resume: Record | None = None,
+        notes: Notes | None = None,
         prior: Prior | None = None,
         placer: Placer | None = None,
     ) -> None:
@@ -67,20 +72,52 @@ class Tracker:
         self._interrupted = self._new_camera = resume is not None
         self._disorder: float | None = None
         """Since when the board has not fitted the anchor."""
+        self._viewpoint: int | None = None
+        self._catching_up = False
+        """The readings until `_now` have been weighed by the tracker that wrote the notes."""
+        if resume and notes and notes.about == about(resume):
+            self._take_over(resume, notes)
 
     @property
     def record(self) -> Record | None:
         """The latest game."""
         return self._scribe.record
 
+    @property
+    def notes(self) -> Notes | None:
+        """For a tracker that may have to take over from here."""
+        search, record, written = self._search, self.record, self._scribe.steps
+        if not (record and search and search.anchor and self._viewpoint is not None):
+            return None
+        numbers, root, now = Numbering(written), written[0], self._now
+        lines = dict.fromkeys([search.anchor, *search.beam.ranked()[:MOST_LINES]])
+        return Notes(
+            about=about(record),
+            now=(now.tick, now.time, now.timed),
+            viewpoint=self._viewpoint,
+            interrupted=self._interrupted,
+            new_camera=self._new_camera,
+            disorder=self._disorder,
+            reconsidered=self._reconsidered,
+            root=(root.kind, root.moment.time, root.moment.timed),
+            written=numbers.of(written[-1]),
+            lines=tuple(map(numbers.line, lines)),
+            end=self._chronicle.noted(numbers),
+            steps=numbers.steps(),
+        )
+
     def see(self, reading: Reading) -> Update:
         visible = reading.hidden < 0.5
         if visible.sum() < WORTH_READING or reading.probabilities[visible].max(1).mean() < LEGIBLE:
             return Update()
+        new_camera = self._viewpoint not in (None, reading.viewpoint)
+        self._catching_up &= reading.time <= self._now.time and not new_camera
+        if self._catching_up:
+            self._get_bearings(reading)
+            return Update()
+        outage = self._viewpoint is not None and reading.time - self._now.time > OUTAGE_SECONDS
         self._now = now = Moment(self._now.tick + 1, reading.time, reading.timed, reading.picture)
-        new_camera = self._last is not None and reading.viewpoint != self._last.viewpoint
-        outage = self._last is not None and reading.time - self._last.time > OUTAGE_SECONDS
-        self._last = reading
+        self._last, self._viewpoint = reading, reading.viewpoint
         self._interrupted |= new_camera or outage
         self._new_camera |= new_camera
         if new_camera:
@@ -126,6 +163,24 @@ class Tracker:
         self._disorder = None
         if self._search is None or self._search.anchor is None:
             self._search, self._interrupted, self._new_camera = None, True, True
+
+    def _take_over(self, record: Record, notes: Notes) -> None:
+        steps, self._now = noted_steps(record, notes), Moment(*notes.now)
+        self._scribe.take_over(steps[notes.written], OPEN_PLIES)
+        self._chronicle.take_over(notes.end, steps)
+        self._search = self._first_search(self._now)
+        self._search.take_over([noted_line(steps, line) for line in notes.lines], self._now)
+        self._viewpoint, self._interrupted, self._new_camera = notes.viewpoint, notes.interrupted, notes.new_camera
+        self._disorder, self._reconsidered, self._catching_up = notes.disorder, notes.reconsidered, True
+
+    def _get_bearings(self, reading: Reading) -> None:
+        """From a reading that the notes have counted already, learn only how the board looked."""
+        anchor = self._search and self._search.anchor
+        assert anchor
+        self._last = reading
+        self._evidence.add(reading, self._deference.weighed(reading, reading.probabilities, anchor.orientation))
+        if self._disorder is None and reading.time == self._now.time:  # What disagrees, the other had learnt to read.
+            self._evidence.excuse(anchor.seen, at_once=True)
 
     def _first_search(self, now: Moment) -> Search:
         if self._scribe.steps:

@@ -4,6 +4,7 @@ from functools import cache
 
 import chess
 
+from ..game.notes import Notes
 from ..game.reading import Cells, Floats
 from ..game.record import Record
 from ..game.tracker import Tracker
@@ -15,8 +16,10 @@ CLUB_RATING = 1600
 _human_model, _played = cache(HumanModel), cache(Played)
 
 
-def informed_tracker(start: chess.Board | None = None, resume: Record | None = None) -> Tracker:
-    return Tracker(start, resume=resume, prior=_club_player, placer=_likeliest_in_play)
+def informed_tracker(
+    start: chess.Board | None = None, resume: Record | None = None, notes: Notes | None = None
+) -> Tracker:
+    return Tracker(start, resume=resume, notes=notes, prior=_club_player, placer=_likeliest_in_play)
 
 
 def _club_player(board: chess.Board) -> dict[chess.Move, float]:
