@@ -79,6 +79,7 @@ class Core:
         self.app = create_app(self.studio, advisor, pusher)
         self._parts: list[Part] = [self.hall, room, self.studio, advisor, pusher]
         measure_store(self._vitals, self._data, self.studio, self.hall, pusher)
+        self._vitals.gauge("advice_waiting", "Boards that wait for advice", lambda: advisor.backlog)
         if self._outlets.mqtt:
             from .venue import Venue
 

@@ -64,7 +64,7 @@ class Crew:
         while True:
             await asyncio.sleep(TICK)
             for name in list(self._silences):
-                self._silences[name] = 0.0 if self._exchange.trouble else self._silences[name] + TICK
+                self._silences[name] = self._silences[name] + TICK if self._exchange.is_current else 0.0
                 if self._silences[name] >= SILENCE:
                     self._drop(name, "has fallen silent")
 

@@ -8,6 +8,7 @@ import asyncio
 import logging
 import secrets
 import socket
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
@@ -62,13 +63,18 @@ class Exchange:
         self.trouble: str | None = "connecting"
         """Why Redis cannot be used at present."""
         self.sent = self.received = 0
-        self._url = url
+        self._url, self._collected = url, 0.0
         self._outbox: deque[tuple[str, bytes]] = deque(maxlen=MAX_WAITING)
         self._to_post = asyncio.Event()
         self._handlers: dict[str, Callable[[_Envelope], None]] = {}
         self._asked: dict[int, asyncio.Future[_Envelope]] = {}
         self._last_question = secrets.randbits(48)  # The store keeps its name, and may get its forerunner's answers.
         self._answering: set[asyncio.Task[None]] = set()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the mailbox has just been looked into. A Redis that hangs is not `trouble` until it times out."""
+        return time.monotonic() - self._collected < 1.5 * BLOCK_MILLISECONDS / 1000
 
     def send(self, to: str, letter: BaseModel) -> None:
         self._post(to, kind=type(letter).__name__, body=letter.model_dump())
@@ -171,6 +177,7 @@ class Exchange:
         """Always from the start, deleting what is taken: an id to go on from would mean nothing after a wipe."""
         mailbox = MAILBOX + self.name
         found: Any = await self.redis.xread({mailbox: 0}, count=AT_ONCE, block=BLOCK_MILLISECONDS)
+        self._collected = time.monotonic()
         for _, entries in found or ():
             pipeline = self.redis.pipeline(transaction=False)
             pipeline.xdel(mailbox, *(entry for entry, _ in entries))
