@@ -7,16 +7,18 @@ No corners or orientation are given, and the start only where it is not the usua
 import argparse
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import chess
 from boardcast.game.events import fold
+from boardcast.game.record import Record
 from boardcast.services.follower import Follower
 from boardcast.stream.frame import Frame
 from boardcast.stream.sources import open_source
@@ -48,13 +50,26 @@ def right_plies(truth: list[str], written: list[str]) -> set[int]:
     return {at + offset for _, at, size in blocks for offset in range(size)}
 
 
+def footage_of(folder: Path) -> Iterable[Frame]:
+    return open_source(folder / "frames" if (folder / "frames").is_dir() else next(folder.glob("video.*")))
+
+
+def start_of(meta: dict[str, Any]) -> str | None:
+    board = chess.Board(meta["start_fen"])
+    return None if board == chess.Board() else board.fen()
+
+
+def is_exact(records: Sequence[Record], meta: dict[str, Any]) -> bool:
+    written = [[(ply.kind, ply.uci) for ply in record.plies] for record in records]
+    return written == [[("move", uci) for uci in meta["moves_uci"]]]
+
+
 def follow(folder: Path, thin: bool, weights: Path | None) -> Outcome:
     meta = json.loads((folder / "meta.json").read_text())
     board, truth = chess.Board(meta["start_fen"]), meta["moves_uci"]
-    follower = Follower(fen=None if board == chess.Board() else board.fen(), weights=weights)
-    stills = folder / "frames"
-    source = open_source(stills if stills.is_dir() else next(folder.glob("video.*")))
-    frames = thinned(list(source)) if thin and stills.is_dir() else source
+    follower = Follower(fen=start_of(meta), weights=weights)
+    source = footage_of(folder)
+    frames = thinned(list(source)) if thin and (folder / "frames").is_dir() else source
     records = fold([event for frame in frames for event in follower.see(frame).events] + follower.finish().events)
     plies = [ply for record in records for ply in record.plies]
     for uci in truth:
@@ -62,7 +77,7 @@ def follow(folder: Path, thin: bool, weights: Path | None) -> Outcome:
     right = right_plies(truth, [ply.uci for ply in plies])
     return Outcome(
         folder.name,
-        exact=len(records) == 1 and [(ply.kind, ply.uci) for ply in plies] == [("move", uci) for uci in truth],
+        exact=is_exact(records, meta),
         final_right=bool(records) and records[-1].fen.split()[0] == board.board_fen(),
         plies=max(len(truth), len(plies)),
         right=len(right),
