@@ -57,5 +57,5 @@ class Feed(Protocol):
         ...
 
     def bookmark(self) -> Bookmark | None:
-        """How far a file has been played; it is stored with each update. None for what is live."""
+        """How far it has got, and what its tracker had in mind there. It is stored with each update."""
         ...

@@ -5,6 +5,7 @@ from pathlib import Path
 from ..game.commands import Command
 from ..game.events import Update
 from ..game.fen import parse_fen
+from ..game.notes import Notes
 from ..game.reading import Reading
 from ..game.record import Record
 from ..models.vision.layout import Layout
@@ -16,12 +17,23 @@ from .lookout import Lookout
 class Follower:
     """Follows the games on one board. Its calls block while the networks run."""
 
-    def __init__(self, *, fen: str | None = None, weights: Path | None = None, resume: Record | None = None) -> None:
-        self._tracker = informed_tracker(None if fen is None else parse_fen(fen), resume)
-        self._lookout = Lookout(weights)
+    def __init__(
+        self,
+        *,
+        fen: str | None = None,
+        weights: Path | None = None,
+        resume: Record | None = None,
+        notes: Notes | None = None,
+    ) -> None:
+        self._tracker = informed_tracker(None if fen is None else parse_fen(fen), resume, notes)
+        self._lookout = Lookout(weights, viewpoint=notes.viewpoint if notes else 0)
         self._unread: Frame | None = None
         self._time: float | None = None
         self.readings = 0
+
+    @property
+    def notes(self) -> Notes | None:
+        return self._tracker.notes
 
     @property
     def crop(self) -> bytes | None:

@@ -5,14 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import chess
+from pydantic import ValidationError
 
 from ..game.errors import BoardcastError
 from ..game.events import fold
 from ..game.fen import parse_fen
+from ..game.notes import Notes
+from ..game.record import Record
 from ..stream.source import Footage
 from .follower import Follower
 from .store import Store
 
+CAMERA = "camera"
+"""With which a live source's bookmarks are named."""
 OPENING_SECONDS = 10.0
 """How far into a file its first position is looked for."""
 
@@ -26,6 +31,20 @@ def goes_on(store: Store, board: int, fen: str | None, mid_game: bool | None) ->
         return False
     # After a game of a few plies, the tracker would take a new file's starting position for a takeback.
     return mid_game is None or (mid_game and fen is None)
+
+
+def stored_notes(store: Store, board: int, footage: str, record: Record) -> Notes | None:
+    """What the last tracker had in mind, if its times were on this source's clock. They are a help, never a need."""
+    if not (found := store.notes(board)):
+        return None
+    taken_on, text = found
+    if taken_on != footage and not (taken_on.startswith(CAMERA) and footage.startswith(CAMERA)):
+        return None
+    try:
+        notes = Notes.model_validate_json(text)
+    except ValidationError:  # Another release's.
+        return None
+    return notes.model_copy(update={"about": (record.game, *notes.about[1:])})  # A feed numbers games as it likes.
 
 
 def opens_mid_game(footage: Footage, weights: Path | None) -> bool:

@@ -34,6 +34,9 @@ STEPS = (
     CREATE TABLE journal (id INTEGER PRIMARY KEY, deed TEXT NOT NULL, undo TEXT, undone INTEGER NOT NULL DEFAULT 0);
     """,
     # From version 3 the log may also hold `clock` events.
-    f"CREATE INDEX games_unchecked ON games (started) WHERE {UNCHECKED};",
+    f"""
+    CREATE INDEX games_unchecked ON games (started) WHERE {UNCHECKED};
+    CREATE TABLE notes (board INTEGER PRIMARY KEY, footage TEXT NOT NULL, body TEXT NOT NULL);
+    """,
 )
 SCHEMA_VERSION = len(STEPS)

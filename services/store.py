@@ -24,12 +24,14 @@ _GAMES_AT_HAND = 2
 
 @dataclass(frozen=True)
 class Bookmark:
-    """How far a board has played a file."""
+    """How far a board has got with a source."""
 
     footage: str
-    """The file's fingerprint."""
+    """A file's fingerprint, or a name for a camera's run."""
     time: float = 0.0
     ended: bool = False
+    notes: str | None = None
+    """What the tracker had in mind. Only a board's latest are kept, and `Store.notes` gives them."""
 
 
 Addition = tuple[int, int, Update, Bookmark | None]
@@ -76,6 +78,8 @@ class Store:
                 if bookmark:
                     row = (board, bookmark.footage, bookmark.time, bookmark.ended)
                     db.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", row)
+                    if bookmark.notes:
+                        db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", (*row[:2], bookmark.notes))
             for key, entry in games.items():
                 record, started = entry.after.record, entry.after.started
                 row = (*key, entry.seq, started, now, record.aside, Digest.of(record).model_dump_json())
@@ -127,6 +131,10 @@ class Store:
     def bookmark(self, board: int, footage: str) -> Bookmark | None:
         rows = self._select("SELECT time, ended FROM bookmarks WHERE board = ? AND footage = ?", board, footage)
         return Bookmark(footage, rows[0][0], bool(rows[0][1])) if rows else None
+
+    def notes(self, board: int) -> tuple[str, str] | None:
+        """With the footage that they were taken on."""
+        return next(iter(self._select("SELECT footage, body FROM notes WHERE board = ?", board)), None)
 
     def picture(self, board: int, key: str) -> bytes | None:
         rows = self._select("SELECT jpeg FROM pictures WHERE board = ? AND key = ?", board, key)

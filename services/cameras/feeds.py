@@ -17,7 +17,7 @@ from ...stream.source import Footage
 from ..follower import Follower
 from ..hall import Hall
 from ..recording import nothing_seen
-from ..resuming import goes_on, opens_mid_game
+from ..resuming import CAMERA, goes_on, opens_mid_game, stored_notes
 from ..store import Bookmark, Store
 from .eye import Eye, cores
 
@@ -36,15 +36,18 @@ class PictureFeed(Eye):
         self.timed: Callable[[float], None] = lambda _: None
         """Is told each reading's seconds."""
         self._store, self._fen, self._weights = store, fen, weights
+        self._bookmark = Bookmark(CAMERA)
 
     @property
     def problem(self) -> str | None:
         return self.follower.problem
 
     def start(self, last: Record | None) -> bool:
-        if resumed := last is not None and goes_on(self._store, self.board, self._fen, self._is_mid_game()):
-            self.follower = Follower(fen=self._fen, weights=self._weights, resume=last)
-        return resumed
+        if last is None or not goes_on(self._store, self.board, self._fen, self._is_mid_game()):
+            return False
+        notes = stored_notes(self._store, self.board, self._bookmark.footage, last)
+        self.follower = Follower(fen=self._fen, weights=self._weights, resume=last, notes=notes)
+        return True
 
     @abstractmethod
     def wait(self) -> bool: ...
@@ -55,6 +58,8 @@ class PictureFeed(Eye):
             update = self.follower.see(self.frame) if self.frame else Update()
         if self.follower.readings > readings:
             self.timed(time.monotonic() - began)
+        if update.events and (notes := self.follower.notes):
+            self._bookmark = replace(self._bookmark, notes=notes.model_dump_json())
         return update
 
     def finish(self) -> Update:
@@ -70,7 +75,7 @@ class PictureFeed(Eye):
         return self.follower.crop
 
     def bookmark(self) -> Bookmark | None:
-        return None
+        return self._bookmark if self._bookmark.notes else None
 
     def _sit_down(self) -> None:
         if seat := self._new_seat():

@@ -11,6 +11,7 @@ from pydantic import PlainSerializer
 from ...broadcast.cameras import CameraReport, Offer, PhoneForm, Place
 from ...broadcast.messages import CameraState
 from ...game.events import Event
+from ...game.notes import Notes
 from ...game.record import Frozen, Record
 
 INGEST, WORKER = "ingest", "worker"
@@ -127,6 +128,7 @@ class Lease(Frozen):
     """The game to go on with."""
     seen: WholeRecord | None
     """That game as its tracker left it, before any change by a person."""
+    notes: Notes | None
 
 
 class Seen(Frozen):
@@ -139,6 +141,7 @@ class Seen(Frozen):
     pictures: dict[str, bytes]
     after: float
     """A worker that takes over from here needs the views past this mark."""
+    notes: Notes | None
     ended: bool = False
 
 

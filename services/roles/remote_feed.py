@@ -14,8 +14,9 @@ from ...broadcast.messages import CameraState
 from ...broadcast.reports import FeedKind
 from ...game.errors import BoardcastError
 from ...game.events import Update, apply
+from ...game.notes import Notes
 from ...game.record import Record
-from ..resuming import goes_on
+from ..resuming import goes_on, stored_notes
 from ..store import Bookmark, Store
 from .letters import Done, EyeReport, Glance, Lease, Picture, Progress, Reopen, Route, Seen
 
@@ -55,6 +56,7 @@ class RemoteFeed:
         self._store, self._ask, self._changed = store, ask, changed
         self._record: Record | None = None
         self._seen: Record | None = None
+        self._notes: Notes | None = None
         self._waiting: deque[Seen] = deque()
         self._taken = self._passed = self._stored = 0
         """Numbers of the last `Seen` that the clerk has taken, that it has written down, and that is on disk."""
@@ -72,7 +74,8 @@ class RemoteFeed:
             if self.eye is None or epoch != self.epoch:
                 raise BoardcastError("that lease is over")
             source = f"{self.ingest} {self.eye.stint}"
-            return Lease(source=source, fen=self.eye.fen, after=self._after, record=self._record, seen=self._seen)
+            game = {"record": self._record, "seen": self._seen, "notes": self._notes}
+            return Lease(source=source, fen=self.eye.fen, after=self._after, **game)
 
     def standing(self) -> tuple[int, int]:
         """As `Leases` has it."""
@@ -116,8 +119,9 @@ class RemoteFeed:
         resumed = last is not None and goes_on(
             self._store, self.board, self.eye.fen, None if bookmark else self.eye.mid_game
         )
+        notes = stored_notes(self._store, self.board, self.eye.stint, last) if last and resumed else None
         with self._state:
-            self._record = last if resumed else None
+            self._record, self._notes = last if resumed else None, notes
             self._after, self._ended = (bookmark.time, bookmark.ended) if bookmark else (0.0, False)
             self._renew(self._record)
         return resumed
@@ -137,6 +141,7 @@ class RemoteFeed:
                 update.events += seen.events
                 update.pictures |= seen.pictures
                 self._taken, self._after, self._ended = seen.number, seen.after, self._ended or seen.ended
+                self._notes = seen.notes
             self._record = reduce(apply, update.events, self._record)
         return update
 
@@ -182,7 +187,8 @@ class RemoteFeed:
         with self._state:
             if self.eye is None or self._record is None:
                 return None
-            return Bookmark(self.eye.stint, max(self._after, self._through), self._ended)
+            notes = self._notes and self._notes.model_dump_json()
+            return Bookmark(self.eye.stint, max(self._after, self._through), self._ended, notes)
 
     def _renew(self, seen: Record | None) -> None:
         self.epoch, self._seen = next(_epochs), seen

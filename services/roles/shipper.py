@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from ...stream.live import Live
 from ...stream.source import Footage
 from ..cameras.eye import Eye, cores
 from ..lookout import Lookout
-from ..resuming import opens_mid_game
+from ..resuming import CAMERA, opens_mid_game
 from ..tasks import POLL_INTERVAL
 from .letters import View
 from .spool import MAX_VIEWS, WINDOW, Spool
@@ -35,8 +36,8 @@ class Shipper(Eye):
     ) -> None:
         super().__init__(board, source)
         self.fen, self.paused, self.shipped = fen, False, 0
-        self.lookout, self.spool = Lookout(weights), Spool(board, send)
-        self.stint = source.fingerprint() if isinstance(source, Footage) else secrets.token_hex(8)
+        self.lookout, self.spool = Lookout(weights, viewpoint=time.time_ns() // 10**6), Spool(board, send)
+        self.stint = source.fingerprint() if isinstance(source, Footage) else f"{CAMERA} {secrets.token_hex(8)}"
         self.mid_game = opens_mid_game(source, weights) if isinstance(source, Footage) else None
         self._fault: str | None = None
         self._thread = threading.Thread(target=self._run, name=f"board {board}", daemon=True)
@@ -109,5 +110,5 @@ class Shipper(Eye):
             self._ship(shot.time, shot.to_bytes())
         return shot is not None
 
-    def _ship(self, time: float, shot: bytes) -> None:
-        self._loop.call_soon_threadsafe(self.spool.add, time, shot)
+    def _ship(self, captured: float, shot: bytes) -> None:
+        self._loop.call_soon_threadsafe(self.spool.add, captured, shot)

@@ -9,6 +9,7 @@ from ...game.commands import Resume
 from ...game.errors import BoardcastError
 from ...game.events import Noticed, Update, apply
 from ...game.fen import parse_fen
+from ...game.notes import Notes
 from ...game.record import Notice, Record
 from ...game.tracker import Tracker
 from ...models.vision.judge import judge
@@ -110,12 +111,12 @@ class Tenancy:
                 await asyncio.to_thread(tracker.adopt, lease.record)
             self._tracker = tracker
         else:
-            await self._start_afresh()
+            await self._start_afresh(lease.notes)
             log.info("board %d: taken up under epoch %d", self.board, self.epoch)
 
-    async def _start_afresh(self) -> None:
+    async def _start_afresh(self, notes: Notes | None = None) -> None:
         start = parse_fen(self._lease.fen) if self._lease and self._lease.fen else None
-        self._tracker = await asyncio.to_thread(informed_tracker, start, self._record)
+        self._tracker = await asyncio.to_thread(informed_tracker, start, self._record, notes)
 
     async def _read(self, view: View) -> bytes:
         """Returns the verdict. After a failure the board goes on from its record, and the console is told."""
@@ -157,6 +158,11 @@ class Tenancy:
         if update.events or ended:
             self._record, self._count = reduce(apply, update.events, self._record), self._count + 1
             place = {"board": self.board, "epoch": self.epoch, "number": self._count}
-            seen = Seen(**place, events=tuple(update.events), pictures=update.pictures, after=after, ended=ended)
+            what = {
+                "events": update.events,
+                "pictures": update.pictures,
+                "notes": self._tracker and self._tracker.notes,
+            }
+            seen = Seen.model_validate({**place, **what, "after": after, "ended": ended})
             self._unstored.append(seen)
             self._exchange.send(STORE, seen)
