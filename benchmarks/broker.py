@@ -85,6 +85,6 @@ class Client:
         self._subscribed = True
 
     def _hear(self, _: mqtt.Client, __: object, message: mqtt.MQTTMessage) -> None:
-        self.heard.append((message.topic, message.payload))
+        self.heard.append((message.topic, payload := bytes(message.payload)))
         # A new dictionary each time, so that another thread may go through the old one.
-        self.latest = {topic: text for topic, text in {**self.latest, message.topic: message.payload}.items() if text}
+        self.latest = {topic: text for topic, text in {**self.latest, message.topic: payload}.items() if text}

@@ -188,7 +188,7 @@ class HallClock:
         if index >= 0 and index not in self._placed and self._presses:
             ply = self._record.plies[index]
             if ply.uci and ply.clock is None and (seen_at(ply, self._offset) or 0.0) > self._presses[0].time - LEAD:
-                self._report_once(f"no press is certain to be that of ply {index + 1}, so it has no clock time")
+                self._report_once(f"no press is certain to be that of ply {index + 1}, which has no clock time so far")
 
     def _report_once(self, text: str) -> None:
         if text not in self._reported:

@@ -79,7 +79,7 @@ def _sample(subject: _Subject) -> _Sample | Finding:
         text = str(error) if subject.name in str(error) else f"{subject.name}: {error}"
         if subject.may_be_held:
             return Finding("camera", "warn", text, "The running server may have it to itself: see its console.")
-        return Finding("camera", "fail", text, "Check its address, its login, its power and its cable.")
+        return Finding("camera", "fail", text, "Check what was typed, and a camera's power and cable.")
 
 
 def _watch(camera: Camera) -> _Sample:

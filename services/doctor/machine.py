@@ -98,7 +98,8 @@ def _camera_like_stream() -> list[av.Packet]:
     """The demo clip's first second, as a camera would send it."""
     encoder, random = cast(VideoCodecContext, av.CodecContext.create("libx264", "w")), np.random.default_rng(0)
     encoder.width, encoder.height, encoder.pix_fmt, encoder.bit_rate = WIDTH, HEIGHT, "yuv420p", BIT_RATE
-    encoder.framerate, encoder.options = Fraction(MAX_FPS), {"preset": "superfast", "tune": "zerolatency"}
+    steady = {"maxrate": str(BIT_RATE), "bufsize": str(BIT_RATE // 4)}  # Or the key frame would take it all.
+    encoder.framerate, encoder.options = Fraction(MAX_FPS), {"preset": "superfast", "tune": "zerolatency", **steady}
     packets: list[av.Packet] = []
     with resources.files("boardcast.services").joinpath("demo.mp4").open("rb") as file, av.open(file, "r") as clip:
         for frame in islice(clip.decode(video=0), FRAMES):

@@ -38,7 +38,7 @@ WITHOUT = {
 class _Healthz(BaseModel):
     role: str
     healthy: bool
-    causes: list[str]
+    causes: dict[str, str]
 
 
 async def check_servers(
@@ -125,7 +125,9 @@ async def _boardcast(url: str) -> list[Finding]:
         cause = "cannot connect" if isinstance(error, httpx.ConnectError) else "it gives no HTTP answer"
         raise BoardcastError(f"{base}: {cause}") from None
     if not health.healthy:
-        return [Finding("server", "fail", f"{base} ({health.role}): {'; '.join(health.causes)}", "See its log.")]
+        return [
+            Finding("server", "fail", f"{base} ({health.role}): {'; '.join(health.causes.values())}", "See its log.")
+        ]
     if not trusted:
         remedy = "Browsers will warn once; --certificate gives it one of your own."
         return [

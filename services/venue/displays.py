@@ -36,7 +36,7 @@ class Displays:
         if self._all_changed:
             boards, self._listed = self._listed | hub.shown.keys(), set(hub.shown)
             health = {"online": True, "storing": hub.storing, "boards": sorted(hub.shown), "version": self._release}
-            self._retain(HEALTH, _text(health | {"delay": self._public.delay}))
+            self._retain(HEALTH, _text({**health, "delay": self._public.delay}))
         self._changed, self._all_changed = set(), False
         for board in sorted(boards):
             topics = self._topics(hub.shown[board]) if board in hub.shown else {}

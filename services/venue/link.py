@@ -121,7 +121,8 @@ class Link:
                     log.warning("the MQTT broker does not let this login read %s/%s/+", prefix, CLOCKS)
                 log.info("connected to MQTT broker %s", self._address.name)
                 self.connected, self._trouble = True, None
-                await _until_one_ends(self._listen(client), self._speak(client))
+                # It looks for the stop again, since the library may swallow a cancellation in Python 3.11.
+                await _until_one_ends(self._listen(client), self._speak(client), until_set(self._stopping))
             finally:
                 self.connected, self._wake = False, lambda: None
                 with suppress(aiomqtt.MqttError):  # Leaving in good order cancels the will.

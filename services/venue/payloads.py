@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Literal
+from typing import Any, Literal
 
 import chess
 
@@ -54,7 +54,7 @@ def _fields(payload: bytes) -> dict[str, tuple[str, str]]:
         raise BoardcastError(f"it is longer than {MAX_PAYLOAD} bytes")
     try:
         text = payload.decode(json.detect_encoding(payload)).strip(" \t\r\n\0").lower()  # C may send its string's end.
-        pairs = json.loads(text, object_pairs_hook=list) if text.startswith("{") else _words(text)
+        pairs = _members(text) if text.startswith("{") and text.endswith("}") else _words(text)
     except ValueError:
         raise BoardcastError(f"it is neither JSON nor name=value pairs; {_EXAMPLE}") from None
     fields: dict[str, tuple[str, str]] = {}
@@ -66,6 +66,13 @@ def _fields(payload: bytes) -> dict[str, tuple[str, str]]:
             if fields.setdefault(name, given) != given and name in ("side", "running", "white", "black", "age"):
                 raise BoardcastError(f"it gives {name} twice")
     return fields
+
+
+def _members(text: str) -> list[tuple[str, Any]]:
+    try:
+        return json.loads(text, object_pairs_hook=list)
+    except ValueError:  # JSON that is put together by hand may have a last comma, or other quotes.
+        return _words(text[1:-1].strip())
 
 
 def _words(text: str) -> list[tuple[str, str]]:

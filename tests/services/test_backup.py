@@ -29,7 +29,7 @@ def files_in(folder):
 
 
 def test_a_running_server_is_backed_up_by_another_process_and_comes_back_elsewhere(tmp_path):
-    with hall(tmp_path) as venue:
+    with hall(tmp_path, model="none") as venue:
         venue.round([("White A", "Black A")])
         venue.play(1, "e4 e5")
         done, pgn = boardcast("backup", tmp_path, "--data", venue.data), venue.public.get("/live.pgn").text
@@ -39,7 +39,7 @@ def test_a_running_server_is_backed_up_by_another_process_and_comes_back_elsewhe
     assert (done.stdout.strip(), backup.stat().st_mode & 0o777) == (str(backup), 0o600)
     data = restore(backup, tmp_path / "elsewhere" / "data").path
     assert {(data / name).stat().st_mode & 0o777 for name in ("token", "certificate.pem", FILE_NAME)} == {0o600}
-    with hall(tmp_path / "elsewhere") as again:
+    with hall(tmp_path / "elsewhere", model="none") as again:
         assert (again.token, ok(again.public.get("/live.pgn")).text) == (venue.token, pgn)
         again.play(1, "Bc4")
         assert sans(again.board(1)["record"]) == ["e4", "e5", "Bc4"]

@@ -62,7 +62,7 @@ def retained(broker):
 
 
 def test_boards_are_retained_with_aliases_and_outlast_the_broker(tmp_path, broker, device):
-    with hall(tmp_path, mqtt=broker.url) as venue:
+    with hall(tmp_path, model="none", mqtt=broker.url) as venue:
         (pairing,) = venue.round([("White #+/A", "Black A")])["pairings"]
         ok(venue.staff.patch(f"/api/players/{pairing['black']['player']['id']}", json={"alias": "Rook"}))
         venue.plant(1, *events_of("e4 c5")[1:], Settled(game=1, count=2))
@@ -96,7 +96,7 @@ def test_boards_are_retained_with_aliases_and_outlast_the_broker(tmp_path, broke
 def test_a_removed_board_is_cleared_and_so_is_one_that_an_earlier_run_left(tmp_path, broker, device):
     for topic in ("boards/7/position", "boards/7/brightness"):
         device.publish(f"boardcast/{topic}", "{}", retain=True)
-    with hall(tmp_path, mqtt=broker.url) as venue:
+    with hall(tmp_path, model="none", mqtt=broker.url) as venue:
         venue.play(2, "e4")
         shown(device, "boards/2/move", san="e4")
         ok(venue.staff.delete("/api/boards/2"))
@@ -104,13 +104,13 @@ def test_a_removed_board_is_cleared_and_so_is_one_that_an_earlier_run_left(tmp_p
 
 
 def test_a_press_becomes_a_clock_time_and_both_wait_for_the_delay(tmp_path, broker, device, monkeypatch):
-    with hall(tmp_path, mqtt=broker.url) as venue:
+    with hall(tmp_path, model="none", mqtt=broker.url) as venue:
         venue.set_up(time_control="90+30", delay_minutes=15)
         venue.round([("White A", "Black A")])
         shown(device, "health", delay=900, boards=[1])
         e4, c5 = plies_of("e4 c5")
-        venue.plant(1, MovePlayed(game=1, index=0, ply=e4.model_copy(update={"time": time.time()})))
         device.publish("boardcast/clocks/1", '{"side": "white", "white": "1:30:58", "black": 5430}')
+        venue.plant(1, MovePlayed(game=1, index=0, ply=e4.model_copy(update={"time": time.time()})))
         eventually(lambda: "%clk 1:30:58" in venue.board(1)["pgn"])
         device.publish("boardcast/clocks/1", "side=black black_ms=5458500")
         venue.plant(1, MovePlayed(game=1, index=1, ply=c5.model_copy(update={"time": time.time()})))
@@ -127,9 +127,9 @@ def test_a_press_becomes_a_clock_time_and_both_wait_for_the_delay(tmp_path, brok
 
 def test_bad_messages_are_reported_and_do_no_harm(tmp_path, broker, device, said):
     device.publish("boardcast/clocks/1", "side=white white=1", retain=True)
-    with hall(tmp_path) as venue:
-        venue.play(1, "e4")
-    with hall(tmp_path, mqtt=broker.url) as venue:
+    with hall(tmp_path, model="none") as venue:
+        venue.round([("White A", "Black A")])
+    with hall(tmp_path, model="none", mqtt=broker.url) as venue:
         eventually(lambda: b"retained" in device.latest.get("boardcast/clocks/1/report", b""))
         for board, payload, cause in [
             (1, b"\xff\xfe{", "neither JSON"),
@@ -141,14 +141,24 @@ def test_bad_messages_are_reported_and_do_no_harm(tmp_path, broker, device, said
             topic = f"boardcast/clocks/{board}/report"
             eventually(lambda topic=topic, cause=cause: cause.encode() in device.latest.get(topic, b""))
             assert cause in said.text
-        venue.play(1, "e5")
-        device.publish("boardcast/clocks/1", "side=black black=77")
-        shown(device, "boards/1/move", clock=77)
-        assert [ply["clock"] for ply in venue.board(1)["record"]["plies"]] == [None, 77]
+        device.publish("boardcast/clocks/1", "side=white white=77")
+        venue.play(1, "e4")
+        shown(device, "boards/1/move", san="e4", clock=77)
 
 
 def test_the_broker_says_so_when_the_server_is_killed(tmp_path, broker, device):
-    options = "--data", tmp_path / "data", "--port", 0, "--engine", "none", "--mqtt", f"{broker.url}/club/a"
+    options = (
+        "--data",
+        tmp_path / "data",
+        "--port",
+        0,
+        "--engine",
+        "none",
+        "--model",
+        "none",
+        "--mqtt",
+        f"{broker.url}/club/a",
+    )
     with Process(*BOARDCAST, "serve", *options) as server:
         eventually(lambda: b'"online":true' in device.latest.get("club/a/health", b""))
         assert MQTT_PASSWORD not in server.stderr
@@ -156,11 +166,11 @@ def test_the_broker_says_so_when_the_server_is_killed(tmp_path, broker, device):
 
 
 def test_a_broker_that_refuses_or_is_silent_holds_nothing_up(tmp_path, broker, said):
-    with hall(tmp_path, mqtt=broker.url.replace(MQTT_PASSWORD, "wr0ng")) as venue:
+    with hall(tmp_path, model="none", mqtt=broker.url.replace(MQTT_PASSWORD, "wr0ng")) as venue:
         eventually(lambda: "the login is missing or was refused" in said.text)
         venue.play(1, "e4")
     silent = socket.create_server(("127.0.0.1", 0))
-    with silent, hall(tmp_path, mqtt=f"mqtt://127.0.0.1:{silent.getsockname()[1]}") as venue:
+    with silent, hall(tmp_path, model="none", mqtt=f"mqtt://127.0.0.1:{silent.getsockname()[1]}") as venue:
         venue.play(1, "e5")
         assert venue.board(1, venue.public)["san"] == "e5"
     assert "wr0ng" not in said.text
@@ -171,10 +181,10 @@ def test_tls_needs_a_trusted_certificate(tmp_path, said):
     pem = generated_certificate(tmp_path, ["127.0.0.1"])
     with Broker(tmp_path, [f"certfile {pem}", f"keyfile {pem}"]) as broker:
         url = broker.url.replace("mqtt:", "mqtts:")
-        with hall(tmp_path, mqtt=url):
+        with hall(tmp_path, model="none", mqtt=url):
             eventually(lambda: "its certificate is not trusted" in said.text)
         assert "connected to" not in said.text
-        with hall(tmp_path, mqtt=f"{url}?ca={pem}"):
+        with hall(tmp_path, model="none", mqtt=f"{url}?ca={pem}"):
             eventually(lambda: "connected to MQTT broker" in said.text)
 
 
@@ -199,6 +209,7 @@ def test_a_bad_address_is_refused_without_its_password(tail):
         b'{"side":"white","white":5398.5,"black":5400}',
         b'\xef\xbb\xbf{"Side": "W", "White": "1:29:58.5", "Black": "01:30:00", "battery": [3, 7]}\r\n\0',
         '{"press":"white","whiteMs":5398500,"black_time_ms":5.4e6}'.encode("utf-16"),
+        b"{ 'side': 'white', white: 5398.5, 'black': '1:30:00', }",
         b"side=white white=5398,5 black=90:00",
         b"WHITE; white: 5398500 ms; black: 5400s",
         b"pressed=w&w_ms=5398500&b_sec=5400",
