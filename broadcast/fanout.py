@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from pydantic import Field
@@ -12,7 +11,7 @@ from pydantic_core import to_json
 from ..game.record import Frozen
 from .lean import Form
 from .messages import Message, TimeMessage
-from .viewer import SNAPSHOT_WEIGHT, Viewer, Wire, fragments, frame
+from .viewer import SNAPSHOT_WEIGHT, Line, Viewer, fragments, frame
 
 REST, LONGEST_REST = 1e-4, 0.1
 """Seconds between a channel's writes: for each of its viewers, and at most. A write costs much the same whether it
@@ -47,11 +46,11 @@ Snapshots = Callable[[Choice], Sequence[bytes]]
 
 
 class Channel:
-    def __init__(self, choice: Choice, snapshots: Snapshots, traffic: Traffic) -> None:
+    def __init__(self, choice: Choice, fanout: "Fanout") -> None:
         self.choice = choice
         self.muted: set[int] = set()
         """Boards whose events would not follow on from what viewers know, until the next snapshot."""
-        self._snapshots, self._traffic = snapshots, traffic
+        self._fanout, self._traffic = fanout, fanout.traffic
         self._loop = asyncio.get_running_loop()
         self._viewers: set[Viewer] = set()
         self._newcomers: set[Viewer] = set()
@@ -59,10 +58,6 @@ class Channel:
         self._pending: list[bytes] = []
         self._due: asyncio.Handle | None = None
         self._rested = 0.0
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self._viewers or self._newcomers)
 
     def join(self, viewer: Viewer) -> None:
         self._newcomers.add(viewer)
@@ -77,6 +72,9 @@ class Channel:
     def leave(self, viewer: Viewer) -> None:
         self._viewers.discard(viewer)
         self._newcomers.discard(viewer)
+        self._fanout.viewers.discard(viewer)
+        if not (self._viewers or self._newcomers):
+            self._fanout.drop(self)
 
     def add(self, frames: Iterable[bytes]) -> None:
         self._pending += frames
@@ -109,7 +107,7 @@ class Channel:
 
     def _send_snapshot(self) -> None:
         if newcomers := self._newcomers:
-            self._newcomers, parts = set(), self._snapshots(self.choice)
+            self._newcomers, parts = set(), self._fanout.snapshots(self.choice)
             *frames, last = fragments(parts)
             frames.append([*last, frame(to_json(TimeMessage(now=time.time())))])
             size = sum(map(len, parts))
@@ -130,30 +128,25 @@ class Fanout:
     def __init__(self, snapshots: Snapshots) -> None:
         self.viewers: set[Viewer] = set()
         self.traffic = Traffic()
-        self._snapshots = snapshots
+        self.snapshots = snapshots
         self._channels: dict[int | None, dict[Choice, Channel]] = {}
         """By the board asked for. Only those that have viewers."""
         self._restating: asyncio.Task[None] | None = None
         self._unstated: set[Channel] = set()
         self._rested = 0.0
 
-    @contextmanager
-    def viewer(self, wire: Wire, choice: Choice, is_allowed: Callable[[], bool] | None = None) -> Iterator[Viewer]:
-        """`is_allowed` is asked before each write, and ends the connection when it says no."""
+    def admit(self, line: Line, choice: Choice, is_allowed: Callable[[], bool] | None = None) -> None:
+        """Until the line is closed. `is_allowed` is asked before each write, and closes it when it says no."""
         channels = self._channels.setdefault(choice.board, {})
         if (channel := channels.get(choice)) is None:
-            channel = channels[choice] = Channel(choice, self._snapshots, self.traffic)
-        self.viewers.add(viewer := Viewer(wire, channel.resync, is_allowed))
+            channel = channels[choice] = Channel(choice, self)
+        self.viewers.add(viewer := Viewer(line, channel, is_allowed))
         channel.join(viewer)
-        try:
-            yield viewer
-        finally:
-            self.viewers.remove(viewer)
-            channel.leave(viewer)
-            if channel.is_empty:
-                del channels[choice]
-            if not channels:
-                del self._channels[choice.board]
+
+    def drop(self, channel: Channel) -> None:
+        del self._channels[board := channel.choice.board][channel.choice]
+        if not self._channels[board]:
+            del self._channels[board]
 
     def publish(
         self, board: int | None, messages: Callable[[Form], Iterable[Message]], *, is_advice: bool = False

@@ -40,66 +40,76 @@ def fragments(parts: Sequence[bytes]) -> Frames:
     return [[_header(*head), *group] for *head, group in zip(flags, sizes, groups, strict=True)]
 
 
-class Wire(Protocol):
+class Line(Protocol):
     """An open websocket, below its framing."""
 
     def write(self, data: bytes, /) -> None: ...
 
-    def watch(self, on_flow: Callable[[bool], None], /) -> None:
-        """`on_flow` gets False when a write is not taken whole, and True once it has been."""
+    def close(self, code: int, reason: str, /) -> None: ...
+
+    def attach(self, viewer: "Viewer", /) -> None:
+        """It is to be paused when a write is not taken whole, resumed once it has been, and to leave at the end."""
         ...
 
-    def fail(self, code: int, reason: str, /) -> None: ...
+
+class Home(Protocol):
+    def resync(self, viewer: "Viewer") -> None: ...
+
+    def leave(self, viewer: "Viewer") -> None: ...
 
 
 class Viewer:
     """What waits for it is shared with the other viewers of its channel, so only the references are its own."""
 
-    __slots__ = ("_backlog", "_is_allowed", "_is_flowing", "_on_recovery", "_sending", "_weight", "_wire", "is_lost")
+    __slots__ = ("_backlog", "_home", "_is_allowed", "_is_flowing", "_is_lost", "_line", "_sending", "_weight")
 
-    def __init__(
-        self, wire: Wire, on_recovery: Callable[["Viewer"], None], is_allowed: Callable[[], bool] | None = None
-    ) -> None:
-        self.is_lost = False
-        """It fell too far behind, and takes nothing more until it has caught up and `on_recovery` is called."""
-        self._wire, self._on_recovery, self._is_allowed = wire, on_recovery, is_allowed
+    def __init__(self, line: Line, home: Home, is_allowed: Callable[[], bool] | None = None) -> None:
+        self._line, self._home, self._is_allowed = line, home, is_allowed
         self._is_flowing = True
+        self._is_lost = False
+        """It fell too far behind, and takes nothing more until it has caught up and is started over."""
         self._sending: Iterator[Sequence[bytes]] = iter(())
         """The rest of what was begun, which cannot be dropped."""
         self._backlog: deque[tuple[Frames, int]] = deque()
         self._weight = 0
-        wire.watch(self._flow_changed)
+        line.attach(self)
 
     def send(self, data: bytes) -> None:
         if self._is_flowing and not self._is_allowed:  # The path that nearly every message takes.
-            self._wire.write(data)
+            self._line.write(data)
         else:
             self.queue([[data]], len(data))
 
     def queue(self, frames: Frames, weight: int) -> None:
-        if self.is_lost:
+        if self._is_lost:
             return
         self._weight += weight
         self._backlog.append((frames, weight))
         self._drain()
         if self._weight > MAX_BACKLOG:
             self._backlog.clear()
-            self._weight, self.is_lost = 0, True
+            self._weight, self._is_lost = 0, True
 
-    def _flow_changed(self, is_flowing: bool) -> None:
-        self._is_flowing = is_flowing
+    def pause(self) -> None:
+        self._is_flowing = False
+
+    def resume(self) -> None:
+        self._is_flowing = True
         self._drain()
-        if self._is_flowing and self.is_lost:
-            self.is_lost = False
-            self._on_recovery(self)
+        if self._is_flowing and self._is_lost:
+            self._is_lost = False
+            self._home.resync(self)
+
+    def leave(self) -> None:
+        self._home.leave(self)
 
     def _drain(self) -> None:
         if self._is_flowing and self._is_allowed and not self._is_allowed():
             self._is_flowing = False
-            self._wire.fail(1008, "the staff token has been revoked")
+            self._line.close(1008, "the staff token has been revoked")
         while self._is_flowing:
             if parts := next(self._sending, None):
-                self._wire.write(b"".join(parts))
+                self._line.write(b"".join(parts))
             elif self._backlog:
                 frames, weight = self._backlog.popleft()
                 self._sending = iter(frames)

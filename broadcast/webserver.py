@@ -1,8 +1,10 @@
 """Uvicorn, as one task among others, speaking HTTP and HTTPS on one port."""
 
 import asyncio
+import gc
 import socket
 import ssl
+from asyncio import sslproto
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -13,7 +15,7 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from .wire import WireProtocol
+from .wire import Yielding
 
 MAX_INCOMING_MESSAGE = 1024
 """Bytes. Viewers have nothing to say."""
@@ -25,6 +27,8 @@ REQUEST_TIMEOUT = 20.0
 """Seconds for each of a connection's first byte, its TLS handshake, and the whole of a request."""
 SHUTDOWN_TIMEOUT = 2
 TLS_HANDSHAKE = b"\x16"
+TLS_READ_SIZE = 2**14
+"""Bytes: one record. asyncio keeps a buffer of its read size for each connection, and its own is 256 kB."""
 LONGEST_NAP = 0.1
 
 
@@ -38,17 +42,20 @@ async def serve_app(app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext |
         log_level="error",
         access_log=False,
         server_header=False,
-        ws=WireProtocol,
+        ws=Yielding,
         ws_max_size=MAX_INCOMING_MESSAGE,
         ws_per_message_deflate=False,  # It doubles the cost of each message to each viewer.
         timeout_graceful_shutdown=SHUTDOWN_TIMEOUT,
     )
     server = uvicorn.Server(config)
+    sslproto.SSLProtocol.max_size = TLS_READ_SIZE
+    gc.freeze()  # Modules and models are here to stay, and looking them over took each full collection 0.1 s.
     porter = _Porter(lambda: _Impatient(config, server.server_state, {}), tls)
     serving, admitting = asyncio.create_task(server.serve([])), asyncio.create_task(porter.admit(listener))
     try:
         yield
     finally:
+        gc.unfreeze()
         admitting.cancel()
         await asyncio.wait([admitting])
         listener.close()

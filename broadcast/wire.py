@@ -1,76 +1,130 @@
-"""Uvicorn's websocket, with a way for a route to write ready-made frames to it."""
+"""A websocket that only listens, taken over from uvicorn once it is open, so that frames go straight to it.
+
+Left with uvicorn, each would keep the whole application's stack of calls: some 160 objects, which for 5,000 viewers
+made each full garbage collection stop the server for half a second.
+"""
 
 import asyncio
 import socket
-from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 from starlette.types import Scope
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.frames import CloseCode
 from websockets.http11 import Request
+from websockets.protocol import SEND_EOF, State
+from websockets.server import ServerProtocol
 
-STALL_TIMEOUT = 60.0
-"""Seconds for which a peer may take nothing. A close would wait for ever to send what is left, so it is cut off."""
+from .viewer import Viewer
+
+PING_INTERVAL = 20.0
+"""Seconds. A peer that has not answered one ping by the time of the next is cut off."""
 MAX_UNSENT = 2**15
 """Bytes that the kernel may hold for a viewer beside those under way. Left alone, it would take megabytes."""
-MAX_BUFFERED = 2**22
+MAX_BUFFERED = 2**23
 """Bytes. Only the answers to a flood of pings can fill it."""
+READ_SIZE = 256
 _EXTENSION = "boardcast.wire"
 
 
-class WireProtocol(WebSocketsSansIOProtocol):
-    _stall: asyncio.TimerHandle | None = None
-    _on_flow: Callable[[bool], None] | None = None
+class Wire(asyncio.BufferedProtocol):
+    def __init__(self, transport: asyncio.Transport, connections: set[Any], max_size: int | None) -> None:
+        """It stays among uvicorn's `connections`, to be shut down with them."""
+        self._transport, self._connections = transport, connections
+        self._protocol = ServerProtocol(state=State.OPEN, max_size=max_size)
+        self._buffer, self._has_answered = bytearray(READ_SIZE), True
+        self._viewer: Viewer | None = None
+        self._timer = asyncio.get_running_loop().call_later(PING_INTERVAL, self._ping)
+        connections.add(self)
+        transport.set_protocol(self)
+        transport.set_write_buffer_limits(1, 0)
+        transport.resume_reading()
+        if option := getattr(socket, "TCP_NOTSENT_LOWAT", None):
+            with suppress(OSError):  # The peer has just left.
+                transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, option, MAX_UNSENT)
 
     def write(self, data: bytes) -> None:
-        self.transport.write(data)
+        if not self._transport.is_closing():
+            self._transport.write(data)
 
-    def watch(self, on_flow: Callable[[bool], None]) -> None:
-        self._on_flow = on_flow
-        if self.transport.is_closing():
-            return on_flow(False)
-        self.transport.set_write_buffer_limits(1, 0)
-        if option := getattr(socket, "TCP_NOTSENT_LOWAT", None):
-            self.transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, option, MAX_UNSENT)
+    def attach(self, viewer: Viewer) -> None:
+        self._viewer = viewer
 
-    def fail(self, code: int, reason: str) -> None:
-        self.conn.fail(code, reason)
-        self.transport.write(b"".join(self.conn.data_to_send()))
-        self.close_sent = True
-        self.transport.close()
+    def close(self, code: int, reason: str = "") -> None:
+        self._protocol.fail(code, reason)
+        self._answer()
+
+    def shutdown(self) -> None:
+        self.close(CloseCode.SERVICE_RESTART)
+
+    def retire(self, within: float) -> None:
+        """Uvicorn may give notice of a shutdown. A websocket has no way to pass it on."""
+
+    def get_buffer(self, sizehint: int) -> bytearray:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._has_answered = True
+        self._protocol.receive_data(self._buffer[:nbytes])
+        self._protocol.events_received()  # Viewers have nothing to say.
+        self._answer()
+        if self._transport.get_write_buffer_size() > MAX_BUFFERED:
+            self._transport.abort()
+
+    def pause_writing(self) -> None:
+        if self._viewer:
+            self._viewer.pause()
+
+    def resume_writing(self) -> None:
+        if self._viewer:
+            self._viewer.resume()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        self._connections.discard(self)
+        viewer, self._viewer = self._viewer, None
+        if viewer:
+            viewer.leave()
+
+    def _ping(self) -> None:
+        """It also ends a close that would wait for ever to send what is left."""
+        if not self._has_answered or self._protocol.state is not State.OPEN:
+            return self._transport.abort()
+        self._has_answered, self._timer = False, asyncio.get_running_loop().call_later(PING_INTERVAL, self._ping)
+        self._protocol.send_ping(b"")
+        return self._answer()
+
+    def _answer(self) -> None:
+        for data in self._protocol.data_to_send():
+            if data == SEND_EOF:
+                self._transport.close()
+            else:
+                self.write(data)
+
+
+class _Gone(asyncio.Transport):
+    def close(self) -> None:
+        """Uvicorn closes a websocket's transport when its route returns."""
+
+
+class Yielding(WebSocketsSansIOProtocol):
+    """Uvicorn's own websocket, which a route may take over."""
 
     def handle_connect(self, event: Request) -> None:
         super().handle_connect(event)
         if not self.close_sent:
-            self.scope.setdefault("extensions", {})[_EXTENSION] = {"wire": self}
+            self.scope.setdefault("extensions", {})[_EXTENSION] = {"take_over": self._take_over}
 
-    def handle_ping(self) -> None:
-        super().handle_ping()
-        if self.transport.get_write_buffer_size() > MAX_BUFFERED:
-            self.transport.abort()
-
-    def pause_writing(self) -> None:
-        super().pause_writing()
-        self._stall = self.loop.call_later(STALL_TIMEOUT, self.transport.abort)
-        if self._on_flow:
-            self._on_flow(False)
-
-    def resume_writing(self) -> None:
-        super().resume_writing()
-        if self.transport.is_closing():
-            return
-        if self._stall:
-            self._stall.cancel()
-        if self._on_flow:
-            self._on_flow(True)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        super().connection_lost(exc)
-        if self._stall:
-            self._stall.cancel()
-        if self._on_flow:
-            self._on_flow(False)
-        self._on_flow = None
+    def _take_over(self) -> Wire | None:
+        if self.disconnected or self.close_sent or self.transport.is_closing():
+            return None
+        self.stop_keepalive()
+        self.connections.discard(self)
+        transport, self.transport = self.transport, _Gone()
+        return Wire(transport, self.connections, self.config.ws_max_size)
 
 
-def wire_of(scope: Scope) -> WireProtocol:
-    return scope["extensions"][_EXTENSION]["wire"]
+def take_over(scope: Scope) -> Wire | None:
+    """An accepted websocket, which then outlives its route. None if the peer has left."""
+    return scope["extensions"].pop(_EXTENSION)["take_over"]()

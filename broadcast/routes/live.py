@@ -15,7 +15,7 @@ from ..hub import Hub
 from ..lean import Form, schema_of
 from ..messages import BoardState
 from ..studio import Studio
-from ..wire import wire_of
+from ..wire import take_over
 from .callers import Anyone
 from .responses import PGN, fresh
 
@@ -90,6 +90,5 @@ async def _serve(socket: WebSocket, hub: Hub, is_allowed: Callable[[], bool] | N
     if len(hub.viewers) >= MAX_VIEWERS:
         hub.traffic.refused += 1
         return await socket.close(status.WS_1013_TRY_AGAIN_LATER, "too many viewers")
-    with hub.fanout.viewer(wire_of(socket.scope), choice, is_allowed):
-        while (await socket.receive())["type"] != "websocket.disconnect":
-            pass
+    if wire := take_over(socket.scope):
+        hub.fanout.admit(wire, choice, is_allowed)

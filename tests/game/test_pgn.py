@@ -6,7 +6,9 @@ import pytest
 from boardcast.game.commands import SetPosition, SetResult, Sign
 from boardcast.game.errors import BoardcastError
 from boardcast.game.fen import parse_fen
-from boardcast.game.pgn import to_pgn
+from boardcast.game.pgn import PgnWriter, to_pgn
+
+from tests.support.histories import history
 
 ENDGAME = "8/p4pp1/3k4/8/8/4K3/P4PP1/8 w - - 0 40"
 
@@ -89,3 +91,16 @@ def test_the_first_part_has_the_result_and_no_comments_but_clocks(table):
     record = record.model_copy(update={"plies": plies})
     assert to_pgn(record, first_part=True).endswith('[Result "0-1"]\n\n1. e4 { [%clk 1:29:59] } 1... e5 0-1\n')
     assert games_in(to_pgn(record))[0].next().clock() == 5399.0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_writer_that_follows_a_game_gives_what_python_chess_writes_of_it(seed):
+    writer = PgnWriter()
+    for _, record in history(seed):
+        text = writer.write(record, {})
+        assert text == to_pgn(record)
+    games = games_in(text)
+    assert [[move.uci() for move in game.mainline_moves()] for game in games] == [
+        [ply.uci for ply in segment.plies] for segment in record.segments()
+    ]
+    assert "\n\n".join(game.accept(chess.pgn.StringExporter(columns=None)) for game in games) + "\n" == text
