@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import datetime
 
 from cachetools import LRUCache
@@ -9,9 +10,9 @@ from cachetools import LRUCache
 from ..game.pgn import to_pgn
 from ..game.record import Record
 from .archive import DatedRecord
+from .catalogue import Catalogue
 from .documents import Pairing, Player, Round, Seat, Tournament
 from .messages import Person, Sheet, Standing
-from .registry import Registry
 from .standing import FORFEIT as FORFEIT
 from .standing import Heading, standing_of, tags_of
 
@@ -28,11 +29,11 @@ def is_hidden(player: Player) -> bool:
 
 
 class Sheets:
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
         self._headings: LRUCache[tuple[int, int, float, float], Heading] = LRUCache(MAX_HEADINGS)
         self._index()
-        registry.watch(self._documents_changed)
+        catalogue.watch(self._documents_changed)
 
     def pairing(self, board: int, game: int | None) -> Pairing | None:
         return self._by_game.get((board, game))
@@ -41,24 +42,29 @@ class Sheets:
         """In board order."""
         return self._by_round.get(round_id, [])
 
+    def pairings_of(self, is_wanted: Callable[[Player], bool]) -> list[Pairing]:
+        """Those with a game and such a player, once for each."""
+        players = filter(is_wanted, self._catalogue.all(Player))
+        return [pairing for player in players for pairing in self._by_player.get(player.id, ())]
+
     def rounds(self, tournament: int) -> list[Round]:
-        rounds = (each for each in self._registry.all(Round) if each.tournament == tournament)
+        rounds = (each for each in self._catalogue.all(Round) if each.tournament == tournament)
         return sorted(rounds, key=lambda each: each.number)
 
     def round_of(self, pairing: Pairing | None) -> Round | None:
-        return pairing and self._registry.get(Round, pairing.round)
+        return pairing and self._catalogue.get(Round, pairing.round)
 
     def tournament_of(self, pairing: Pairing | None, started: float) -> Tournament:
-        if (its_round := self.round_of(pairing)) and (found := self._registry.get(Tournament, its_round.tournament)):
+        if (its_round := self.round_of(pairing)) and (found := self._catalogue.get(Tournament, its_round.tournament)):
             return found
         return self._tournaments[max(bisect_right(self._tournaments, started, key=lambda each: each.opened) - 1, 0)]
 
     def players(self, pairing: Pairing | None) -> list[Player]:
         seats = (pairing.white, pairing.black) if pairing else ()
-        return [player for seat in seats if seat and (player := self._registry.get(Player, seat.player))]
+        return [player for seat in seats if seat and (player := self._catalogue.get(Player, seat.player))]
 
     def person(self, seat: Seat | None) -> Person | None:
-        if seat is None or (player := self._registry.get(Player, seat.player)) is None:
+        if seat is None or (player := self._catalogue.get(Player, seat.player)) is None:
             return None
         if is_hidden(player):  # A rating or a FIDE id would give the name away.
             return Person(name=public_name(player))
@@ -111,13 +117,16 @@ class Sheets:
             self._index()
 
     def _index(self) -> None:
-        self._tournaments = self._registry.all(Tournament)
+        self._tournaments = self._catalogue.all(Tournament)
         self._by_game: dict[tuple[int, int | None], Pairing] = {}
         self._by_round: defaultdict[int | None, list[Pairing]] = defaultdict(list)
-        for pairing in sorted(self._registry.all(Pairing), key=lambda each: each.board):
+        self._by_player: defaultdict[int, list[Pairing]] = defaultdict(list)
+        for pairing in sorted(self._catalogue.all(Pairing), key=lambda each: each.board):
             self._by_round[pairing.round].append(pairing)
             if pairing.game:
                 self._by_game[pairing.board, pairing.game] = pairing
+                for seat in filter(None, (pairing.white, pairing.black)):
+                    self._by_player[seat.player].append(pairing)
 
 
 def settled_part(record: Record) -> Record:
