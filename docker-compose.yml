@@ -92,7 +92,7 @@ services:
       BOARDCAST_MQTT: mqtt://store:${MQTT_STORE_PASSWORD:?}@mosquitto:1883
       BOARDCAST_RELAY: ${RELAY:-}
       BOARDCAST_RELAY_KEY: ${RELAY_KEY:-}
-    volumes: ["games:/data"]
+    volumes: ["games:/data", "backups:/backups"]
     depends_on:
       redis: {condition: service_healthy}
       mosquitto: {condition: service_started}  # Games are recorded with or without a broker.
@@ -133,4 +133,5 @@ services:
 
 volumes:
   games:
+  backups:
   certificate:

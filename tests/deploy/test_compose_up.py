@@ -110,8 +110,9 @@ def test_a_move_goes_from_a_camera_to_a_viewer_and_a_display_and_outlives_the_co
         assert seen["worker-1"]["readings_total"] + seen["worker-2"]["readings_total"] >= 2
         assert (seen["advisor-1"]["role", "advisor"], ingest["boards"], edge["viewers", "public"]) == (1, 1, 1)
 
-    backup = store.exec("boardcast", "backup", "/tmp/backup.zip", "--data", "/data")
-    assert backup.returncode == 0, backup.stderr
+    for command in ("backup /backups --data /data", "doctor --data /data --only servers"):
+        done = store.exec("boardcast", *command.split())
+        assert done.returncode == 0, done.stdout + done.stderr
     assert store.process.end(signal.SIGTERM) == 0
     logs = store.log
     store.start()

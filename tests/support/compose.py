@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[2]
 PROGRAMS = "docker-compose redis-server redis-cli mosquitto mosquitto_passwd mosquitto_sub mediamtx wget"
 BARE = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
 ADDRESS = re.compile(r"(?:(?P<host>[\w.]+):|(?<![\w.]))(?P<port>6379|1883|8554|9998|8000|8001)\b")
-PATH = re.compile(r"(?<![\w/])/(tmp|data|deploy)\b")
+PATH = re.compile(r"(?<![\w/])/(tmp|data|backups|deploy)\b")
 ENTRYPOINT = json.loads(re.search(r"^ENTRYPOINT (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)[1])
 
 
