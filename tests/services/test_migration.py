@@ -74,7 +74,7 @@ def test_version_2_gains_an_index_of_unchecked_games_and_the_console_reads_by_it
     with closing(Store(tmp_path)) as store:
         store.append(1, 1, Update([*events_of("e4"), StatusChanged(game=1, status="finished", result="1-0")]))
         store.append(2, 1, Update(events_of("d4")))
-        store.database._writer.executescript("DROP INDEX games_unchecked; PRAGMA user_version = 2")
+        store.database._writer.executescript("DROP INDEX games_unchecked; DROP TABLE notes; PRAGMA user_version = 2")
     with closing(Store(tmp_path)) as store:
         store.database._reader.set_trace_callback((queries := []).append)
         assert [row.board for row in store.index(0, math.inf, unchecked=True)] == [2]
