@@ -18,8 +18,11 @@ from boardcast.models.training.film.plots import random_plot
 from boardcast.models.training.film.truth import TrueGame
 from boardcast.models.training.film.video import write_video
 from boardcast.services.follower import Follower
+from boardcast.services.habits import informed_tracker
+from boardcast.services.threads import leave_cores_to_boards
 from boardcast.stream.video import VideoFile
 from scoring import MOVES, Score, draw_game, load_games, report, score
+from split import readings_apart
 
 LENGTHS, FEWEST_PLIES = range(60, 91), 60
 SIZE, RATE = (640, 480), 5
@@ -57,11 +60,18 @@ def render(folder: Path, seed: int, games: list[list[str]]) -> None:
     print(f"{folder.name}: rendered in {time.process_time() - began:.0f} s of CPU", file=sys.stderr)
 
 
-def follow(folder: Path, weights: Path | None) -> Score:
-    meta, follower = Meta.model_validate_json((folder / "meta.json").read_text()), Follower(weights=weights)
-    events = [event for frame in VideoFile(folder / "video.mp4").frames() for event in follower.see(frame).events]
-    found = score(folder.name, meta.events, meta.games, fold(events + follower.finish().events))
-    print(f"{folder.name}: {found.fault or 'exact'} ({follower.readings} readings)", file=sys.stderr)
+def follow(folder: Path, weights: Path | None, late: float | None) -> Score:
+    meta, video = Meta.model_validate_json((folder / "meta.json").read_text()), VideoFile(folder / "video.mp4")
+    if late is None:
+        follower = Follower(weights=weights)
+        updates = [*map(follower.see, video), follower.finish()]
+        count = follower.readings
+    else:
+        tracker = informed_tracker()
+        updates = [*map(tracker.see, readings_apart(video, late, weights)), tracker.finish(video.duration)]
+        count = len(updates) - 1
+    found = score(folder.name, meta.events, meta.games, fold(event for update in updates for event in update.events))
+    print(f"{folder.name}: {found.fault or 'exact'} ({count} readings)", file=sys.stderr)
     return found
 
 
@@ -73,9 +83,11 @@ def main() -> None:
     parser.add_argument("--game", type=int, nargs="+", help="only these games")
     parser.add_argument("--moves", type=Path, default=MOVES, help="a game of SAN moves on each line")
     parser.add_argument("--weights", type=Path, help="a folder with another reader.onnx or finder.onnx")
+    parser.add_argument("--split", type=float, metavar="SECONDS", help="as the roles do, with verdicts so late")
     parser.add_argument("--render-only", action="store_true")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes follow the videos")
     arguments = parser.parse_args()
+    leave_cores_to_boards()
     folders = []
     for number in arguments.game or range(arguments.games):
         folders.append(arguments.folder / f"seed{arguments.seed}-game{number:02}")
@@ -83,7 +95,7 @@ def main() -> None:
             render(folders[-1], arguments.seed * GAMES_A_SEED + number, load_games(arguments.moves, LENGTHS))
     if not arguments.render_only:
         with ProcessPoolExecutor(arguments.jobs) as pool:
-            print(report(list(pool.map(partial(follow, weights=arguments.weights), folders))))
+            print(report(list(pool.map(partial(follow, weights=arguments.weights, late=arguments.split), folders))))
 
 
 if __name__ == "__main__":

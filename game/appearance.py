@@ -16,11 +16,6 @@ _COLOUR = np.tile(np.eye(3, dtype=np.float32), (16, 1))
 _SHADE = np.repeat(np.eye(16, dtype=np.float32), 3, axis=0) / 3
 
 
-def patches_of(coarse: np.ndarray) -> Floats:
-    """From a board in COARSE x COARSE colours up to 255, each square's own in a row, from 0 to 1."""
-    return coarse.reshape(8, 4, 8, 12).swapaxes(1, 2).reshape(64, 48) / np.float32(255)
-
-
 def median(values: Floats) -> Floats:
     """Over the 64 squares."""
     ordered = np.sort(values, axis=0)

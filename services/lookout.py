@@ -13,7 +13,7 @@ from ..models.vision.shot import Shot, Verdict
 from ..models.vision.watcher import Watcher
 from ..stream.frame import Frame
 from ..stream.gate import Gate
-from ..stream.glance import glance
+from ..stream.glance import Glancer
 
 CROP_INTERVAL = 0.3
 """Seconds of capture time between fresh crops for viewers."""
@@ -26,7 +26,7 @@ class Lookout:
 
     def __init__(self, weights: Path | None = None, *, viewpoint: int = 0) -> None:
         self.watcher = Watcher(Layout(weights), viewpoint=viewpoint)
-        self._gate = Gate()
+        self._gate, self._glancer = Gate(), Glancer()
         self._gated: tuple[Frame, Mask | None] | None = None
         """The gate's last answer, so that no frame is put to it twice."""
         self._verdicts: deque[Verdict] = deque(maxlen=MAX_VERDICTS)
@@ -84,9 +84,13 @@ class Lookout:
         return None
 
     def _admit(self, frame: Frame) -> Mask | None:
-        if not frame.still and (patches := self._glance(frame)) is not None:
+        if frame.still:
+            return np.zeros(64, bool)
+        if self._gate.dozes(frame.time):
+            return None
+        if (patches := self._glance(frame)) is not None:
             return self._gate.admit(frame.time, patches)
-        return np.zeros(64, bool) if frame.still or self.watcher.may_search(frame.time) else None
+        return np.zeros(64, bool) if self.watcher.may_search(frame.time) else None
 
     def _keep(self, frame: Frame) -> None:
         if self.problem is None and (corners := self.watcher.corners_in(frame.size)) is not None:
@@ -107,4 +111,4 @@ class Lookout:
 
     def _glance(self, frame: Frame) -> Floats | None:
         corners = self.watcher.corners_in(frame.size)
-        return None if corners is None else glance(frame, corners)
+        return None if corners is None else self._glancer.glance(frame, corners)

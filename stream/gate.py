@@ -18,6 +18,8 @@ LONG_REST = 0.95
 """Seconds for which a change that touches a moving hand must keep still, before it is taken for more than its arm."""
 RECHECKS = (0.5, 2.0, 4.0)
 """An unchanged board is read again after these many seconds. The last is repeated."""
+DOZE = 0.15
+"""While nothing stirs, frames closer together than this are not even glanced at: no hand is so quick."""
 TIME_LAPSE = 0.75
 """Frames further apart than this say nothing about motion."""
 
@@ -29,11 +31,15 @@ class Gate:
         self._previous: tuple[float, Floats] | None = None
         self._read: tuple[float, Floats] | None = None
         self._rechecks = 0
+        self._dozes_until = -math.inf
         self._moved = np.full(64, -math.inf)
         """When each square was last in motion."""
         self._hand = np.zeros(64, bool)
         """The squares that a reading of the latest frame cannot settle."""
         self._owed = np.zeros(64, bool)
+
+    def dozes(self, time: float) -> bool:
+        return time < self._dozes_until
 
     def admit(self, time: float, patches: Floats) -> Mask | None:
         """None if this frame is not worth reading; otherwise which squares are in motion, and so not to be trusted."""
@@ -44,6 +50,7 @@ class Gate:
         waited, since_read = time - self._read[0], difference(patches, self._read[1])
         recheck = RECHECKS[min(self._rechecks, len(RECHECKS) - 1)]
         if waited < recheck and since_read.max() <= CHANGE and not self._owed.any():
+            self._dozes_until = time + min(DOZE, recheck - waited)
             return None
         changed, moving = _outstanding(since_read) | self._owed, _outstanding(difference(patches, previous[1]))
         self._moved[moving] = time
@@ -75,7 +82,7 @@ class Gate:
 
     def reopen(self) -> None:
         """What was let through could not be read after all, so every square counts as changed."""
-        self._owed[:] = True
+        self._owed[:], self._dozes_until = True, -math.inf
 
 
 def _outstanding(differences: Floats) -> Mask:

@@ -1,41 +1,64 @@
-"""A board's coarse pixels, taken straight from the decoder's planes: cheap enough for every frame."""
+"""A board's coarse pixels, picked straight from the decoder's planes: cheap enough for every frame."""
 
 import av
 import cv2
 import numpy as np
 from av.video.reformatter import ColorRange
+from numpy.typing import NDArray
 
-from ..game.appearance import COARSE, patches_of
+from ..game.appearance import COARSE
 from ..game.reading import Floats
 from .frame import Frame
 
 PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (420, 422, 444)}
-LUMA_SAMPLES, CHROMA_SAMPLES = 4, 2
+LUMA_SAMPLES, CHROMA_SAMPLES = 5, 3
 """Along each side of a coarse pixel. Their mean calms the sensor's noise."""
 _UNIT = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
-_FULL_RANGE = np.array([[1, 1.772, 0, -226.8], [1, -0.344, -0.714, 135.5], [1, 0, 1.402, -179.5]])
-_VIDEO_RANGE = np.array([[1.164, 2.017, 0, -276.8], [1.164, -0.392, -0.813, 135.6], [1.164, 0, 1.596, -222.9]])
-"""From YUV to BGR by BT.601. Glances are only compared with each other, so it serves for other colour spaces too."""
+_FULL_RANGE = np.array([[1, 1, 1], [1.772, -0.344, 0], [0, -0.714, 1.402], [-226.8, 135.5, -179.5]], np.float32)
+_VIDEO_RANGE = np.array([[1.164] * 3, [2.017, -0.392, 0], [0, -0.813, 1.596], [-276.8, 135.6, -222.9]], np.float32)
+"""From Y, U, V and 1 to BGR, by BT.601. Glances are only compared with each other, so it serves for other spaces too."""
+_MEANS = np.array([[LUMA_SAMPLES**-2], [CHROMA_SAMPLES**-2], [CHROMA_SAMPLES**-2], [1]], np.float32) / 255
 
 
-def glance(frame: Frame, corners: Floats) -> Floats:
-    """Each square as 4 x 4 colours from 0 to 1. The corners are in the pixels of the frame's image."""
-    shares, pixels = corners / np.array(frame.size, np.float32), frame.pixels
-    if not (isinstance(pixels, av.VideoFrame) and pixels.format.name in PLANAR):
-        return patches_of(_sampled(frame.image, shares, LUMA_SAMPLES))
-    for _ in range(frame.turns):
-        shares = np.stack([1 - shares[:, 1], shares[:, 0]], 1)
-    planes = [np.frombuffer(each, np.uint8).reshape(each.height, -1)[:, : each.width] for each in pixels.planes]
-    counts = (LUMA_SAMPLES, CHROMA_SAMPLES, CHROMA_SAMPLES)
-    coarse = cv2.merge([_sampled(plane, shares, count) for plane, count in zip(planes, counts, strict=True)])
-    full = pixels.color_range == ColorRange.JPEG or "j" in pixels.format.name
-    return patches_of(cv2.transform(coarse, _FULL_RANGE if full else _VIDEO_RANGE))
+class Glancer:
+    """Works out where to sample only when the corners or the kind of picture change."""
+
+    def __init__(self) -> None:
+        self._key: object = None
+        self._places: list[NDArray[np.intp]] = []
+
+    def glance(self, frame: Frame, corners: Floats) -> Floats:
+        """Each square as 4 x 4 colours from 0 to 1. The corners are in the pixels of the frame's image."""
+        pixels = frame.pixels
+        if not (isinstance(pixels, av.VideoFrame) and (name := pixels.format.name) in PLANAR):
+            (places,) = self._places_in(frame, corners, 0, [(*frame.size, frame.size[0], LUMA_SAMPLES)])
+            sums = frame.image.reshape(-1, 3).take(places, axis=0).sum(0, np.uint16)
+            return sums.reshape(64, 48) * _MEANS[0]
+        planes = pixels.planes
+        counts = zip(planes, (LUMA_SAMPLES, CHROMA_SAMPLES, CHROMA_SAMPLES), strict=True)
+        shapes = [(plane.width, plane.height, plane.line_size, count) for plane, count in counts]
+        sums = np.ones((4, COARSE**2), np.uint16)
+        for plane, places, row in zip(planes, self._places_in(frame, corners, frame.turns, shapes), sums, strict=False):
+            np.add.reduce(np.frombuffer(plane, np.uint8).take(places, mode="clip"), dtype=np.uint16, out=row)
+        full = "j" in name or pixels.color_range == ColorRange.JPEG
+        return (sums.T.astype(np.float32) @ ((_FULL_RANGE if full else _VIDEO_RANGE) * _MEANS)).reshape(64, 48)
+
+    def _places_in(
+        self, frame: Frame, corners: Floats, turns: int, shapes: list[tuple[int, int, int, int]]
+    ) -> list[NDArray[np.intp]]:
+        if (key := (corners.tobytes(), turns, shapes)) != self._key:
+            shares = corners / np.array(frame.size, np.float32)
+            for _ in range(turns):
+                shares = np.stack([1 - shares[:, 1], shares[:, 0]], 1)
+            places = {shape: _places(shares, *shape) for shape in set(shapes)}
+            self._key, self._places = key, [places[shape] for shape in shapes]
+        return self._places
 
 
-def _sampled(plane: np.ndarray, shares: Floats, samples: int) -> np.ndarray:
-    side, corners = COARSE * samples, shares * np.array(plane.shape[1::-1], np.float32)
-    to_area = cv2.getPerspectiveTransform(corners - 0.5, _UNIT * side - 0.5)
-    area = cv2.warpPerspective(plane, to_area, (side, side), borderMode=cv2.BORDER_REPLICATE)
-    while len(area) > COARSE:  # Halving is several times quicker than any other shrinking.
-        area = cv2.resize(area, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return area
+def _places(shares: Floats, width: int, height: int, stride: int, samples: int) -> NDArray[np.intp]:
+    """Indices into a plane: a row for each sample, and a column for each coarse pixel, square by square."""
+    side = COARSE * samples
+    grid = (np.indices((side, side), np.float32)[::-1].transpose(1, 2, 0) + 0.5) / side
+    points = cv2.perspectiveTransform(grid, cv2.getPerspectiveTransform(_UNIT, shares.astype(np.float32)))
+    x, y = (np.clip(points[..., axis] * size, 0, size - 1).astype(np.intp) for axis, size in enumerate((width, height)))
+    return (y * stride + x).reshape(8, 4, samples, 8, 4, samples).transpose(2, 5, 0, 3, 1, 4).reshape(samples**2, -1)

@@ -19,6 +19,8 @@ END_TOLERANCE = 0.5
 """Seconds by which a whole file may fall short of the length that it declares."""
 SEEK_MARGIN = 20.0
 """Seconds. In a file with no index, decoding begins only at the key frame after the place sought."""
+ONE_THREAD_PIXELS = 1_000_000
+"""One thread decodes such pictures many times faster than they play, and for less CPU. Larger ones get all cores."""
 FINGERPRINT_BYTES = 1 << 20
 ASSUMED_RATE = 25
 _TS_PACKET_SIZES = (188, 192, 204)
@@ -55,7 +57,7 @@ class VideoFile(Footage):
     def frames(self, start: float = 0.0) -> Generator[Frame, None, None]:
         with self._open() as container:
             stream = self._video_of(container)
-            stream.thread_type = "AUTO"
+            stream.thread_type, stream.thread_count = "AUTO", int(stream.width * stream.height <= ONE_THREAD_PIXELS)
             clock, sampler = _Clock(stream), Sampler()
             if start > SEEK_MARGIN and stream.time_base and stream.start_time is not None:
                 with suppress(av.error.FFmpegError):  # Then it is decoded from the beginning.

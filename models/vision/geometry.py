@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...game.appearance import COARSE, patches_of
+from ...game.appearance import COARSE
 from ...game.reading import Floats
 
 Image = NDArray[np.uint8]
@@ -95,7 +95,8 @@ def patches(image: Image, corners: Floats) -> Floats:
 
 def view_patches(view: Image) -> Floats:
     """Each square as 4 x 4 mean colours from 0 to 1."""
-    return patches_of(_shrunk(playing_area(view), COARSE / (8 * SQUARE), quick=True))
+    coarse = _shrunk(playing_area(view), COARSE / (8 * SQUARE), quick=True)
+    return coarse.reshape(8, 4, 8, 12).swapaxes(1, 2).reshape(64, 48) / np.float32(255)
 
 
 def crop(image: Image, corners: Floats, longest: int = 480) -> bytes:

@@ -1,0 +1,26 @@
+"""A board followed as an ingest and a worker follow it, with no Redis: shots go as bytes, and verdicts come late."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from boardcast.game.reading import Reading
+from boardcast.models.vision.judge import judge
+from boardcast.models.vision.shot import Shot, Verdict
+from boardcast.services.lookout import Lookout
+from boardcast.stream.frame import Frame
+
+
+def readings_apart(frames: Iterable[Frame], late: float, weights: Path | None = None) -> Iterator[Reading]:
+    """Each verdict reaches the lookout `late` seconds after its shot."""
+    lookout, verdicts = Lookout(weights), deque[Verdict]()
+    reader = lookout.watcher.reader
+    for frame in frames:
+        while verdicts and verdicts[0].time + late <= frame.time:
+            lookout.steer(verdicts.popleft())
+        if aimed := lookout.aim(frame):
+            shot = Shot.from_bytes(aimed.to_bytes())
+            reading, verdict = judge(reader, shot, reader.read(shot.view))
+            verdicts.append(Verdict.from_bytes(verdict.to_bytes()))
+            if reading:
+                yield reading
