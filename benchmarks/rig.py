@@ -182,5 +182,7 @@ def chromium(camera: Path | None = None) -> Iterator[Browser]:
     if camera:
         flags += ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
         flags += [f"--use-file-for-fake-video-capture={camera}", "--allow-loopback-in-peer-connection"]
+    # The shell is the same engine with no window's interface, at half the cost. A camera gets the whole browser.
+    program = (None if camera else shutil.which("chromium-headless-shell")) or shutil.which("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        yield playwright.chromium.launch(executable_path=program, args=flags)
