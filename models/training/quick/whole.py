@@ -65,8 +65,8 @@ def _rounded_in_turn(rows: Tensor, covariance: Tensor) -> Tensor:
     This is GPTQ (Frantar and others, 2022). It wins back the bit that the weights go without.
     """
     order = covariance.diagonal().argsort()
-    factor = torch.linalg.cholesky(covariance[order][:, order].double())
-    shares = (factor / factor.diagonal()).float()
+    factor = torch.linalg.cholesky(covariance[order][:, order])
+    shares = factor / factor.diagonal()
     columns = rows.T[order]
     whole, errors = torch.empty_like(columns), torch.empty_like(columns)
     for end in range(len(columns), 0, -COLUMNS_AT_ONCE):

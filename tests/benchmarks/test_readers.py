@@ -1,0 +1,19 @@
+import asyncio
+
+import readers
+import throughput
+from boardcast.models.vision.reader import Reader
+from servers import RedisServer
+
+
+def test_every_precision_writes_the_game_that_full_precision_does(shared_data):
+    entrants = readers.enter(["half", "int8"], None)
+    readers.follow(shared_data / "games" / "nandovm_italian", entrants, None)
+    assert [(one.same, one.exact) for one in entrants] == [(1, 1)] * 3
+
+
+def test_every_view_in_redis_becomes_a_reading():
+    shots = [shot.to_bytes() for shot in throughput.demo_shots(1)]
+    with RedisServer() as redis:
+        row = asyncio.run(throughput.measure(redis.url, Reader(), shots, boards=3, seconds=1e-9))
+    assert row.split()[:5] == ["int8", "on", "the", "CPU", "3"]
