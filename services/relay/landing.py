@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from ...broadcast.guard import address_of
 from ...broadcast.mirror.lane import Lane
 from ...broadcast.mirror.subscription import OutOfStep
+from ..tasks import first_failure, in_background
 from .copy import Copy
 from .link import MAX_WISHES, OUTWARD, REFUSED, VERSION, Beat, Broken, Greeting, Link, Reply, Welcome, Wish
 
@@ -118,9 +119,10 @@ class Landing:
                 link = Link(socket.send_bytes, lambda: _frame_on(socket))
                 self._visit = visit = _Visit(greeting, link, deadline)
                 try:
-                    async with self._turn:
-                        log.info("the hall has connected from %s", address)
-                        await self._listen(visit)
+                    with first_failure():
+                        async with self._turn, in_background(link.hum()):
+                            log.info("the hall has connected from %s", address)
+                            await self._listen(visit)
                 finally:
                     self._see_off(visit)
         except ValidationError:

@@ -15,7 +15,7 @@ from ...game.record import Frozen
 VERSION = 1
 """Both ends must have the same. It rises whenever the older end would misread a line."""
 BEAT = 2.0
-"""Seconds within which the hall always sends something, and is answered."""
+"""Seconds within which each side always sends something."""
 SILENCE = 15.0
 """Seconds without a byte after which a link is dead."""
 MAX_LINE = 32 * 1024**2
@@ -88,11 +88,13 @@ class Link:
         self._turn = asyncio.Lock()
 
     async def say(self, message: Frozen, after: Iterable[bytes] = ()) -> None:
-        async with self._turn:
-            text = b"\n".join([*after, message.model_dump_json().encode(), b""])
-            packed = self._packer.compress(text) + self._packer.flush(zlib.Z_SYNC_FLUSH)
-            for start in range(0, len(packed), MAX_INCOMING_MESSAGE):
-                await self._send(packed[start : start + MAX_INCOMING_MESSAGE])
+        await self._write(b"\n".join([*after, message.model_dump_json().encode(), b""]))
+
+    async def hum(self) -> None:
+        """For ever. On a slow line a parcel may take longer than the silence allowed, and empty lines fill that."""
+        while True:
+            await asyncio.sleep(BEAT)
+            await self._write(b"\n")
 
     async def lines(self) -> AsyncIterator[bytes]:
         """Until it raises: Broken, or whatever the socket does."""
@@ -106,8 +108,15 @@ class Link:
             except zlib.error:
                 raise Broken("the other end sent something unreadable") from None
             for end in ends:
-                yield bytes(begun) + end
+                if line := bytes(begun) + end:
+                    yield line
                 begun.clear()
             begun += rest
             if len(begun) > MAX_LINE or self._unpacker.eof:
                 raise Broken("the other end sent something unreadable")
+
+    async def _write(self, text: bytes) -> None:
+        async with self._turn:
+            packed = self._packer.compress(text) + self._packer.flush(zlib.Z_SYNC_FLUSH)
+            for start in range(0, len(packed), MAX_INCOMING_MESSAGE):
+                await self._send(packed[start : start + MAX_INCOMING_MESSAGE])

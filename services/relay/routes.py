@@ -76,7 +76,7 @@ def _fetched_routes(copy: Copy, landing: Landing) -> APIRouter:
         except Crowded as error:
             raise HTTPException(503, str(error), {"Retry-After": "1"}) from None
         if reply is None:
-            raise HTTPException(502, "this comes from the hall, which is not connected")
+            raise HTTPException(502, "suggestions and pictures come from the hall, which is not connected")
         if reply.status == 200:
             return fresh(request, reply.body, media_type)
         return Response(reply.body, reply.status, media_type=JSON if reply.body else None)

@@ -47,7 +47,7 @@ class Fetch(Frozen):
     ticket: str
     index: int
     errand: Errand | None
-    """Until the store is known to have it."""
+    """With the first piece's question."""
     asked_of: str | None
     """If this is a repeat, the life of the store that was first asked."""
 

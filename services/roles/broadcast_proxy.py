@@ -47,7 +47,8 @@ class StoreProxy:
         if digest in self._feed.tokens and (staff := self._signed_in.get((digest, address))):
             return staff
         async with self._room(self._staff if digest in self._feed.tokens else self._crowd):
-            admission = await self._exchange.ask(STORE, Knock(token=token, address=address), Admission)
+            knock = Knock(token=token.encode(errors="replace").decode(), address=address)
+            admission = await self._exchange.ask(STORE, knock, Admission)
         if admission.must_wait:
             raise TooManyAttempts(admission.must_wait)
         if admission.staff:
@@ -123,6 +124,7 @@ class StoreProxy:
             self._exchange.send(STORE, Abandon(ticket=ticket))
 
     async def _fetch(self, ticket: str, index: int, lane: Lane, errand: Errand | None = None) -> Piece:
+        is_change = errand and errand.method not in READING
         async with self._room(lane):
             self.passed += 1
             fetch, life = Fetch(ticket=ticket, index=index, errand=errand, asked_of=None), self._feed.life
@@ -130,20 +132,18 @@ class StoreProxy:
             while not (fetched and fetched.piece):
                 if trouble := self._feed.trouble or (time.monotonic() > deadline and "the store takes too long"):
                     self._exchange.send(STORE, Abandon(ticket=ticket))
-                    is_change = errand and errand.method not in READING
                     raise BoardcastError(f"{trouble}; look whether the change was made" if is_change else trouble)
                 try:
                     fetched = await self._exchange.ask(STORE, fetch, Fetched, FETCH_PATIENCE)
                 except Unanswered:
                     fetched = None
-                is_known = fetched and errand and errand.method not in READING
-                fetch = fetch.model_copy(update={"asked_of": life, "errand": None if is_known else fetch.errand})
-        if errand and errand.method not in READING and lane is self._staff:
+                fetch = fetch.model_copy(update={"asked_of": life})
+        if is_change and lane is self._staff:
             await self._feed.reach(fetched.stamp)  # Whoever made a change finds it made.
             self._shared.forget()
         return fetched.piece
 
     def _room(self, lane: Lane) -> AbstractAsyncContextManager[None]:
         if self._feed.trouble:
-            raise BoardcastError(f"{self._feed.trouble}; try again in a moment")
+            raise BoardcastError(self._feed.trouble)
         return lane.taken()

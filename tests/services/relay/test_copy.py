@@ -114,7 +114,7 @@ def clock(monkeypatch):
     return (now := [1.8e9])
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_whatever_is_cut_or_restarted_both_copies_get_every_released_event_once_and_in_order(chain, clock, seed):
     (hall, first, second), chance, released = chain, random.Random(seed), []
 

@@ -8,6 +8,7 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from boardcast.broadcast.messages import CameraState
@@ -33,7 +34,7 @@ READINGS += ("/api/events/1.pgn", "/api/boards/1/games", "/api/boards/2/games/1/
 def quick(monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, KEY)
     monkeypatch.setattr(uplink, "FIRST_RETRY", 0.02)
-    monkeypatch.setattr(uplink, "LONGEST_RETRY", 0.1)
+    monkeypatch.setattr(uplink, "LONGEST_RETRY", 0.4)
     monkeypatch.setattr(landing, "NOTICE_AFTER", 0.1)
 
 
@@ -83,9 +84,9 @@ def test_nothing_crosses_the_link_that_the_public_has_not_been_shown(tmp_path, p
         venue.play(1, "Nf3")
         later(6)
         eventually(lambda: moves(public)[0] == ["e4", "c5"] and venue.board(1)["advice"])
-        tap.cut()
+        tap.cut(silently=False)
         venue.play(2, "b3")
-        tap.is_cut = False
+        tap.mend()
         eventually(lambda: tap.text().count('"is_news":false') == 2)
         assert public.client.get("/api/boards/1/games/1/advice").status_code == 403
         assert public.client.get("/api/boards/3/pictures/after-h4.jpg").status_code == 403
@@ -114,11 +115,11 @@ def test_viewers_two_hops_away_miss_nothing_and_the_games_outlast_the_hall(tmp_p
             venue.round([("White One", "Black One"), ("White Two", "Erased Person")])
             venue.play(1, "e4")
             eventually(lambda: moves(public)[:1] == [["e4"]])
-            tap.cut()
+            tap.cut(silently=False)
             viewer.until("snapshot", banner=landing.AWAY)
             venue.play(1, "e5 Nf3")
             with venue.down():
-                tap.is_cut = False
+                tap.mend()
             eventually(lambda: moves(public)[0] == ["e4", "e5", "Nf3"])
             middle.stop()
             venue.play(1, "Nc6")
@@ -146,10 +147,12 @@ def test_viewers_two_hops_away_miss_nothing_and_the_games_outlast_the_hall(tmp_p
     assert public.client.get("/healthz").status_code == 200
 
 
-def test_pictures_come_only_while_they_are_public_and_are_never_stored(tmp_path, public):
+def test_pictures_come_only_while_public_and_a_wrong_clock_at_the_hall_is_allowed_for(tmp_path, public, monkeypatch):
+    monkeypatch.setattr(uplink, "time", SimpleNamespace(time=lambda: time.time() - 3600, monotonic=time.monotonic))
     with hall(tmp_path, relays=[public.address], model="none") as venue:
         venue.plant(1, *events_of("e4"), pictures={"after-e4": (picture := jpeg(77))})
         eventually(lambda: moves(public) == [["e4"]])
+        assert public.boards()[0]["since"] == pytest.approx(venue.board(1)["since"] + 3600, abs=60)
         path = "/api/boards/1/pictures/after-e4.jpg"
         assert public.client.get(path).status_code == 403
         venue.set_up(public_pictures=True)
@@ -186,10 +189,7 @@ def test_a_wrong_key_and_another_hall_are_refused_and_both_sides_say_so(tmp_path
         return {record.name.rpartition(".")[2] for record in caplog.records if words in record.getMessage()}
 
     wrong = public.address.replace("//", "//wrong-key-zq-0123456789@")
-    with hall(tmp_path / "one", relays=[wrong], model="none") as venue:
-        venue.play(1, "h3")
-        eventually(lambda: said("the key is wrong") == {"landing", "uplink"})
-    with hall(tmp_path / "two", relays=[public.address], model="none") as venue:
+    with hall(tmp_path, relays=[public.address], model="none") as venue:
         venue.play(1, "e4")
         eventually(lambda: moves(public) == [["e4"]])
         asyncio.run(probe(*parse_relays([public.address])))
@@ -201,8 +201,8 @@ def test_a_wrong_key_and_another_hall_are_refused_and_both_sides_say_so(tmp_path
             eventually(lambda: said("another server is sending") == {"landing", "uplink"})
     public.stop()
     public.start()
-    with hall(tmp_path / "one", relays=[public.address], model="none"):
-        eventually(lambda: said("another hall's games") == {"landing", "uplink"})
+    with hall(tmp_path / "other", relays=[public.address, wrong.replace("127.0.0.1", "localhost")], model="none"):
+        eventually(lambda: said("another hall's games") == said("the key is wrong") == {"landing", "uplink"})
     assert moves(public) == [["e4"]] and "zq" not in caplog.text
     public.stop()
     with closing(sqlite3.connect(public.data / "public.sqlite")) as database:
@@ -217,10 +217,9 @@ def test_the_command_makes_its_key_and_is_trusted_only_by_its_fingerprint(tmp_pa
         address = process.expect(r"--relay '(wss://\S+)'")[1]
         monkeypatch.setenv(KEY_VARIABLE, key := (tmp_path / "public" / "relay-key").read_text().strip())
         unpinned = address.partition("#")[0]
-        others = [unpinned, f"{unpinned.replace('127.0.0.1', 'localhost')}#sha256={'0' * 64}"]
-        with hall(tmp_path, relays=others, model="none"):
+        relays = [address, f"{unpinned}/untrusted", f"{unpinned}/mispinned#sha256={'0' * 64}"]
+        with hall(tmp_path, relays=relays, model="none") as venue, client_of(process.url) as client:
             eventually(lambda: "is not trusted" in caplog.text and "not the one with that fingerprint" in caplog.text)
-        with hall(tmp_path, relays=[address], model="none") as venue, client_of(process.url) as client:
             venue.play(1, "e4")
             eventually(lambda: "1. e4" in client.get("/live.pgn").text)
         assert process.end(signal.SIGTERM) == 0

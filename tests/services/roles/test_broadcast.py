@@ -80,6 +80,24 @@ def test_viewers_miss_nothing_through_lost_letters_a_wipe_and_a_restart_and_a_ch
         assert_gapless(viewer.messages, last)
 
 
+def test_a_change_is_not_repeated_to_a_store_that_was_restarted(split, asked, monkeypatch):
+    post = Exchange._post
+
+    def deaf(exchange, to, **fields):
+        if "piece" not in fields.get("body", ()):
+            post(exchange, to, **fields)
+
+    split.console()
+    with ThreadPoolExecutor(1) as pool, monkeypatch.context() as patch:
+        patch.setattr(Exchange, "_post", deaf)
+        answer = pool.submit(split.staff.post, "/api/tokens", json={"name": "Deputy", "role": "arbiter"})
+        eventually(lambda: "/api/tokens" in asked)
+        split.store.stop()
+        split.add_store()
+        assert "look whether the change was made" in answer.result().text
+    assert asked.count("/api/tokens") == 1
+
+
 def test_the_store_checks_tokens_and_a_revoked_one_loses_its_socket(split):
     split.set_up(delay_minutes=15)
     split.play(1, "e4")
