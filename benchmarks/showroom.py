@@ -5,7 +5,7 @@ import multiprocessing
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -57,12 +57,12 @@ def child(target: Callable[..., None], *arguments: object) -> Iterator[tuple[int
 
 
 @contextmanager
-def showroom(script: Script, *, edge: bool = False) -> Iterator[Showroom]:
+def showroom(script: Script, *, edge: bool = False, relays: Sequence[str] = ()) -> Iterator[Showroom]:
     """`serve`; or with `edge`, `store`, Redis and `broadcast`."""
     with ExitStack() as stack:
         data, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
         redis = stack.enter_context(RedisServer()).url if edge else None
-        store_pid, pipe = stack.enter_context(child(_host, script, data, port, redis))
+        store_pid, pipe = stack.enter_context(child(_host, script, data, port, redis, relays))
         token, pid = pipe.recv(), store_pid
         if redis:
             command = [*BOARDCAST, "broadcast", "--redis", redis, "--port", port, "--data", data / "edge"]
@@ -81,7 +81,7 @@ def _wait_until_healthy(port: int) -> None:
     wait_for(is_healthy, "the broadcaster")
 
 
-def _host(pipe: Connection, script: Script, data: Path, port: int, redis: str | None) -> None:
+def _host(pipe: Connection, script: Script, data: Path, port: int, redis: str | None, relays: Sequence[str]) -> None:
     if script.archived:
         fill_archive(data, script.archived, script.boards)
     panel, equip, run = CopyingPanel(), Core.equip, Core.run
@@ -94,9 +94,9 @@ def _host(pipe: Connection, script: Script, data: Path, port: int, redis: str | 
         mock.patch.object(Core, "run", run_with_script),
     ):
         if redis:
-            asyncio.run(keep_store(threading.Event(), redis, data, Outlets(), host="127.0.0.1", port=None))
+            asyncio.run(keep_store(threading.Event(), redis, data, Outlets(relays=relays), host="127.0.0.1", port=None))
         else:
-            with Server(port=port, data=data, model="none") as server:
+            with Server(port=port, data=data, model="none", relays=relays) as server:
                 server.wait()
 
 
