@@ -16,7 +16,7 @@ LUMA_SAMPLES, CHROMA_SAMPLES = 5, 3
 _UNIT = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 _FULL_RANGE = np.array([[1, 1, 1], [1.772, -0.344, 0], [0, -0.714, 1.402], [-226.8, 135.5, -179.5]], np.float32)
 _VIDEO_RANGE = np.array([[1.164] * 3, [2.017, -0.392, 0], [0, -0.813, 1.596], [-276.8, 135.6, -222.9]], np.float32)
-"""From Y, U, V and 1 to BGR, by BT.601. Glances are only compared with each other, so it serves for other spaces too."""
+"""From Y, U, V and 1 to BGR, by BT.601. Glances are only compared with each other, so it serves for any space."""
 _MEANS = np.array([[LUMA_SAMPLES**-2], [CHROMA_SAMPLES**-2], [CHROMA_SAMPLES**-2], [1]], np.float32) / 255
 
 

@@ -1,0 +1,39 @@
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from boardcast.game.errors import BoardcastError
+from boardcast.models.vision.geometry import BOARD, VIEW_HEIGHT, VIEW_WIDTH
+from boardcast.models.vision.shot import Shot, Verdict
+
+VIEW = np.broadcast_to(np.arange(VIEW_WIDTH)[:, None] * [0.2, 0.5, 0.7], (VIEW_HEIGHT, VIEW_WIDTH, 3)).astype(np.uint8)
+SHOT = Shot(1.8e9 + 0.123456, VIEW, 2**50, -0.5, np.arange(64) % 3 == 0, b"a crop", timed=False, slipped=True)
+VERDICT = Verdict(3.25, 7, 0.75, lost=False, sure=True, sides=np.arange(64) % 4 - 1, grid=BOARD + 0.125)
+
+
+@pytest.mark.parametrize("sent", [SHOT, replace(SHOT, picture=None, checked=True), VERDICT])
+def test_all_comes_through_bytes(sent):
+    received = vars(type(sent).from_bytes(sent.to_bytes()))
+    for name, value in vars(sent).items():
+        if name == "view":
+            assert np.abs(received[name].astype(int) - value).mean() < 1
+        else:
+            assert np.array_equal(received[name], value), name
+
+
+@pytest.mark.parametrize("sent", [SHOT, VERDICT])
+def test_damaged_bytes_are_refused(sent):
+    data, rng = sent.to_bytes(), random.Random(0)
+    for at in rng.sample(range(len(data)), 100):
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ rng.randint(1, 255)]) + data[at + 1 :]):
+            with pytest.raises(BoardcastError):
+                type(sent).from_bytes(damaged)
+
+
+@pytest.mark.parametrize(
+    "sent", [replace(SHOT, view=VIEW[:100]), replace(SHOT, time=float("nan")), replace(VERDICT, grid=BOARD * np.nan)]
+)
+def test_nonsense_is_refused_though_it_came_whole(sent):
+    with pytest.raises(BoardcastError, match="malformed"):
+        type(sent).from_bytes(sent.to_bytes())
