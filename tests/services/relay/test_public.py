@@ -217,7 +217,8 @@ def test_the_command_makes_its_key_and_is_trusted_only_by_its_fingerprint(tmp_pa
         address = process.expect(r"--relay '(wss://\S+)'")[1]
         monkeypatch.setenv(KEY_VARIABLE, key := (tmp_path / "public" / "relay-key").read_text().strip())
         unpinned = address.partition("#")[0]
-        relays = [address, f"{unpinned}/untrusted", f"{unpinned}/mispinned#sha256={'0' * 64}"]
+        mispinned = f"{unpinned.replace('127.0.0.1', 'localhost')}#sha256={'0' * 64}"
+        relays = [address, f"{unpinned}/untrusted", mispinned]
         with hall(tmp_path, relays=relays, model="none") as venue, client_of(process.url) as client:
             eventually(lambda: "is not trusted" in caplog.text and "not the one with that fingerprint" in caplog.text)
             venue.play(1, "e4")
