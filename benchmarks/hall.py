@@ -12,7 +12,7 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -55,11 +55,12 @@ class Site:
     url: str
     token: str
     pids: Sequence[int]
+    log: Callable[[], str]
 
 
-def tell_troubles(log: Sequence[str]) -> None:
+def tell_troubles(log: str) -> None:
     """All but the narration of the games."""
-    for line in log:
+    for line in filter(None, log.splitlines()):
         if not re.search(r"board \d+: (game \d|\d+\.)", line):
             print(line, file=sys.stderr)
 
@@ -68,8 +69,7 @@ def tell_troubles(log: Sequence[str]) -> None:
 def one_process(advice: bool) -> Iterator[Site]:
     flags = [] if advice else ["--model", "none", "--engine", "none"]
     with tempfile.TemporaryDirectory() as data, Process(*BOARDCAST, "serve", "--port", 0, "--data", data, *flags) as it:
-        yield Site(it.url, Path(data, "token").read_text().strip(), [it.child.pid])
-        tell_troubles(it.stderr.partition("Games are kept in")[2].splitlines()[1:])
+        yield Site(it.url, Path(data, "token").read_text().strip(), [it.child.pid], lambda: it.stderr)
 
 
 @contextmanager
@@ -79,9 +79,8 @@ def roles(advice: bool) -> Iterator[Site]:
         for command in ("store", "ingest", "worker", "broadcast", *["advisor"] * advice):
             cluster.add(command)
         cluster.wait()
-        ready, processes = time.time(), (cluster.redis.process, *cluster.roles)
-        yield Site(cluster.all("broadcast")[0].url, cluster.token, [process.child.pid for process in processes])
-        tell_troubles(cluster.transcript(ready).splitlines())
+        pids = [process.child.pid for process in (cluster.redis.process, *cluster.roles)]
+        yield Site(cluster.all("broadcast")[0].url, cluster.token, pids, cluster.transcript)
 
 
 def playbacks(clips: Sequence[Clip]) -> list[Playback]:
@@ -134,6 +133,7 @@ def follow(site: Site, hall: Sequence[Playback], seconds: float) -> tuple[list[L
     with Spectator(site.url) as spectator:
         wait_for(lambda: len(spectator.games) == len(hall), "every board to be found")
         start_games(hall)
+        said = len(site.log())
         ends = max(playback.begins for playback in hall) + seconds
         time.sleep(min(playback.begins for playback in hall) + LEAD_IN - time.time())
         with Meter(site.pids) as meter:
@@ -141,6 +141,7 @@ def follow(site: Site, hall: Sequence[Playback], seconds: float) -> tuple[list[L
                 time.sleep(min(left, MEMORY_INTERVAL))
                 if seconds > MEMORY_INTERVAL:
                     print(f"minute {meter.memory[-1][0] / 60:3.0f}: {meter.memory[-1][1]:.0f} MB", flush=True)
+    tell_troubles(site.log()[said:])
     scored = (laps_of(one.clip, one.begins, seconds, spectator.sightings[board]) for board, one in enumerate(hall, 1))
     return list(chain.from_iterable(scored)), meter, spectator.advice
 
@@ -182,7 +183,7 @@ def main() -> None:
         parser.error("a run needs a quarter of a minute")
     clips = [clip(f"hall{options.fps}", number) for number in range(options.rtsp + options.webrtc)]
     videos, seconds = {one.video for one in clips}, 60 * options.minutes if options.minutes else clips[0].seconds
-    print(f"{options.rtsp} boards by RTSP and {options.webrtc} by WebRTC, 720p at {options.fps} fps", flush=True)
+    print(f"720p at {options.fps} fps: {options.rtsp} by RTSP and {options.webrtc} by WebRTC", flush=True)
     with ThreadPoolExecutor(2) as pool:
         records = {} if options.alone else dict(zip(videos, pool.map(recorded, videos), strict=True))
     met, serving = True, roles if options.roles else one_process
