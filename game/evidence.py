@@ -23,7 +23,7 @@ _NEIGHBOURS = (abs(SQUARES[:, None] // 8 - SQUARES // 8) <= 1) & (abs(SQUARES[:,
 
 def around(squares: Mask) -> Mask:
     """These squares and their neighbours."""
-    return _NEIGHBOURS[squares].any(0)
+    return _NEIGHBOURS @ squares
 
 
 class Evidence:

@@ -1,5 +1,7 @@
 """A board's coarse pixels, picked straight from the decoder's planes: cheap enough for every frame."""
 
+from typing import cast
+
 import av
 import cv2
 import numpy as np
@@ -39,7 +41,8 @@ class Glancer:
         shapes = [(plane.width, plane.height, plane.line_size, count) for plane, count in counts]
         sums = np.ones((4, COARSE**2), np.uint16)
         for plane, places, row in zip(planes, self._places_in(frame, corners, frame.turns, shapes), sums, strict=False):
-            np.add.reduce(np.frombuffer(plane, np.uint8).take(places, mode="clip"), dtype=np.uint16, out=row)
+            samples = np.frombuffer(cast(memoryview, plane), np.uint8).take(places, mode="clip")
+            np.add.reduce(samples, dtype=np.uint16, out=row)
         full = "j" in name or pixels.color_range == ColorRange.JPEG
         return (sums.T.astype(np.float32) @ ((_FULL_RANGE if full else _VIDEO_RANGE) * _MEANS)).reshape(64, 48)
 

@@ -73,7 +73,8 @@ def _shrunk(image: Image, scale: float, *, quick: bool) -> Image:
         return np.zeros((1, 1, 3), np.uint8)
     # Down to a half, interpolation skips no pixel; and true averaging is quick only at exactly a half.
     while quick and scale < 0.5:
-        image, scale = np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)), scale * 2
+        image = np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+        scale *= 2
     method = cv2.INTER_LINEAR if quick else cv2.INTER_AREA
     return np.asarray(cv2.resize(image, None, fx=scale, fy=scale, interpolation=method), np.uint8)
 
