@@ -16,7 +16,7 @@ import numpy as np
 import psutil
 from crowd import Client, Crowd
 from meter import Meter
-from rig import free_port
+from rig import PATIENCE, free_port
 from script import Script
 from showroom import Showroom, child, showroom
 from websockets.asyncio.server import ServerConnection, broadcast, serve
@@ -76,13 +76,19 @@ def watch(room: Showroom, script: Script, paths: list[str], stalled: int, tls: b
         crowd.join((STALLED[number % len(STALLED)] for number in range(stalled)), stalled=True)
         start = room.play()
         with Meter([room.pid]) as meter, Meter([room.store_pid]) as store:
-            crowd.listen_until_quiet(start + script.seconds)
+            crowd.listen_until_quiet(end := start + script.seconds)
+            while np.inf in follow(readers[-1], script, start)[0] and time.monotonic() < end + PATIENCE:
+                crowd.listen_until_quiet(0)  # An overloaded machine may be silent for a while.
     print(f"With {stalled} more who never read, memory went from {full / 1e6:.0f} to at most {meter.peak:.0f} MB")
     print(f"CPU: {meter.cores:.2f} cores" + f", and the store {store.cores:.2f}" * (room.store_pid != room.pid))
     followed = [follow(client, script, start) for client in readers]
     counts = (len(messages) for client in readers for at, messages in client.arrivals if at > start)
     waits = [wait for some, _ in followed for wait in some]
     figures = Figures(sum(counts), meter.cores * meter.memory[-1][0], waits, sum(gaps for _, gaps in followed))
+    advice = np.mean(
+        [sum(each.type == "advice" for _, each in client.heard()) for client in readers if client.path != WALL]
+    )
+    print(f"A board's viewer got {advice / script.to_play:.1f} messages of advice for each move")
     samples = {client.path: client for client in readers}
     heard = ((at - start, path, each) for path, client in samples.items() for at, each in client.heard())
     replay = [(at, path, each.text.decode()) for at, path, each in heard if 0 < at < BASELINE_SECONDS]

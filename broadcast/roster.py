@@ -5,6 +5,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from ..game.errors import BoardcastError
 from .archive import Archive
@@ -15,6 +16,9 @@ from .sheets import public_name
 
 Seats = tuple[Seat | None, Seat | None]
 
+MAX_FOLDED = 20_000
+"""Names kept ready to be searched, since a search looks at every player's."""
+
 
 def words_of(text: str) -> list[str]:
     """Without case, accents or punctuation."""
@@ -24,8 +28,13 @@ def words_of(text: str) -> list[str]:
 
 def answers_to(name: str, search: str) -> bool:
     """Whether each word searched for is found in the name, in any order."""
-    whole = " ".join(words_of(name))
-    return all(word in whole for word in words_of(search))
+    whole = _folded(name)
+    return all(word in whole for word in _folded(search).split())
+
+
+@lru_cache(MAX_FOLDED)
+def _folded(text: str) -> str:
+    return " ".join(words_of(text))
 
 
 def _mark(text: str | int) -> str:

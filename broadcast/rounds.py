@@ -14,7 +14,8 @@ from .documents import Pairing, Round, Table
 from .forms import MAX_ROUND, PairingAction, RoundForm
 from .registry import GameEdit, Registry
 from .roster import Roster
-from .sheets import FORFEIT, Sheets
+from .sheets import Sheets
+from .standing import FORFEIT
 
 TICK = 0.25
 HOLD_SECONDS = 6 * 3600

@@ -13,7 +13,6 @@ from .archive import DatedRecord
 from .catalogue import Catalogue
 from .documents import Pairing, Player, Round, Seat, Tournament
 from .messages import Person, Sheet, Standing
-from .standing import FORFEIT as FORFEIT
 from .standing import Heading, standing_of, tags_of
 
 MAX_HEADINGS = 4000

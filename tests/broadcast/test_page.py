@@ -5,7 +5,7 @@ import re
 
 import chess
 import pytest
-from boardcast.game.events import Assessed, MovePlayed, Noticed, Revised, Settled, StatusChanged
+from boardcast.game.events import Assessed, Clocked, MovePlayed, Noticed, Revised, Settled, StatusChanged
 from boardcast.game.record import Notice, Ply
 from playwright.sync_api import expect
 
@@ -193,6 +193,27 @@ def test_the_wall_leads_to_boards_and_earlier_games_and_names_stay_text(server, 
 
     server.set_up(delay_minutes=15)
     expect(page.locator("#delay")).to_have_text("Delayed by 15 min")
+
+
+def test_a_boards_page_follows_the_others_only_in_sight_and_says_when_there_is_no_advice(server, tab):
+    server._options["model"] = "none"
+    with server.down():
+        pass
+    server.round(PAIRS)
+    server.plant(1, *events_of("e4 e5"), Clocked(game=1, index=0, clock=754))
+    page, sockets = tab(), []
+    page.on("websocket", lambda socket: sockets.append(socket.url.partition("?")[2]))
+    page.goto("/board/1")
+    expect(page.locator("#table .black .clock")).to_be_hidden()
+    server.plant(1, Clocked(game=1, index=1, clock=61))
+    expect(page.locator("#table .black .clock")).to_have_text("1:01")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#table .white .clock")).to_have_text("12:34")
+    expect(page.locator("#advice-note")).to_be_visible()
+    assert sockets == ["form=lean&board=1"]
+    page.locator("#boards").scroll_into_view_if_needed()
+    expect(page.locator(".tile[data-board='1'] .black .clock")).to_have_text("1:01")
+    assert sockets[1:] == ["form=wall"]
 
 
 def test_the_page_catches_up_after_a_restart_a_lost_message_and_a_silent_link(server, tab):
