@@ -1,4 +1,5 @@
 import asyncio
+from threading import Barrier
 
 import readers
 import throughput
@@ -13,7 +14,7 @@ def test_every_precision_writes_the_game_that_full_precision_does(shared_data):
 
 
 def test_every_view_in_redis_becomes_a_reading():
-    shots = [shot.to_bytes() for shot in throughput.demo_shots(1)]
+    load = throughput.Load(throughput.demo_shots(1), boards=3, seconds=0)
     with RedisServer() as redis:
-        row = asyncio.run(throughput.measure(redis.url, Reader(), shots, boards=3, seconds=1e-9))
-    assert row.split()[:5] == ["int8", "on", "the", "CPU", "3"]
+        run = asyncio.run(throughput.measure(redis.url, Reader(), load, Barrier(1)))
+    assert run.readings == 3 and run.ended > run.began

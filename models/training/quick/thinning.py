@@ -15,7 +15,8 @@ def thin(block: Block, seen: Survey, width: int) -> Tensor:
     first, second = block.first, block.second
     assert first.bias is not None and second.bias is not None
     former = second.weight.flatten(1).double()
-    rows, inverse = former.clone(), torch.linalg.inv(seen.covariance.double())
+    rows = former.clone()
+    inverse = torch.cholesky_inverse(torch.linalg.cholesky(seen.covariance.double()))
     columns, kept = torch.arange(rows.shape[1]).view(second.in_channels, -1), list(range(second.in_channels))
     while len(kept) > width:
         groups = columns[kept]

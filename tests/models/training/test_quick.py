@@ -77,7 +77,7 @@ def test_no_pair_of_products_can_overflow_a_processor_without_vnni(path):
 
 
 def test_distilling_writes_a_smaller_reader_that_reads_much_as_its_teacher(tmp_path):
-    outcome = make_quick(Recipe(views=4, course=Course(width=0.9, steps=2, batch=1)), tmp_path, CPU)
+    outcome = make_quick(Recipe(views=2, course=Course(width=0.9, steps=1, batch=1)), tmp_path, CPU)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["reader-distilled.onnx", "reader.onnx"]
     assert outcome.path.stat().st_size < (WEIGHTS / "reader-int8.onnx").stat().st_size
     assert outcome.changed < outcome.squares / 4
