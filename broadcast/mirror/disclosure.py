@@ -1,6 +1,6 @@
 """The documents as far as an audience's outputs show them. Tables, cameras, tokens and links are never among them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from ..catalogue import Filed
 from ..documents import Document, Pairing, Player, Round, Seat, Tournament
@@ -16,63 +16,67 @@ class Disclosure:
     def __init__(self, vantage: Vantage, has_begun: Callable[[int, int], bool]) -> None:
         """`has_begun` says whether the audience has been shown the start of a board's game."""
         self._vantage, self._catalogue, self._has_begun = vantage, vantage.catalogue, has_begun
-        self._told: dict[tuple[str, int], tuple[Document, str]] = {}
+        self._told: dict[str, dict[int, tuple[Document, str]]] = {kind: {} for kind in KINDS}
         self._reviewed: object = None
 
     def texts(self) -> list[tuple[str, int, str]]:
-        return [(kind, number, text) for (kind, number), (_, text) in self._told.items()]
+        return [(kind, number, text) for kind, told in self._told.items() for number, (_, text) in told.items()]
 
     def review(self) -> list[Filed]:
         """All that has changed since it was last told."""
-        occasion = self._catalogue.changes, self._vantage.event_view()  # Behind a delay, time changes a round.
+        vantage, catalogue = self._vantage, self._catalogue
+        occasion = catalogue.changes, vantage.event_view()  # Behind a delay, time changes a round.
         if occasion == self._reviewed:
             return []
-        self._reviewed, documents = occasion, list(self._all())
-        dropped = self._told.keys() - {(each.kind, each.id) for each in documents}
-        for key in dropped:
-            del self._told[key]
-        return [*((kind, number, None) for kind, number in dropped), *self._tell(documents)]
+        self._reviewed = occasion
+        rounds = [  # Their times would tell of the present.
+            Round(id=each.id, tournament=each.tournament, number=each.number, state=vantage.round_state(each))
+            for each in catalogue.all(Round)
+            if vantage.round(each.id)
+        ]
+        pairings, players = self._seating(catalogue.all(Pairing), catalogue.all(Player), {each.id for each in rounds})
+        changes = list[Filed]()
+        for kind, documents in zip(KINDS, (catalogue.all(Tournament), rounds, pairings, players), strict=True):
+            for number in self._told[kind].keys() - {each.id for each in documents}:
+                del self._told[kind][number]
+                changes.append((kind, number, None))
+            changes += self._tell(kind, documents)
+        return changes
 
     def reveal(self, board: int, game: int) -> list[Filed]:
         """Who plays a game whose start has just been shown."""
-        pairing = self._vantage.sheets.pairing(board, game)
-        return list(self._tell(self._with_players(pairing))) if pairing else []
+        sheets = self._vantage.sheets
+        pairing = sheets.pairing(board, game)
+        pairings, players = self._seating([pairing] if pairing else [], sheets.players(pairing), ())
+        return [*self._tell(Pairing.kind, pairings), *self._tell(Player.kind, players)]
 
-    def _tell(self, documents: Iterable[Document]) -> Iterator[Filed]:
+    def _tell(self, kind: str, documents: Iterable[Document]) -> Iterator[Filed]:
+        told = self._told[kind]
         for document in documents:
-            told, _ = self._told.get(key := (document.kind, document.id), (None, ""))
-            if told is not document and told != document:
-                self._told[key] = document, (text := document.model_dump_json())
-                yield *key, text
+            known = told.get(document.id)
+            if known is None or (known[0] is not document and known[0] != document):
+                told[document.id] = document, (text := document.model_dump_json())
+                yield kind, document.id, text
 
-    def _all(self) -> Iterator[Document]:
-        yield from self._catalogue.all(Tournament)
-        for each in self._catalogue.all(Round):
-            if self._vantage.round(each.id):  # Its times would tell of the present.
-                state = self._vantage.round_state(each)
-                yield Round(id=each.id, tournament=each.tournament, number=each.number, state=state)
-        players = set[int]()
-        for pairing in self._catalogue.all(Pairing):
-            yield from self._with_players(pairing, players)
-
-    def _with_players(self, pairing: Pairing, done: set[int] | None = None) -> Iterator[Document]:
-        """The players in `done` are left out, and the others added to it."""
-        game = pairing.game if pairing.game and self._has_begun(pairing.board, pairing.game) else None
-        if not (game or (pairing.round and self._vantage.round(pairing.round))):
-            return
-        white, black = self._seat(pairing.white), self._seat(pairing.black)
-        is_plain = white is pairing.white and black is pairing.black and game == pairing.game and not pairing.late
-        changes = {"white": white, "black": black, "game": game, "late": False}
-        yield pairing if is_plain else pairing.model_copy(update=changes)
-        done = set() if done is None else done
-        for player in self._vantage.sheets.players(pairing):
-            if player.id not in done:
-                done.add(player.id)
-                yield _as_named(player)
-
-    def _seat(self, seat: Seat | None) -> Seat | None:
-        player = seat and self._catalogue.get(Player, seat.player)
-        return Seat(player=player.id) if player and is_hidden(player) else seat
+    def _seating(
+        self, pairings: list[Pairing], players: list[Player], rounds: Container[int | None]
+    ) -> tuple[list[Pairing], list[Player]]:
+        """The pairings that are in those rounds or have begun, and their players. Most need no change, nor a copy."""
+        hidden, shown, seated = {each.id for each in players if is_hidden(each)}, list[Pairing](), set[int]()
+        for pairing in pairings:
+            has_begun = pairing.game and self._has_begun(pairing.board, pairing.game)
+            if not (has_begun or pairing.round in rounds):
+                continue
+            changes: dict[str, object] = {"late": False} if pairing.late else {}
+            if pairing.game and not has_begun:
+                changes["game"] = None
+            for side, seat in (("white", pairing.white), ("black", pairing.black)):
+                if seat:
+                    seated.add(seat.player)
+                    if seat.rating and seat.player in hidden:
+                        changes[side] = Seat(player=seat.player)
+            shown.append(pairing.model_copy(update=changes) if changes else pairing)
+        return shown, [_as_named(each) for each in players if each.id in seated]
 
 
 def _as_named(player: Player) -> Player:

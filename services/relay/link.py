@@ -41,7 +41,7 @@ class Greeting(Frozen):
     """Differs for each process."""
     hops: int = 0
     """How many public broadcasters they have passed."""
-    now: float = Field(0.0, allow_inf_nan=False)
+    now: float = Field(default=0.0, allow_inf_nan=False)
     """By the hall's clock."""
 
 
