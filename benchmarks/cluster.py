@@ -21,6 +21,9 @@ import httpx
 from rig import BOARDCAST, PATIENCE, free_port, wait_for
 from servers import RedisServer
 
+START_PATIENCE = 3 * PATIENCE
+"""A dozen processes may be starting at once."""
+
 
 class Role:
     """One `boardcast` command. It keeps its port when it is started again."""
@@ -86,7 +89,11 @@ class Role:
 
     def wait(self) -> None:
         """Until it is healthy."""
-        wait_for(lambda: self.is_healthy() or time.sleep(0.2), f"the {self.command} to be healthy")
+        deadline = time.monotonic() + START_PATIENCE
+        while not self.is_healthy():
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"the {self.command} is not healthy:\n{self.output}")
+            time.sleep(0.2)
 
     def _listen(self, child: subprocess.Popen[str]) -> None:
         assert child.stdout

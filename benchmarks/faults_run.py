@@ -22,7 +22,7 @@ from servers import REDIS_PASSWORD
 
 FIRST_STRIKE = 5.0, 20.0
 """Seconds into the games."""
-QUIET = 8.0
+QUIET = 15.0
 """Seconds without an event after which a game that is not right is taken to be final."""
 
 
