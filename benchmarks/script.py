@@ -13,6 +13,7 @@ from pathlib import Path
 import chess
 from boardcast.broadcast.documents import Document, Pairing, Player, Round, Seat, Tournament
 from boardcast.broadcast.messages import CameraState
+from boardcast.broadcast.reports import FeedKind
 from boardcast.game.events import Event, GameStarted, MovePlayed, Settled, StatusChanged, Update
 from boardcast.game.record import Ply, Record
 from boardcast.models.moves.calls import ANSWERED, Advise
@@ -80,7 +81,8 @@ def _moves(plies: list[Ply], first: int, end: int) -> Iterator[Event]:
 class TimedFeed:
     """Stands in for a camera and its tracker. It gives the opening at once, and the rest from `start_at` on."""
 
-    kind, name = "camera", "script"
+    kind: FeedKind = "camera"
+    name = "script"
 
     def __init__(self, script: Script, board: int) -> None:
         self._script, self._board = script, board
@@ -162,8 +164,7 @@ def fill_archive(data: Path, games: int, boards: int) -> None:
         documents.append(Round(id=game, tournament=event + 1, number=number + 1, state="closed", started=1, closed=2))
         for board in range(1, boards + 1):
             white, black = (Seat(player=n) for n in chance.sample(range(1, ARCHIVED_PLAYERS + 1), 2))
-            place = {"round": game, "board": board, "game": game}
-            documents.append(Pairing(id=game * boards + board, white=white, black=black, **place))
+            documents.append(Pairing(id=len(documents), round=game, board=board, game=game, white=white, black=black))
     with closing(Store(data)) as store:
         store.append(0, 1, Update(events))
         copies = [(board, game, len(events), time.time() - 86400) for game in rounds for board in range(1, boards + 1)]

@@ -146,7 +146,8 @@ def main() -> None:
     parser.add_argument("--plies", type=int, default=8, help="to play on each board, one every 4 s")
     parser.add_argument("--tls", action="store_true", help="the baseline stays without it")
     options = parser.parse_args()
-    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     gc.disable()  # The crowd's pauses would count as the server's.
     script = Script(options.boards, options.boards / 4, to_play=options.plies)
     paths = [f"/ws?form={options.form}&board={n % script.boards + 1}" for n in range(options.viewers)]

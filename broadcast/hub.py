@@ -68,7 +68,7 @@ class Hub:
         self._told: dict[int, tuple[int, DatedRecord | None]] = {}
         """Each board's number of events and its game, as viewers have them."""
         self._states: dict[int, dict[tuple[bool, bool], BoardState]] = {}
-        self._parts: dict[int, dict[tuple[Form, bool], bytes]] = {}
+        self._parts: dict[int, dict[tuple[str, bool], bytes]] = {}
         """Each board's share of a snapshot, kept until the board changes: a whole audience may reconnect at once."""
 
     def boards(self, *, advised: bool = True, lean: bool = False) -> tuple[BoardState, ...]:

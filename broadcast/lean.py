@@ -141,5 +141,5 @@ def schema_of(form: Form) -> dict[str, Any]:
         "lean": [*common, *events, AdviceMessage],
         "wall": [*common, TileMessage, EvaluationMessage],
     }[form]
-    union: Any = reduce(or_, kinds)
-    return TypeAdapter(Annotated[union, Field(discriminator="type")]).json_schema(mode="serialization")
+    annotated: Any = Annotated
+    return TypeAdapter(annotated[reduce(or_, kinds), Field(discriminator="type")]).json_schema(mode="serialization")

@@ -12,8 +12,8 @@ from ..game.record import Record
 from .archive import DatedRecord
 from .catalogue import Catalogue
 from .documents import Pairing, Player, Round, Seat, Tournament
-from .messages import Person, Sheet, Standing
-from .standing import Heading, standing_of, tags_of
+from .messages import Person, Sheet
+from .standing import Heading, tags_of
 
 MAX_HEADINGS = 4000
 """Kept in memory: every board's game, for both audiences, twice over."""
@@ -97,9 +97,6 @@ class Sheets:
 
     def pgn(self, board: int, game: DatedRecord) -> str:
         return to_pgn(game.record, self.tags(board, game))
-
-    def standing(self, board: int, game: DatedRecord, delay: float) -> Standing:
-        return standing_of(board, game, self.heading(board, game, delay))
 
     def _heading(self, pairing: Pairing | None, started: float, delay: float) -> Heading:
         """The id follows the pairing through changes of name and board, which is how Lichess knows the game again."""
