@@ -159,7 +159,7 @@ def _latest_move(viewer: Witness, table: Table, begins: float) -> float:
             record = state.get("record") or state
             if state.get("board") == table.board and record.get("game", 0) > table.earlier_games:
                 count = record.get("index", 0) + len(record.get("plies", ())) + ("ply" in record)
-                heard = dict.fromkeys(range(count), message["heard"]) | heard
+                heard = dict.fromkeys(range(count), float(message["heard"])) | heard
     return max((heard[n] - begins - at for n, at in enumerate(table.playback.clip.clear) if n in heard), default=0.0)
 
 

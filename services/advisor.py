@@ -8,7 +8,7 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple, Self, TypeVar
+from typing import TypeVar
 
 import chess
 from cachetools import LRUCache
@@ -20,17 +20,16 @@ from ..broadcast.routes.advice import Busy
 from ..game.advice import Advice, Answer, Evaluation, Scale
 from ..game.errors import BoardcastError
 from ..game.record import Record
-from ..models.moves.calls import Advise, Call, CounselFailed, Evaluate, Position, Suggest, content_of
+from ..models.moves.calls import Call, CounselFailed, Evaluate, Position, Suggest, content_of
 from ..models.moves.panel import Panel, Unanswered
+from .docket import Case, Docket, Known
 
-MAX_ADVICE, MAX_EVALUATIONS = 25_000, 50_000
-"""Kept in memory: advice for 25 moves a second to wait out a delay of 15 minutes, and the graphs of some 500 games."""
+MAX_EVALUATIONS = 50_000
+"""Kept in memory: the graphs of some 500 games."""
 MAX_QUESTIONS, MAX_UNEVALUATED = 16, 2000
 QUESTION_SECONDS = 60.0
 LIVE_TURNS = 8
 """After so many turns running for live boards a question has one, so that a busy hall cannot starve questions."""
-BOARDS_AT_ONCE = 20
-"""How many are looked at before the event loop may do something else."""
 REST_SECONDS = 3.0
 """For a counsel that did not answer, so that its position goes to another."""
 ROLL_CALL_SECONDS = 0.5
@@ -41,77 +40,26 @@ Job = Callable[[str], Awaitable[None]]
 log = logging.getLogger(__name__)
 
 
-class Case(NamedTuple):
-    """What advice depends on."""
-
-    origin: str
-    moves: str
-    chess960: bool
-    white: int | None
-    black: int | None
-    scale: Scale
-
-    @classmethod
-    def of(cls, record: Record, sheet: Sheet, scale: Scale | None = None) -> Self:
-        position = Position.of(record)
-        white, black = (person and person.rating for person in (sheet.white, sheet.black))
-        if scale and scale != sheet.rating_scale:  # The players' ratings mean nothing on the other scale.
-            white = black = None
-        return cls(position.origin, position.moves, position.chess960, white, black, scale or sheet.rating_scale)
-
-    def call(self, quick: Advice | None) -> Advise:
-        position = Position(origin=self.origin, moves=self.moves, chess960=self.chess960)
-        return Advise(position=position, white=self.white, black=self.black, scale=self.scale, quick=quick)
-
-
-class Known(NamedTuple):
-    packed: bytes
-    """A fiftieth of the size of the objects. Empty if the advice could not be had."""
-    is_deep: bool
-
-    def advice(self) -> Advice | None:
-        return Advice.model_validate_json(zlib.decompress(self.packed)) if self.packed else None
-
-
-class Seat(NamedTuple):
-    """A board as one audience has it."""
-
-    audience: Audience
-    board: int
-
-
 class Advisor:
-    """Works, in this order, on: suggestions for live boards, their lines and evaluations, questions, and graphs.
-
-    Boards queue, not positions. So a position that has been left behind is never worked on, a busy board cannot starve
-    the others, and a move costs the same however many boards there are.
-    """
+    """Works, in this order, on: suggestions for live boards, their lines and evaluations, questions, and graphs."""
 
     def __init__(self, panel: Panel | None, audiences: Sequence[Audience]) -> None:
         """With no panel there is no advice."""
         self._panel = panel
-        self._known: LRUCache[Case, Known] = LRUCache(MAX_ADVICE)
         self._evaluations: LRUCache[str, Evaluation | None] = LRUCache(MAX_EVALUATIONS)
-        self._changed = OrderedDict[Seat, None]()
-        self._all_changed = set(audiences)
-        self._lacking = OrderedDict[Seat, Case](), OrderedDict[Seat, Case]()
-        """Those with no advice, and those with the quick part."""
-        self._shown: dict[Seat, Known] = {}
-        self._in_hand: dict[Case, set[Seat]] = {}
-        """What is being worked on, and who waits for it."""
         self._questions = OrderedDict[asyncio.Future[str | None], asyncio.Event]()
         self._unevaluated: dict[str, bool] = {}
         """FENs, each with whether it is of Chess960."""
         self._busy, self._silent = set[str](), set[str]()
         self._live_turns = 0
         self._work_to_do = asyncio.Event()
-        for audience in audiences if panel else ():
-            audience.hub.wants_advice = partial(self._notice, audience)
+        self._docket = Docket(audiences if panel else (), self._work_to_do.set)
+        self._known = self._docket.known
 
     @property
     def backlog(self) -> int:
         """How many live boards, counted for each audience, wait for some of their advice."""
-        return sum(map(len, self._lacking))
+        return len(self._docket)
 
     def close(self) -> None:
         if self._panel:
@@ -124,7 +72,7 @@ class Advisor:
         async with asyncio.TaskGroup() as jobs:
             while True:
                 self._work_to_do.clear()
-                await self._look_at_changes()
+                await self._docket.look_at_changes()
                 members = self._panel.members()
                 self._silent.intersection_update(members)
                 while self._questions and not members:
@@ -164,60 +112,14 @@ class Advisor:
                 self._work_to_do.set()
         return [self._evaluations.get(fen) for fen in fens]
 
-    def _notice(self, audience: Audience, board: int | None = None) -> None:
-        if board is None:
-            self._all_changed.add(audience)
-        else:
-            self._changed[Seat(audience, board)] = None
-        self._work_to_do.set()
-
-    async def _look_at_changes(self) -> None:
-        while self._all_changed:
-            audience = self._all_changed.pop()
-            self._changed.update((Seat(audience, board), None) for board in audience.hub.shown)
-        for count in range(1, len(self._changed) + 1):
-            self._look_at(self._changed.popitem(last=False)[0])
-            if count % BOARDS_AT_ONCE == 0:
-                await asyncio.sleep(0)
-
-    def _look_at(self, seat: Seat) -> None:
-        """Hands out what is known, and queues the board for what is lacking. One that is queued keeps its place."""
-        (audience, board), wanted = seat, None
-        if (shown := audience.hub.shown.get(board)) and shown.game:
-            case = Case.of(shown.game.record, audience.sheets.sheet_of(board, shown.game))
-            known = self._known.get(case)
-            if known and (shown.advice is None or self._shown.get(seat) is not known) and (advice := known.advice()):
-                self._shown[seat] = known
-                audience.hub.show_advice(board, advice)
-            if not (known and known.is_deep):
-                wanted = self._lacking[known is not None]
-                wanted[seat] = case
-        for queue in self._lacking:
-            if queue is not wanted:
-                queue.pop(seat, None)
-
     def _next_job(self) -> Job | None:
-        if not (self._questions and self._live_turns >= LIVE_TURNS) and (job := self._for_live_boards()):
+        if not (self._questions and self._live_turns >= LIVE_TURNS) and (case := self._docket.take()):
             self._live_turns += 1
-            return job
+            return partial(self._improve_live, case)
         if self._questions:
             self._live_turns = 0
             return partial(_give_way, *self._questions.popitem(last=False))
         return partial(self._evaluate, *self._unevaluated.popitem()) if self._unevaluated else None
-
-    def _for_live_boards(self) -> Job | None:
-        for is_begun, queue in enumerate(self._lacking):
-            while queue:
-                seat, case = queue.popitem(last=False)
-                known = self._known.get(case)
-                if case in self._in_hand:
-                    self._in_hand[case].add(seat)
-                elif known and (known.is_deep or not is_begun):  # It has been worked on for another meanwhile.
-                    self._notice(*seat)
-                else:
-                    self._in_hand[case] = {seat}
-                    return partial(self._improve_live, case)
-        return None
 
     async def _do(self, job: Job, member: str) -> None:
         with suppress(Unanswered):
@@ -232,8 +134,7 @@ class Advisor:
         try:
             await self._improve(case, member)
         finally:
-            for seat in self._in_hand.pop(case):
-                self._notice(*seat)
+            self._docket.give_back(case)
 
     async def _improve(self, case: Case, member: str) -> None:
         """One step: from nothing to suggestions, or from those to all the advice."""

@@ -1,7 +1,7 @@
 import time
 
 import pytest
-from boardcast.services.advisor import Advisor
+from boardcast.services.docket import Docket
 
 from tests.support.hall import hall
 
@@ -9,7 +9,7 @@ from tests.support.hall import hall
 @pytest.fixture
 def unadvised(monkeypatch):
     """Live boards get no advice, which would cost more than all else that a test does."""
-    monkeypatch.setattr(Advisor, "_look_at", lambda *_: None)
+    monkeypatch.setattr(Docket, "_look_at", lambda *_: None)
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from boardcast.game.events import GameStarted, MovePlayed
 from boardcast.game.record import Record
 from boardcast.models.moves.calls import ANSWERED, CALL
 from boardcast.services import advisor as advising
-from boardcast.services.advisor import Advisor, Case
+from boardcast.services.advisor import Advisor
+from boardcast.services.docket import Case
 from boardcast.services.files import DatabaseFiles
 from boardcast.services.roles import crew
 from boardcast.services.roles.advising import ADVISOR, RemotePanel, advise
