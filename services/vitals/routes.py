@@ -12,10 +12,10 @@ from starlette.websockets import WebSocketClose
 
 from ...broadcast.access import Access, TooManyAttempts
 from ...game.errors import BoardcastError
+from ..listener import MIN_TOKEN_LENGTH
 from .signs import Vitals
 
 TOKEN_VARIABLE = "BOARDCAST_METRICS_TOKEN"
-MIN_TOKEN_LENGTH = 16
 HEALTH, METRICS = "/healthz", "/metrics"
 
 
