@@ -14,6 +14,9 @@ from faults_checks import Witness
 from faults_hall import Hall, Table
 from rig import wait_for
 
+HELD = 4.0
+"""Seconds: longer than a ply, and shorter than a lease."""
+
 
 @dataclass
 class Strike:
@@ -84,13 +87,21 @@ def stop(command: str, strike: Strike) -> None:
 
 
 def stop_worker(strike: Strike) -> None:
-    """The store is held for a moment as it wakes, so that it speaks under its old lease before it hears of the end."""
+    """The store is held before, so that the worker falls asleep with a move unacknowledged, and again as it wakes, so
+    that it repeats that move under its old lease before it hears of the end."""
     worker, store = strike.victim("worker"), strike.hall.store
-    strike.time_handover(worker, worker.stop)
+
+    def stop_unacknowledged() -> None:
+        worker.stop()
+        store.resume()
+
+    store.stop()
+    time.sleep(HELD)
+    strike.time_handover(worker, stop_unacknowledged)
     strike.last(1, 4)
     store.stop()
     worker.resume()
-    strike.last(2, 3)
+    time.sleep(HELD)
     store.resume()
 
 
@@ -103,10 +114,18 @@ def kill_all_workers(strike: Strike) -> None:
 
 
 def flush_redis(strike: Strike) -> None:
-    """Many times, so that some wipe finds letters on their way."""
-    for _ in range(100):
-        strike.hall.cluster.redis.wipe()
-        strike.last(0, 0.1)
+    """Letters are taken within a millisecond. So that some are lost, each kind of role is held before a wipe."""
+    cluster, commands = strike.hall.cluster, ["store", "ingest", "worker", "advisor", "broadcast"]
+    strike.rng.shuffle(commands)
+    for command in commands:
+        held = [role for role in cluster.all(command) if role is not strike.hall.public]
+        for role in held:
+            role.stop()
+        strike.last(*((0.2, 0.4) if command == "ingest" else (2, 3)))  # Longer, and an ingest would miss a move.
+        cluster.redis.wipe()
+        for role in held:
+            role.resume()
+        strike.last(0.5, 1.5)
 
 
 def restart_redis(strike: Strike) -> None:
