@@ -113,12 +113,9 @@ class Watcher:
     ) -> Sighting | None:
         """A search costs as much as fifty readings, so neither a passing hand nor its shadow may set one off."""
         seen = last_place and self._follow(image, last_place)
-        if seen is None:
-            in_doubt = not (busy and time - self._last_read < PATIENCE)
-        else:
-            in_doubt = upheaval and not self._is_plainly_ours(image, seen, time)
-        if in_doubt:
-            seen = self._search(image, time) or seen
+        if seen is None or (upheaval and not self._is_plainly_ours(image, seen, time)):
+            can_wait = busy and time - self._last_read < PATIENCE
+            seen = None if can_wait else self._search(image, time) or seen
         self._lost = seen is None
         if seen and seen.squares:
             self.corners, self.problem, self._size = seen.corners, None, image.shape[1::-1]
