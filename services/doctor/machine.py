@@ -27,9 +27,9 @@ NOISE = 4
 """Grey levels, as a sensor adds them. A clean picture decodes several times as fast."""
 MEASURING = 0.5
 """Seconds for each figure."""
-READINGS = 1.3
+READINGS = 0.7
 """A second on a board with a ply every 4 s: each move is read as it is made, as it rests, and again to check."""
-UPKEEP = 0.03
+UPKEEP = 0.016
 """Of a core, for each board, besides decoding and the reader: the gate, rectifying, tracking and storing."""
 LOAD = 0.7
 """The share of the machine that may be in use before moves begin to queue."""
