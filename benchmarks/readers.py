@@ -152,7 +152,7 @@ def report_photos(entrants: Sequence[Entrant], folder: Path, every: int, weights
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path)
-    parser.add_argument("--readers", nargs="+", choices=("half", *QUICK), default=["half", "int8"])
+    parser.add_argument("--readers", nargs="+", choices=("half", *QUICK), default=["half", *QUICK])
     parser.add_argument("--photos", type=Path, help="labelled photos to compare them on as well")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="read every Nth photo only")
     parser.add_argument("--weights", type=Path, metavar="DIR")

@@ -121,8 +121,6 @@ def _has_quick(full: Path, precision: str) -> bool:
 
 
 def _how_to_make(full: Path, precision: str) -> str:
-    if full.parent == WEIGHTS:
-        return f"no {precision} reader ships: run boardcast train {precision}, and give its folder to --weights"
     return f"{full} has no {precision} form of its own: run boardcast train {precision} --out {full.parent}"
 
 

@@ -8,9 +8,9 @@ from servers import RedisServer
 
 
 def test_every_precision_writes_the_game_that_full_precision_does(shared_data):
-    entrants = readers.enter(["half", "int8"], None)
+    entrants = readers.enter(["half", "int8", "distilled"], None)
     readers.follow(shared_data / "games" / "nandovm_italian", entrants, None)
-    assert [(one.same, one.exact) for one in entrants] == [(1, 1)] * 3
+    assert [(one.same, one.exact) for one in entrants] == [(1, 1)] * 4
 
 
 def test_every_view_in_redis_becomes_a_reading():
