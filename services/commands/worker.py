@@ -16,7 +16,7 @@ def worker(
     device: Annotated[
         str, typer.Option(metavar="NAME", help="auto, cpu, cuda, mps or torch-cpu. All but cpu need the extra `gpu`.")
     ] = "auto",
-    precision: Annotated[str, typer.Option(metavar="NAME", help="auto, full, half or int8.")] = "auto",
+    precision: Annotated[str, typer.Option(metavar="NAME", help="auto, full, half, int8 or distilled.")] = "auto",
     weights: Weights = None,
     host: VitalsHost = "127.0.0.1",
     port: VitalsPort = None,

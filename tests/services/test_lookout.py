@@ -50,6 +50,17 @@ def test_a_shadow_over_half_the_board_sets_off_no_search(monkeypatch):
     assert lookout.aim(Frame(shaded, 1.0)).checked
 
 
+def test_a_board_in_doubt_is_looked_for_only_once_nothing_moves(monkeypatch):
+    watcher, still, searches = Lookout().watcher, np.zeros(64, bool), []
+    assert watcher.aim(shifted(0), 0.0, still)
+    monkeypatch.setattr(Layout, "find", lambda _, __, ___, time: searches.append(time))
+    monkeypatch.setattr(type(watcher), "_is_plainly_ours", lambda *_: False)
+    dimmed = (shifted(0) * np.clip(np.linspace(-1, 2, SIZE[0]), 0.15, 1)[:, None]).astype(np.uint8)
+    assert watcher.aim(dimmed, 1.0, ~still) is None
+    assert watcher.aim(dimmed, 1.5, still)
+    assert searches == [1.5]
+
+
 def test_a_verdict_on_a_grid_since_replaced_changes_nothing():
     lookout, reader = Lookout(), Reader()
     lookout.look(Frame(shifted(0), 0.0))
