@@ -39,4 +39,3 @@ STEPS = (
     CREATE TABLE notes (board INTEGER PRIMARY KEY, footage TEXT NOT NULL, body TEXT NOT NULL);
     """,
 )
-SCHEMA_VERSION = len(STEPS)

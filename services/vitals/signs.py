@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 PREFIX = "boardcast_"
@@ -53,10 +53,6 @@ class Vitals:
     def total(self, name: str, meaning: str, read: Read, *, by: str | None = None) -> None:
         """Like `gauge`, for a count that the part keeps itself and that only grows."""
         self.registry.register(_Reading(CounterMetricFamily, PREFIX + name, meaning, read, by))
-
-    def counter(self, name: str, meaning: str) -> Counter:
-        """Any thread may `inc` it."""
-        return Counter(PREFIX + name, meaning, registry=self.registry)
 
     def histogram(self, name: str, meaning: str, buckets: Sequence[float] = SECONDS) -> Histogram:
         """Any thread may `observe` a value, or `time` a block."""

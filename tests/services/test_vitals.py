@@ -60,7 +60,7 @@ def test_a_broken_check_fails_quietly_and_a_broken_gauge_spares_the_rest():
 def test_two_servers_in_one_process_count_apart():
     first, second = Vitals("worker"), Vitals("worker")
     for vitals, count in ((first, 2), (second, 5)):
-        vitals.counter("views", "Views").inc(count)
+        vitals.total("views", "Views", lambda count=count: count)
         vitals.total("letters", "Letters", lambda count=count: {'a "kind"\n': count}, by="kind")
         vitals.histogram("reading_seconds", "Readings").observe(count)
     names = ["views_total", ("letters_total", 'a "kind"\n'), "reading_seconds_sum"]
