@@ -7,16 +7,7 @@ from typing import Annotated
 import typer
 
 from ...game.errors import BoardcastError
-from .options import Host, Port
-
-Relay = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="URL",
-        envvar="BOARDCAST_RELAY",
-        help="A public broadcaster to send the public's view to: wss://host. Its key is in BOARDCAST_RELAY_KEY.",
-    ),
-]
+from .options import Host, Port, Relay
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +46,7 @@ def broadcast(
     relay: Relay = None,
 ) -> None:
     """Serve pages and websockets: for a `store` over Redis, or with --public, for a hall behind a router."""
-    import platformdirs
-
+    from ..database import data_folder
     from ..listener import Doors
 
     def is_typed(option: str) -> bool:
@@ -69,7 +59,7 @@ def broadcast(
     for option in ("redis", "advertise") if public else ("relay",):
         if is_typed(option):
             raise BoardcastError(f"--{option} {'does not go with' if public else 'needs'} --public")
-    data = data or platformdirs.user_data_path("boardcast", appauthor=False) / ("public" if public else "broadcast")
+    data = data or data_folder(None) / ("public" if public else "broadcast")
     doors = Doors(host, port, data, certificate, key)
     if public:
         from ..relay.address import parse_relays

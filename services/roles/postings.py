@@ -112,9 +112,10 @@ class Postings:
         """A dead ingest's feed stays until another takes its place: its last views may still be being read."""
         hall, eyes = self._core.hall, self._eyes()
         for board, feed in list(self.feeds.items()):
-            feed.is_attended = False if board not in eyes else feed.is_attended
-            if board not in eyes and not self._is_awaited(feed):
-                await hall.unplug(board, self.feeds.pop(board))
+            if board not in eyes:
+                feed.is_attended = False
+                if not self._is_awaited(feed):
+                    await hall.unplug(board, self.feeds.pop(board))
         for board, (ingest, eye) in eyes.items():
             feed = self.feeds.get(board)
             if feed and eye and feed.eye and (feed.ingest, feed.eye.stint) == (ingest, eye.stint):
