@@ -19,9 +19,11 @@ from typing import Any
 import chess
 from boardcast.game.events import fold
 from boardcast.game.record import Record
+from boardcast.models.vision.choice import Vision
 from boardcast.services.follower import Follower
 from boardcast.stream.frame import Frame
 from boardcast.stream.sources import open_source
+from choosing import add_vision, vision_of
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Outcome:
     right_but_doubted: int
     wrong: int
     wrong_and_silent: int
+    readings: int
 
 
 def thinned(frames: list[Frame]) -> Iterator[Frame]:
@@ -64,10 +67,10 @@ def is_exact(records: Sequence[Record], meta: dict[str, Any]) -> bool:
     return written == [[("move", uci) for uci in meta["moves_uci"]]]
 
 
-def follow(folder: Path, thin: bool, weights: Path | None) -> Outcome:
+def follow(folder: Path, thin: bool, vision: Vision) -> Outcome:
     meta = json.loads((folder / "meta.json").read_text())
     board, truth = chess.Board(meta["start_fen"]), meta["moves_uci"]
-    follower = Follower(fen=start_of(meta), weights=weights)
+    follower = Follower(fen=start_of(meta), vision=vision)
     source = footage_of(folder)
     frames = thinned(list(source)) if thin and (folder / "frames").is_dir() else source
     records = fold([event for frame in frames for event in follower.see(frame).events] + follower.finish().events)
@@ -84,6 +87,7 @@ def follow(folder: Path, thin: bool, weights: Path | None) -> Outcome:
         right_but_doubted=sum(bool(plies[index].doubt) for index in right),
         wrong=len(plies) - len(right),
         wrong_and_silent=sum(not ply.doubt for index, ply in enumerate(plies) if index not in right),
+        readings=follower.readings,
     )
 
 
@@ -92,7 +96,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--thin", action="store_true", help="remove every third still")
     parser.add_argument("--only", nargs="+", help="the names of the games to follow")
-    parser.add_argument("--weights", type=Path, help="a folder with another reader.onnx or finder.onnx")
+    add_vision(parser)
     parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
     arguments = parser.parse_args()
     folders = [meta.parent for meta in sorted(arguments.folder.glob("*/meta.json"))]
@@ -100,7 +104,7 @@ def main() -> None:
         sys.exit(f"{arguments.folder}: no such games in it")
     outcomes: list[Outcome] = []
     with ProcessPoolExecutor(arguments.jobs) as pool:
-        for one in pool.map(partial(follow, thin=arguments.thin, weights=arguments.weights), folders):
+        for one in pool.map(partial(follow, thin=arguments.thin, vision=vision_of(arguments)), folders):
             outcomes.append(one)
             verdict = "exact" if one.exact else f"{one.wrong} wrong, {one.wrong_and_silent} of them not doubted"
             print(f"{one.name:20} {one.right:3} of {one.plies:3} plies, {one.right_but_doubted:2} doubted: {verdict}")

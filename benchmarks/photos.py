@@ -19,6 +19,7 @@ from boardcast.game.errors import BoardcastError
 from boardcast.game.reading import CLASSES, ORIENTATIONS, Cells, Floats, cells_of
 from boardcast.models.vision.photo import PhotoReader
 from boardcast.stream.stills import load_image
+from choosing import add_vision, vision_of
 
 UNREAD = len(CLASSES)
 SIDES = np.array([0, *[1] * 6, *[2] * 6, 3])
@@ -110,13 +111,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="read every Nth photo only")
-    parser.add_argument("--weights", type=Path, metavar="DIR")
+    add_vision(parser)
     arguments = parser.parse_args()
     try:
         photos = list(labelled(arguments.folders))[:: max(1, arguments.every)]
         if not photos:
             raise BoardcastError("no labels.jsonl with a placement in those folders")
-        reader = PhotoReader(arguments.weights)
+        reader = PhotoReader(vision_of(arguments))
         results = [score(reader, *photo) for photo in photos]
     except BoardcastError as error:
         sys.exit(str(error))

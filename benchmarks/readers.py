@@ -19,6 +19,7 @@ import torch
 from boardcast.game.errors import BoardcastError
 from boardcast.game.events import Event, fold
 from boardcast.game.record import Record
+from boardcast.models.vision.choice import Vision
 from boardcast.models.vision.geometry import Image
 from boardcast.models.vision.layout import Layout
 from boardcast.models.vision.photo import PhotoReader
@@ -89,10 +90,10 @@ class Entrant:
         self.changed += int((self.read(view).probabilities.argmax(1) != exact.probabilities.argmax(1)).sum())
 
 
-def enter(precisions: Sequence[str], weights: Path | None) -> list[Entrant]:
+def enter(precisions: Sequence[str], vision: Vision) -> list[Entrant]:
     """Full precision comes first."""
     others = [
-        Entrant(open_reader(weights, precision=one), HalfProducts() if one == "half" and not gpus() else None)
+        Entrant(open_reader(vision.own.reader, precision=one), HalfProducts() if one == "half" and not gpus() else None)
         for one in precisions
     ]
 
@@ -100,7 +101,7 @@ def enter(precisions: Sequence[str], weights: Path | None) -> list[Entrant]:
         for other in others:
             other.compare(view, exact)
 
-    return [Entrant(open_reader(weights, device="cpu", precision="full"), sample=sample), *others]
+    return [Entrant(open_reader(vision.own.reader, device="cpu", precision="full"), sample=sample), *others]
 
 
 def gist(records: Sequence[Record]) -> list[object]:
@@ -108,12 +109,12 @@ def gist(records: Sequence[Record]) -> list[object]:
     return [(one.start_fen, [(ply.kind, ply.uci, ply.fen) for ply in one.plies], one.result) for one in kept]
 
 
-def follow(folder: Path, entrants: Sequence[Entrant], weights: Path | None) -> None:
+def follow(folder: Path, entrants: Sequence[Entrant], vision: Vision) -> None:
     meta = json.loads((folder / "meta.json").read_text())
     real, events = "moves_uci" in meta, [list[Event]() for _ in entrants]
-    followers = [Follower(fen=start_of(meta) if real else None, weights=weights) for _ in entrants]
+    followers = [Follower(fen=start_of(meta) if real else None, vision=vision) for _ in entrants]
     for follower, entrant in zip(followers, entrants, strict=True):
-        follower.watch(Layout(weights, reader=entrant), 0)
+        follower.watch(Layout(vision, reader=entrant), 0)
     for frame in footage_of(folder):
         for follower, log in zip(followers, events, strict=True):
             log += follower.see(frame).events
@@ -138,9 +139,9 @@ def report_games(entrants: Sequence[Entrant], games: int) -> None:
             print(f"    its largest value was {one.emulation.largest:.0f}; half precision holds 65,504")
 
 
-def report_photos(entrants: Sequence[Entrant], folder: Path, every: int, weights: Path | None) -> None:
+def report_photos(entrants: Sequence[Entrant], folder: Path, every: int, vision: Vision) -> None:
     labelled, entrants[0].sample = list(photos.labelled([folder]))[::every], None
-    readers = [PhotoReader(weights, reader=one) for one in entrants]
+    readers = [PhotoReader(vision, reader=one) for one in entrants]
     results = [[photos.score(reader, *photo) for photo in labelled] for reader in readers]
     print(f"{f'{len(labelled)} photos':42}{'Same position':>14}{'Exact':>7}{'Squares wrong':>15}")
     for entrant, ours in zip(entrants, results, strict=True):
@@ -161,14 +162,15 @@ def main() -> None:
     if not (games or arguments.photos):
         sys.exit("no games or photos in those folders")
     torch.set_num_threads(1)
+    vision = Vision("grid", "grid", arguments.weights)
     try:
-        entrants = enter(arguments.readers, arguments.weights)
+        entrants = enter(arguments.readers, vision)
         for game in games:
-            follow(game, entrants, arguments.weights)
+            follow(game, entrants, vision)
         if games:
             report_games(entrants, len(games))
         if arguments.photos:
-            report_photos(entrants, arguments.photos, max(1, arguments.every), arguments.weights)
+            report_photos(entrants, arguments.photos, max(1, arguments.every), vision)
     except BoardcastError as error:
         sys.exit(str(error))
     sys.exit(any(one.same < len(games) for one in entrants))

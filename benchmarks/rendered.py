@@ -17,10 +17,12 @@ from boardcast.models.training.film.frames import frames
 from boardcast.models.training.film.plots import random_plot
 from boardcast.models.training.film.truth import TrueGame
 from boardcast.models.training.film.video import write_video
+from boardcast.models.vision.choice import Vision
 from boardcast.services.follower import Follower
 from boardcast.services.habits import informed_tracker
 from boardcast.services.threads import leave_cores_to_boards
 from boardcast.stream.video import VideoFile
+from choosing import add_vision, vision_of
 from scoring import MOVES, Score, draw_game, load_games, report, score
 from split import readings_apart
 
@@ -60,15 +62,15 @@ def render(folder: Path, seed: int, games: list[list[str]]) -> None:
     print(f"{folder.name}: rendered in {time.process_time() - began:.0f} s of CPU", file=sys.stderr)
 
 
-def follow(folder: Path, weights: Path | None, late: float | None) -> Score:
+def follow(folder: Path, vision: Vision, late: float | None) -> Score:
     meta, video = Meta.model_validate_json((folder / "meta.json").read_text()), VideoFile(folder / "video.mp4")
     if late is None:
-        follower = Follower(weights=weights)
+        follower = Follower(vision=vision)
         updates = [*map(follower.see, video), follower.finish()]
         count = follower.readings
     else:
         tracker = informed_tracker()
-        updates = [*map(tracker.see, readings_apart(video, late, weights)), tracker.finish(video.duration)]
+        updates = [*map(tracker.see, readings_apart(video, late, vision)), tracker.finish(video.duration)]
         count = len(updates) - 1
     found = score(folder.name, meta.events, meta.games, fold(event for update in updates for event in update.events))
     print(f"{folder.name}: {found.fault or 'exact'} ({count} readings)", file=sys.stderr)
@@ -82,7 +84,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--game", type=int, nargs="+", help="only these games")
     parser.add_argument("--moves", type=Path, default=MOVES, help="a game of SAN moves on each line")
-    parser.add_argument("--weights", type=Path, help="a folder with another reader.onnx or finder.onnx")
+    add_vision(parser)
     parser.add_argument("--split", type=float, metavar="SECONDS", help="as the roles do, with verdicts so late")
     parser.add_argument("--render-only", action="store_true")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes follow the videos")
@@ -95,7 +97,7 @@ def main() -> None:
             render(folders[-1], arguments.seed * GAMES_A_SEED + number, load_games(arguments.moves, LENGTHS))
     if not arguments.render_only:
         with ProcessPoolExecutor(arguments.jobs) as pool:
-            print(report(list(pool.map(partial(follow, weights=arguments.weights, late=arguments.split), folders))))
+            print(report(list(pool.map(partial(follow, vision=vision_of(arguments), late=arguments.split), folders))))
 
 
 if __name__ == "__main__":

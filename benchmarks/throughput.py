@@ -22,6 +22,7 @@ from unittest.mock import patch
 from boardcast.game.errors import BoardcastError
 from boardcast.game.events import Update
 from boardcast.game.reading import Reading
+from boardcast.models.vision.choice import Vision
 from boardcast.models.vision.geometry import Image
 from boardcast.models.vision.reader import BoardReader, Reader, Squares, open_reader
 from boardcast.models.vision.shot import Shot
@@ -164,8 +165,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=10, help="to time each reader for, if the views last")
     arguments = parser.parse_args()
     load = Load(demo_shots(), arguments.boards, max(0, arguments.seconds))
-    baseline = partial(open_reader, arguments.weights, device="cpu", precision="full")
-    chosen = partial(open_reader, arguments.weights, device=arguments.device, precision=arguments.precision)
+    full = Vision(weights=arguments.weights).own.reader
+    baseline = partial(open_reader, full, device="cpu", precision="full")
+    chosen = partial(open_reader, full, device=arguments.device, precision=arguments.precision)
     size = sum(map(len, load.shots)) // len(load.shots) // 1000
     print(
         f"Workers: {arguments.workers}, of {load.boards} boards each; {size} kB a view; target on a GPU: {GPU_TARGET}"

@@ -20,13 +20,3 @@ def open_network(path: Path) -> onnxruntime.InferenceSession:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise BoardcastError(f"{path}: not an ONNX network") from error
-
-
-def own_weights(folder: Path | None) -> tuple[Path | None, Path | None]:
-    """A user's reader and finder from a folder; None for either that is to be the shipped one."""
-    if folder is None:
-        return None, None
-    reader, finder = (path if path.is_file() else None for path in (folder / "reader.onnx", folder / "finder.onnx"))
-    if not (reader or finder):
-        raise BoardcastError(f"{folder}: not a folder with reader.onnx or finder.onnx in it")
-    return reader, finder

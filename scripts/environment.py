@@ -18,8 +18,8 @@ ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
-TORCH = "torch==2.13.0"
-"""The release that is tested. pip takes its small CPU build wherever one of pip's sources offers it."""
+TORCH = ("torch==2.14.1", "torchvision==0.29.1")
+"""The releases that are tested. Ultralytics needs torchvision, which must be of the same build as torch."""
 INSTALL = ["install", "--quiet", "--disable-pip-version-check"]
 
 
@@ -45,8 +45,8 @@ def install(*extras: str, compiled: bool = True) -> None:
     say(f"Installing Boardcast into {VENV} ...")
     _create()
     pip = [PYTHON, "-m", "pip", *INSTALL, *([] if compiled else ["--no-compile"])]
-    if "train" in extras and not any(VENV.glob("[Ll]ib/**/site-packages/torch")) and not succeeds(*pip, TORCH):
-        say(f"There is no {TORCH} for this machine: taking the newest instead.")
+    if "train" in extras and not any(VENV.glob("[Ll]ib/**/site-packages/torch")) and not succeeds(*pip, *TORCH):
+        say(f"There is no {TORCH[0]} for this machine: taking the newest instead.")
     target = f"{ROOT}[{','.join(extras)}]" if extras else ROOT
     require(*pip, "--editable", target, failure="pip could not install Boardcast: its message is above")
     for stamp in stamps:

@@ -21,7 +21,7 @@ if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with ThreadPoolExecutor(1) as meanwhile:
         debian = meanwhile.submit(provide_from_debian)
-        install("dev", "train", compiled=False)
+        install("dev", "train", "detectors", compiled=False)
         debian.result()
     provide_the_rest()
     os.chdir(ROOT)

@@ -8,6 +8,7 @@ from ..game.errors import BoardcastError
 from ..game.pgn import to_pgn
 from ..game.record import Ply, Record
 from ..models.vision import photo
+from ..models.vision.choice import Vision
 from ..models.vision.geometry import Image
 from ..models.vision.photo import PhotoReading
 from ..stream.camera import Camera
@@ -40,12 +41,19 @@ class Incomplete(BoardcastError):
         self.games = games
 
 
-def record(source: str | Path | int, *, fen: str | None = None, weights: str | Path | None = None) -> list[Record]:
+def record(
+    source: str | Path | int,
+    *,
+    fen: str | None = None,
+    weights: str | Path | None = None,
+    finder: str | None = None,
+    reader: str | None = None,
+) -> list[Record]:
     """The games in a video file or a folder of stills, or before a camera until Ctrl-C.
 
     Raises BoardcastError if the source cannot be used or shows no game, and Incomplete if only part could be read.
     """
-    recording = Recording(source, fen=fen, weights=weights)
+    recording = Recording(source, fen=fen, vision=Vision.checked(finder, reader, weights))
     try:
         for _ in recording:
             pass
@@ -59,15 +67,30 @@ def record(source: str | Path | int, *, fen: str | None = None, weights: str | P
     return recording.games
 
 
-def follow(source: str | Path | int, *, fen: str | None = None, weights: str | Path | None = None) -> Iterator[Record]:
+def follow(
+    source: str | Path | int,
+    *,
+    fen: str | None = None,
+    weights: str | Path | None = None,
+    finder: str | None = None,
+    reader: str | None = None,
+) -> Iterator[Record]:
     """A game each time that it changes: a move, a revision, a doubt, a result. A bad source is a BoardcastError."""
-    recording = Recording(source, fen=fen, weights=weights)
+    recording = Recording(source, fen=fen, vision=Vision.checked(finder, reader, weights))
     for update in recording:
         for game in dict.fromkeys(event.game for event in update.events):
             yield recording.records[game]
 
 
-def read_photo(source: str | Path | Image, *, weights: str | Path | None = None) -> PhotoReading:
+def read_photo(
+    source: str | Path | Image,
+    *,
+    weights: str | Path | None = None,
+    finder: str | None = None,
+    reader: str | None = None,
+) -> PhotoReading:
     """The position in a photo: a file, or a BGR array as OpenCV gives. Raises BoardcastError if it shows no board."""
     image = load_image(source) if isinstance(source, str | Path) else source
-    return photo.read_photo(image) if weights is None else photo.PhotoReader(Path(weights)).read(image)
+    if weights is None and finder is None and reader is None:
+        return photo.read_photo(image)
+    return photo.PhotoReader(Vision.checked(finder, reader, weights, for_photos=True)).read(image)

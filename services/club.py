@@ -18,6 +18,7 @@ from ..models.training.club.align import Match, align
 from ..models.training.club.lessons import Example
 from ..models.training.club.truth import Position, read_meta, read_pgn, tracked
 from ..models.training.scenes import UNKNOWN
+from ..models.vision.choice import USUAL, Vision
 from ..models.vision.geometry import rectify
 from ..stream.source import Footage
 from ..stream.stills import Stills, is_picture
@@ -82,11 +83,11 @@ def find_games(folder: Path) -> list[ClubGame]:
     ]
 
 
-def examples_of(game: ClubGame, weights: Path | None = None) -> list[Example]:
+def examples_of(game: ClubGame, vision: Vision = USUAL) -> list[Example]:
     """The clearest picture of each position, in order."""
     tracker = None if game.positions else Tracker()
     kept, events, stride = list[tuple[Reading, bytes]](), list[Event](), 1
-    for count, (reading, view) in enumerate(_looks(game.footage, weights)):
+    for count, (reading, view) in enumerate(_looks(game.footage, vision)):
         events += tracker.see(reading).events if tracker else []
         if count % stride == 0:
             kept.append((Reading(0, reading.probabilities, reading.hidden, viewpoint=reading.viewpoint), view))
@@ -118,9 +119,9 @@ def _clearest(matches: list[Match]) -> Match:
     return clear[len(clear) // 2]
 
 
-def _looks(footage: Footage, weights: Path | None) -> Iterator[tuple[Reading, bytes]]:
+def _looks(footage: Footage, vision: Vision) -> Iterator[tuple[Reading, bytes]]:
     """Each reading with its view, packed without loss. Damaged footage gives what it has."""
-    lookout = Lookout(weights)
+    lookout = Lookout(vision)
     try:
         for frame in footage:
             if (reading := lookout.look(frame)) and (corners := lookout.watcher.corners) is not None:

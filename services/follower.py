@@ -1,13 +1,12 @@
 """One board from frames to events: gate, read, track."""
 
-from pathlib import Path
-
 from ..game.commands import Command
 from ..game.events import Update
 from ..game.fen import parse_fen
 from ..game.notes import Notes
 from ..game.reading import Reading
 from ..game.record import Record
+from ..models.vision.choice import USUAL, Vision
 from ..models.vision.layout import Layout
 from ..stream.frame import Frame
 from .habits import informed_tracker
@@ -21,12 +20,12 @@ class Follower:
         self,
         *,
         fen: str | None = None,
-        weights: Path | None = None,
+        vision: Vision = USUAL,
         resume: Record | None = None,
         notes: Notes | None = None,
     ) -> None:
         self._tracker = informed_tracker(None if fen is None else parse_fen(fen), resume, notes)
-        self._lookout = Lookout(weights, viewpoint=notes.viewpoint if notes else 0)
+        self._lookout = Lookout(vision, viewpoint=notes.viewpoint if notes else 0)
         self._unread: Frame | None = None
         self._time: float | None = None
         self.readings = 0

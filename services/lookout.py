@@ -1,14 +1,14 @@
 """The half of following a board that holds its pixels: it chooses frames, keeps hold of the board, and rectifies it."""
 
 from collections import deque
-from pathlib import Path
 
 import numpy as np
 
 from ..game.reading import Floats, Mask, Reading
-from ..models.vision import geometry
+from ..models.vision.choice import USUAL, Vision
 from ..models.vision.judge import judge
 from ..models.vision.layout import Layout
+from ..models.vision.portrait import Portrait
 from ..models.vision.shot import Shot, Verdict
 from ..models.vision.watcher import Watcher
 from ..stream.frame import Frame
@@ -24,8 +24,9 @@ MAX_VERDICTS = 16
 class Lookout:
     """Its viewpoints are numbered on from `viewpoint`, which must lie beyond any that the board's tracker has seen."""
 
-    def __init__(self, weights: Path | None = None, *, viewpoint: int = 0) -> None:
-        self.watcher = Watcher(Layout(weights), viewpoint=viewpoint)
+    def __init__(self, vision: Vision = USUAL, *, viewpoint: int = 0) -> None:
+        self.watcher = Watcher(Layout(vision), viewpoint=viewpoint)
+        self._pieces = vision.piece_reader()
         self._gate, self._glancer = Gate(), Glancer()
         self._gated: tuple[Frame, Mask | None] | None = None
         """The gate's last answer, so that no frame is put to it twice."""
@@ -39,7 +40,7 @@ class Lookout:
         if latest := self._latest:
             frame, corners = latest
             if self._crop is None or abs(frame.time - self._crop[0]) >= CROP_INTERVAL:
-                self._crop = frame.time, geometry.crop(frame.image, corners)
+                self._crop = frame.time, Portrait.of(frame.image, corners).jpeg
         return self._crop and self._crop[1]
 
     @property
@@ -77,7 +78,7 @@ class Lookout:
         """Both halves at once. A board that turns out to have moved is looked for in the same frame."""
         shot, reader = self.aim(frame, regardless), self.watcher.reader
         while shot:
-            reading, verdict = judge(reader, shot, shot.squares or reader.read(shot.view))
+            reading, verdict = judge(reader, shot, shot.squares or reader.read(shot.view), self._pieces)
             if not self._heed(verdict):
                 return reading
             shot = self._shoot(frame, shot.moving)

@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 
 from ..game.errors import BoardcastError
+from ..models.vision.choice import Vision
 from ..models.vision.drawing import draw_reading
 from ..models.vision.geometry import Image
 from ..models.vision.photo import PhotoReader, PhotoReading
@@ -21,10 +22,10 @@ log = logging.getLogger(__name__)
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
 
-def read_photos(photos: Sequence[Path], *, as_json: bool, picture: Path | None, weights: Path | None) -> bool:
+def read_photos(photos: Sequence[Path], *, as_json: bool, picture: Path | None, vision: Vision) -> bool:
     """Print each photo's position as soon as it is read. A bad photo is named and passed over; False if any was."""
     drawings = _drawing_paths(picture, photos) if picture else [None] * len(photos)
-    reader, all_read = PhotoReader(weights), True
+    reader, all_read = PhotoReader(vision), True
     for photo, drawing in zip(photos, drawings, strict=True):
         name, reading = _name(photo), None
         try:

@@ -8,6 +8,7 @@ from ..game.errors import BoardcastError
 from ..game.events import Update, apply
 from ..game.pgn import to_pgn
 from ..game.record import Record
+from ..models.vision.choice import USUAL, Vision
 from ..stream.camera import Camera
 from ..stream.sources import open_source
 from .follower import Follower
@@ -22,9 +23,9 @@ def nothing_seen(name: str, follower: Follower) -> BoardcastError:
 class Recording:
     """Iterate over it for one update a frame, most of them empty."""
 
-    def __init__(self, source: str | Path | int, *, fen: str | None = None, weights: str | Path | None = None) -> None:
+    def __init__(self, source: str | Path | int, *, fen: str | None = None, vision: Vision = USUAL) -> None:
         self.source = open_source(source)
-        self.follower = Follower(fen=fen, weights=None if weights is None else Path(weights))
+        self.follower = Follower(fen=fen, vision=vision)
         self.records: dict[int, Record] = {}
         self.time = 0.0
         """The latest frame's capture time."""

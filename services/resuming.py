@@ -2,7 +2,6 @@
 
 from contextlib import closing, suppress
 from dataclasses import replace
-from pathlib import Path
 
 import chess
 from pydantic import ValidationError
@@ -12,6 +11,7 @@ from ..game.events import fold
 from ..game.fen import parse_fen
 from ..game.notes import Notes
 from ..game.record import Record
+from ..models.vision.choice import Vision
 from ..stream.source import Footage
 from .follower import Follower
 from .store import Store
@@ -47,9 +47,9 @@ def stored_notes(store: Store, board: int, footage: str, record: Record) -> Note
     return notes.model_copy(update={"about": (record.game, *notes.about[1:])})  # A feed numbers games as it likes.
 
 
-def opens_mid_game(footage: Footage, weights: Path | None) -> bool:
+def opens_mid_game(footage: Footage, vision: Vision) -> bool:
     """As the second part of a recording does."""
-    follower, due = Follower(weights=weights), 0.0
+    follower, due = Follower(vision=vision), 0.0
     with closing(footage.frames()) as frames, suppress(BoardcastError):  # Playing it will report any fault.
         for frame in frames:
             if frame.time >= due:

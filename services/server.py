@@ -16,6 +16,7 @@ from ..broadcast.webserver import serve_app
 from ..game.errors import BoardcastError
 from ..game.fen import parse_fen
 from ..models.moves.panel import local_panel
+from ..models.vision.choice import Vision
 from ..stream.ice import media_addresses
 from ..stream.sources import open_source
 from .cameras.feeds import LocalSockets
@@ -48,6 +49,8 @@ class Server:
         data: str | Path | None = None,
         fen: str | None = None,
         weights: str | Path | None = None,
+        finder: str | None = None,
+        reader: str | None = None,
         model: str | None = None,
         engine: str | Path | None = None,
         certificate: str | Path | None = None,
@@ -71,7 +74,7 @@ class Server:
         self.data = data_folder(data)
         self._sources = [open_source(camera) for camera in cameras]
         self._doors = Doors(host, port, self.data, _path(certificate), _path(key))
-        self._fen, self._weights, self._banner = fen, _path(weights), banner
+        self._fen, self._vision, self._banner = fen, Vision.checked(finder, reader, weights), banner
         self._outlets = Outlets(lichess, mqtt, relays)
         self._make_panel = partial(local_panel, model, engine)
         self._settings = SettingsForm.model_validate(settings or {})
@@ -88,10 +91,10 @@ class Server:
             readings = vitals.histogram("reading_seconds", "The time to read and track one picture")
             room = CameraRoom(
                 core.registry,
-                LocalSockets(core.hall, core.store, self._weights, readings.observe),
+                LocalSockets(core.hall, core.store, self._vision, readings.observe),
                 dict(enumerate(self._sources, 1)),
                 fen=self._fen,
-                weights=self._weights,
+                vision=self._vision,
                 media=partial(media_addresses, doors.listener.getsockname()[0]),
                 phone_urls=doors.current_urls,
             )

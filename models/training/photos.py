@@ -2,44 +2,26 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import chess
 import cv2
 import numpy as np
 import torch
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from torch.nn import functional
 
 from ...game.errors import BoardcastError
-from ...game.reading import Cells, Floats, cells_of
+from ...game.reading import Cells, Floats
 from ..vision.geometry import Image
+from .datasets.jsonl import LABELS, read_jsonl
 from .render.samples import HEIGHT, WIDTH
 from .scenes import UNKNOWN, Scenes
 from .spoil import GAMMA, uniform
 from .warps import size_of
 
-LABELS = "labels.jsonl"
 MOST_PHOTOS = 10_000
 """Each takes 0.64 MB of memory."""
 FILL = 0.78
 CORNERS_ONLY_WEIGHT = 0.4
 MIRRORED = [1, 0, 3, 2]
-
-Point = Annotated[list[FiniteFloat], Field(min_length=2, max_length=2)]
-
-
-class Corners(BaseModel):
-    a8: Point
-    h8: Point
-    h1: Point
-    a1: Point
-
-
-class Label(BaseModel):
-    image: str
-    corners: Corners | None = None
-    placement: str | None = None
 
 
 class Photos:
@@ -86,24 +68,11 @@ def _label_files(folder: Path) -> list[Path]:
 
 def _labels(path: Path) -> list[tuple[Path, Floats, Cells]]:
     """Each photo's path, corners from a8 round to a1, and 8 x 8 classes."""
-    found = []
-    for number, line in enumerate(path.read_text("utf-8-sig", "replace").split("\n"), 1):
-        try:
-            label = Label.model_validate_json(line) if line.strip() else None
-            if label is None or label.corners is None:
-                continue
-            placement = (label.placement or "").split()
-            cells = cells_of(chess.BaseBoard(placement[0])) if placement else np.full(64, UNKNOWN, np.int8)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise BoardcastError(": ".join(map(str, [f"{path}:{number}", *first["loc"], first["msg"]]))) from error
-        except ValueError as error:
-            raise BoardcastError(f"{path}:{number}: {error}") from error
-        corners = np.array(list(label.corners.model_dump().values()), np.float32)
-        if not cv2.isContourConvex(corners) or cv2.contourArea(corners) < 32**2:
-            raise BoardcastError(f"{path}:{number}: a8, h8, h1 and a1 do not outline a board, in pixels")
-        found.append((path.parent / label.image, corners, cells.reshape(8, 8)))
-    return found
+    return [
+        (one.image, one.corners, (np.full(64, UNKNOWN, np.int8) if one.cells is None else one.cells).reshape(8, 8))
+        for one in read_jsonl(path, boxes=False)
+        if one.corners is not None
+    ]
 
 
 def _frame(path: Path, corners: Floats, cells: Cells) -> tuple[Image, Floats, Cells]:

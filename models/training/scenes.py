@@ -22,7 +22,7 @@ class Scenes(NamedTuple):
 
 def rendered(sampler: SceneSampler, count: int) -> Scenes:
     """In linear light, on the device that drew them."""
-    images, *labels = sampler.batch(count)
+    images, *labels, _ = sampler.batch(count)
     light = torch.from_dlpack(images)
     return Scenes(light, *(torch.from_numpy(label).to(light.device) for label in labels))
 

@@ -1,13 +1,16 @@
-"""The finder: rough outlines of whatever looks like a board. It sees one in almost anything."""
+"""Finders give rough outlines of whatever looks like a board. The finder `grid` sees one in almost anything."""
 
 from pathlib import Path
+from typing import Protocol
 
 import cv2
 import numpy as np
 
 from ...game.reading import Floats
 from ..runtime import WEIGHTS
+from .closeup import close_up
 from .geometry import Image
+from .lattice import plausible
 from .networks import shared_network
 from .reader import network_input
 
@@ -19,12 +22,26 @@ LEAST_AREA = 100
 """Smaller patches, in the network's pixels, are specks."""
 
 
-class Finder:
+class Finder(Protocol):
+    seeks_lattices: bool
+    """Whether the crossings of a board's lines are searched for as well."""
+
+    def outlines(self, image: Image) -> list[Floats]:
+        """Four clockwise corners, in the image's pixels, for each board; the likeliest first."""
+        ...
+
+    def closer(self, image: Image, outline: Floats) -> Floats | None:
+        """The outline again, from a closer look."""
+        ...
+
+
+class GridFinder:
+    seeks_lattices = True
+
     def __init__(self, weights: Path | None = None) -> None:
         self._network = shared_network(weights or WEIGHTS / "finder.onnx")
 
     def outlines(self, image: Image, fill: float = FILL) -> list[Floats]:
-        """Four clockwise corners, in the image's pixels, for each patch of board; the largest first."""
         height, width = image.shape[:2]
         scale = min(WIDTH / width, HEIGHT / height) * fill
         size = np.maximum(np.round([width * scale, height * scale]), 1).astype(int)
@@ -39,6 +56,10 @@ class Finder:
         hulls = [cv2.convexHull(patch) for patch in sorted(patches, key=cv2.contourArea, reverse=True)]
         quads = [_quad(hull) for hull in hulls if len(hull) >= 4 and cv2.contourArea(hull) >= LEAST_AREA]
         return [((quad + 0.5 - [left, top]) * [width, height] / size).astype(np.float32) for quad in quads]
+
+    def closer(self, image: Image, outline: Floats) -> Floats | None:
+        near = close_up(image, outline, margin=0.18)
+        return next(filter(plausible, map(near.outward, self.outlines(near.image))), None)
 
 
 def _quad(hull: cv2.typing.MatLike) -> Floats:

@@ -54,13 +54,13 @@ def rectify(image: Image, corners: Floats, *, quick: bool = False) -> Image:
     if shrink < 1:
         origin = np.zeros(2)
         if quick:
-            image, origin = _part(image, project(homography(BOARD, corners), _VIEW_OUTLINE))
-        image, corners = _shrunk(image, shrink, quick=quick), (corners - origin) * shrink
+            image, origin = part_around(image, project(homography(BOARD, corners), _VIEW_OUTLINE))
+        image, corners = shrunk(image, shrink, quick=quick), (corners - origin) * shrink
     to_view = homography(corners - 0.5, (BOARD + np.array([LEFT, TOP])) * SQUARE - 0.5)
     return np.asarray(cv2.warpPerspective(image, to_view, (VIEW_WIDTH, VIEW_HEIGHT)), np.uint8)
 
 
-def _part(image: Image, outline: Floats) -> tuple[Image, NDArray[np.integer]]:
+def part_around(image: Image, outline: Floats) -> tuple[Image, NDArray[np.integer]]:
     """The part that holds these points, never empty, and its origin."""
     size = np.array(image.shape[1::-1])
     low = np.clip(outline.min(0), 0, size - 1).astype(int)
@@ -68,7 +68,7 @@ def _part(image: Image, outline: Floats) -> tuple[Image, NDArray[np.integer]]:
     return image[low[1] : high[1], low[0] : high[0]], low
 
 
-def _shrunk(image: Image, scale: float, *, quick: bool) -> Image:
+def shrunk(image: Image, scale: float, *, quick: bool) -> Image:
     if min(image.shape[:2]) * scale < 2:
         return np.zeros((1, 1, 3), np.uint8)
     # Down to a half, interpolation skips no pixel; and true averaging is quick only at exactly a half.
@@ -96,20 +96,5 @@ def patches(image: Image, corners: Floats) -> Floats:
 
 def view_patches(view: Image) -> Floats:
     """Each square as 4 x 4 mean colours from 0 to 1."""
-    coarse = _shrunk(playing_area(view), COARSE / (8 * SQUARE), quick=True)
+    coarse = shrunk(playing_area(view), COARSE / (8 * SQUARE), quick=True)
     return coarse.reshape(8, 4, 8, 12).swapaxes(1, 2).reshape(64, 48) / np.float32(255)
-
-
-def crop(image: Image, corners: Floats, longest: int = 480) -> bytes:
-    """The board as the camera shows it, as a JPEG. All beyond its pieces is blanked, since players may be there."""
-    margin = float(edge_lengths(corners).mean()) / 8
-    centre = corners.mean(0)
-    rim = centre + (corners - centre) * 1.2
-    up = corners[:2].mean(0) - corners[2:].mean(0)
-    outline = np.concatenate([rim, rim[:2] + up / (np.linalg.norm(up) + 1e-6) * margin])
-    part, origin = _part(image, outline)
-    scale = min(1.0, longest / max(part.shape[:2]))
-    part = _shrunk(part, scale, quick=True)
-    mask, blank = np.zeros(part.shape[:2], np.uint8), np.full(part.shape, 32, np.uint8)
-    cv2.fillConvexPoly(mask, cv2.convexHull(((outline - origin) * scale).astype(np.int32)), 1)
-    return cv2.imencode(".jpg", cv2.copyTo(part, mask, blank), [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()

@@ -7,6 +7,7 @@ from ...game.reading import SIDES, Cells, Floats, Reading
 from ...game.starts import may_be_mirrored
 from . import geometry
 from .chequer import far_left_light
+from .detect.pieces import PieceReader
 from .geometry import BOARD
 from .reader import BoardReader, Squares
 from .shot import Shot, Verdict
@@ -20,8 +21,13 @@ LEAST_VISIBLE = 16
 HIDDEN = -1
 
 
-def judge(reader: BoardReader, shot: Shot, squares: Squares) -> tuple[Reading | None, Verdict]:
-    """`squares` is the reader's answer for the shot's view. It is asked again only if the picture may be mirrored."""
+def judge(
+    reader: BoardReader, shot: Shot, squares: Squares, pieces: PieceReader | None = None
+) -> tuple[Reading | None, Verdict]:
+    """`squares` is the reader's answer for the shot's view. It is asked again only if the picture may be mirrored.
+
+    With `pieces`, that says what stands where, and the grid reader only where the grid lies and what is hidden.
+    """
     light, hidden, sides = far_left_light(shot.view), float(squares.hidden.mean()), sides_of(squares)
     if not (shot.checked or (is_aligned(squares) and is_in_place(squares, light, shot.chequer, shot.slipped))):
         return None, Verdict(shot.time, shot.viewpoint, shot.chequer, True, False, sides, BOARD)
@@ -32,16 +38,19 @@ def judge(reader: BoardReader, shot: Shot, squares: Squares) -> tuple[Reading | 
         other = reader.read(shot.view[:, ::-1]).probabilities.reshape(8, 8, -1)[:, ::-1].reshape(64, -1)
         probabilities = np.sqrt(probabilities * other) + 1e-9
         probabilities /= probabilities.sum(1, keepdims=True)
+    if pieces:
+        probabilities = pieces.read(shot.portrait.image, shot.portrait.stance, probabilities)
+    learns = pieces is None or pieces.uses_grid  # From its features, the tracker would learn the grid reader's answer.
     reading = Reading(
         shot.time,
         probabilities,
         np.maximum(squares.hidden, shot.moving),
         chequer,
-        squares.features,
-        squares.local_features,
+        squares.features if learns else None,
+        squares.local_features if learns else None,
         geometry.view_patches(shot.view),
         shot.viewpoint,
-        shot.picture,
+        shot.portrait.jpeg,
         shot.timed,
     )
     sure = bool(reading.hidden.max() < 1 - SURE and (probabilities @ SAME_SIDE).max(1).min() > SURE)

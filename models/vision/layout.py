@@ -4,18 +4,17 @@ import math
 import threading
 from collections.abc import Sequence
 from itertools import permutations
-from pathlib import Path
 
 import numpy as np
 
 from ...game.reading import ORIENTATIONS, Cells, Floats
-from ..runtime import own_weights
 from .chequer import Chequer
+from .choice import USUAL, Vision
 from .geometry import Image, drift, edge_lengths, named_like
 from .judge import HIDDEN, sides_of
 from .lattice import covered
-from .locate import SURE_LEAD, Found, Locator
-from .reader import BoardReader, Reader, Squares
+from .locate import SURE_LEAD, Found
+from .reader import BoardReader, Squares
 
 SAME_PLACE = 1.5
 """A board found anew within this many squares has not moved."""
@@ -76,18 +75,21 @@ class Layout:
     """Seats with no place take the largest boards, in reading order. Each board's thread may call it."""
 
     def __init__(
-        self, weights: Path | None = None, seats: Sequence[Seat] = (), *, reader: BoardReader | None = None
+        self, vision: Vision = USUAL, seats: Sequence[Seat] = (), *, reader: BoardReader | None = None
     ) -> None:
-        reader_file, finder_file = own_weights(weights)
-        self.reader = reader or Reader(reader_file)
+        self.reader = reader or vision.grid_reader()
         self.seats = list(seats) or [Seat()]
-        self._locator = Locator(self.reader, finder_file)
+        self._locator = vision.locator(self.reader)
         self._aspect: float | None = None
         """Of the pictures in which the places have been borne out."""
         self._strangers: list[Floats] = []
         self._searched = -math.inf
         self._unseated: list[Seat] = []
         self._turn = threading.Lock()
+
+    def find_with(self, vision: Vision) -> None:
+        """From the next search on."""
+        self._locator = vision.locator(self.reader)
 
     def find(self, seat: Seat, image: Image, time: float) -> Found | None:
         with self._turn:

@@ -1,8 +1,7 @@
 """Boards in a picture: outlined by the finder, fitted by the reader, and confirmed by their chequer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from ...game.reading import Floats
 from .chequer import LEAST_AGREEMENT, Chequer
 from .closeup import close_up
-from .finder import Finder
+from .finder import Finder, GridFinder
 from .geometry import BOARD, CENTRES, Image, corrected, drift, edge_lengths, homography, playing_area, project, rectify
 from .lattice import SHORTEST_EDGE, covered, lattices, plausible
 from .reader import BoardReader, Squares
@@ -52,9 +51,9 @@ class Found:
 
 
 class Locator:
-    def __init__(self, reader: BoardReader, weights: Path | None = None) -> None:
-        self._reader = reader
-        self._finder = Finder(weights)
+    def __init__(self, reader: BoardReader, finders: Sequence[Finder] = ()) -> None:
+        """Each finder looks for the boards that those before it missed."""
+        self._reader, self._finders = reader, list(finders) or [GridFinder()]
 
     def find(self, image: Image) -> Found | None:
         """The largest board in the picture, if it shows any."""
@@ -68,7 +67,7 @@ class Locator:
         """The board where a person says that it is, if there is a trace of one. It is never moved by a whole square."""
         if not plausible(given):
             return None
-        corners = given = _far_side_first(given)
+        corners = given = far_side_first(given)
         for _ in range(MOST_FITS):
             better = corrected(corners, self._reader.read(rectify(image, corners)).offsets)
             if not (plausible(better) and drift(given, better) < HAND_ERROR):
@@ -83,27 +82,30 @@ class Locator:
         return Found(corners, view, self._reader.read(view))
 
     def _boards(self, image: Image) -> Iterator[Found]:
-        if min(image.shape[:2]) < SHORTEST_EDGE:
-            return
-        grids = lattices(image)
-        outlines = self._finder.outlines(image)
+        boards: list[Floats] = []
+        for finder in self._finders if min(image.shape[:2]) >= SHORTEST_EDGE else ():
+            yield from self._found_by(finder, image, boards)
+
+    def _found_by(self, finder: Finder, image: Image, boards: list[Floats]) -> Iterator[Found]:
+        """Those that are not among `boards`, to which they are added."""
+        grids = lattices(image) if finder.seeks_lattices else []
+        outlines = finder.outlines(image)
         guesses = [(grid, True) for grid in grids] + [(one, False) for one in outlines if not covered(one, grids)]
         guesses.sort(key=lambda guess: -cv2.contourArea(guess[0]))
         guesses += [(outline, False) for outline in outlines if covered(outline, grids)]  # should its grid fail
-        boards: list[Floats] = []
         misses = 0
         for guess, is_grid in guesses:
             if covered(guess, boards) or (not is_grid and misses >= MOST_MISSES):
                 continue
-            found = self._from_grid(image, guess) if is_grid else self._from_outline(image, guess)
+            found = self._from_grid(finder, image, guess) if is_grid else self._from_outline(finder, image, guess)
             if found and not covered(found.corners, boards):
                 boards.append(found.corners)
                 yield found
             elif not is_grid:
                 misses += 1
 
-    def _from_grid(self, image: Image, grid: Floats) -> Found | None:
-        if Chequer(image, grid).lead < SURE_LEAD and (outline := self._outline_near(image, grid)) is not None:
+    def _from_grid(self, finder: Finder, image: Image, grid: Floats) -> Found | None:
+        if Chequer(image, grid).lead < SURE_LEAD and (outline := finder.closer(image, grid)) is not None:
             # The lines are sure but not where they end, and that is what the finder sees.
             middle = project(homography(BOARD, outline), np.array([[4, 4]]))
             steps = np.clip(project(homography(grid, BOARD), middle).round() - 4, -2, 2)
@@ -111,22 +113,18 @@ class Locator:
             return self._fit(image, grid) or self._fit(image, outline)
         return self._fit(image, grid)
 
-    def _from_outline(self, image: Image, outline: Floats) -> Found | None:
-        closer = self._outline_near(image, outline)
+    def _from_outline(self, finder: Finder, image: Image, outline: Floats) -> Found | None:
+        closer = finder.closer(image, outline)
         if closer is None or Chequer(image, closer).agreement < LEAST_AGREEMENT / 4:
             return None
         return self._fit(image, closer)
-
-    def _outline_near(self, image: Image, guess: Floats) -> Floats | None:
-        near = close_up(image, guess, margin=0.18)
-        return next(filter(plausible, map(near.outward, self._finder.outlines(near.image))), None)
 
     def _fit(self, image: Image, guess: Floats) -> Found | None:
         """Move the grid as the reader asks, and by whole squares as the chequer does, until it rests."""
         if not plausible(guess):
             return None
         near = close_up(image, guess, margin=0.5)
-        corners = _far_side_first(near.inward(guess))
+        corners = far_side_first(near.inward(guess))
         for attempt in range(1, MOST_FITS + 1):
             view = rectify(near.image, corners)
             squares = self._reader.read(view)
@@ -142,7 +140,7 @@ class Locator:
                 placed = chequer.lead >= SURE_LEAD or playing_area(view).mean() > NEARLY_BLACK
                 confirmed = placed and chequer.is_chessboard and _unevenness(squares) < MOST_UNEVEN
                 return Found(near.outward(corners), view, squares) if confirmed else None
-            corners = _far_side_first(better) if attempt == 1 else better
+            corners = far_side_first(better) if attempt == 1 else better
         return None
 
 
@@ -152,7 +150,7 @@ def _unevenness(squares: Squares) -> float:
     return float(np.abs(flat - CENTRES - squares.offsets).mean())
 
 
-def _far_side_first(corners: Floats) -> Floats:
+def far_side_first(corners: Floats) -> Floats:
     """Of the four ways to name the corners, the one whose near edge is nearest the camera.
 
     Seen from straight above no edge is nearer, and the one lowest in the picture is taken.

@@ -9,7 +9,7 @@ import onnxruntime
 
 from ..runtime import open_network
 
-MAX_NETWORKS = 6
+MAX_NETWORKS = 8
 
 _loading = threading.Lock()
 

@@ -1,25 +1,26 @@
 """One photo to a position, with no corners or orientation given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 
 import chess
 import numpy as np
 
 from ...game.errors import BoardcastError
 from ...game.fen import grant_castling
-from ...game.reading import ORIENTATIONS, Cells, board_of
-from ..runtime import own_weights
+from ...game.reading import ORIENTATIONS, Cells, Floats, board_of
 from .chequer import far_left_light
+from .choice import Vision
 from .geometry import Image, corrected
 from .interpret import Interpretation, Interpreter, a8_is_light
-from .locate import LEAST_WIDTH, Locator
-from .reader import BoardReader, Reader
-from .views import pool_views
+from .locate import LEAST_WIDTH
+from .portrait import cut_out, stance_in
+from .reader import BoardReader
+from .views import Pooled, pool_views
 
 DOUBTFUL = 0.8
 """A square or an orientation less sure than this is worth checking."""
+PORTRAIT = 1280
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,11 @@ class PhotoReading:
 
 
 class PhotoReader:
-    """`weights` is a folder with a reader.onnx or a finder.onnx to use in place of those shipped."""
-
-    def __init__(self, weights: Path | None = None, *, reader: BoardReader | None = None) -> None:
-        reader_file, finder_file = own_weights(weights)
-        self._reader = reader or Reader(reader_file, "full")
-        self._locator = Locator(self._reader, finder_file)
+    def __init__(self, vision: Vision | None = None, *, reader: BoardReader | None = None) -> None:
+        self._vision = replace(vision or Vision(), for_photos=True)
+        self._reader = reader or self._vision.grid_reader()
+        self._locator = self._vision.locator(self._reader)
+        self._vision.piece_reader()  # Bad weights are refused now.
         self._interpreter = Interpreter()
 
     def read(self, image: Image) -> PhotoReading:
@@ -58,9 +58,10 @@ class PhotoReader:
             raise BoardcastError(
                 f"the board is too small to read: {int(found.width)} pixels wide, and it needs {LEAST_WIDTH}"
             )
-        corners = corrected(found.corners, found.squares.offsets)
-        light = far_left_light(found.view)
-        seen = pool_views(self._reader, image, corners)
+        return self.read_at(image, corrected(found.corners, found.squares.offsets), found.view)
+
+    def read_at(self, image: Image, corners: Floats, view: Image) -> PhotoReading:
+        light, seen = far_left_light(view), self._evidence(image, view, corners)
         position = self._interpreter.interpret(seen, light)
         board = board_to_play(position.cells)
         order = ORIENTATIONS[position.orientation].tolist()
@@ -73,6 +74,19 @@ class PhotoReader:
             },
             warnings=_warnings(board, position, light, hidden=int((seen.hidden > 0.5).sum())),
         )
+
+    def _evidence(self, image: Image, view: Image, corners: Floats) -> Pooled:
+        pieces = self._vision.piece_reader()  # A new one, so that no photo's crops are taken for the last one's.
+        if pieces is None or pieces.uses_grid:
+            seen = pool_views(self._reader, image, corners)
+        else:
+            squares = self._reader.read(view)
+            seen = Pooled(np.log(squares.probabilities + 1e-9), squares.hidden)
+        if pieces is None:
+            return seen
+        pixels, inward = cut_out(image, stance := stance_in(image, corners), PORTRAIT)
+        probabilities = pieces.read(pixels, stance.moved(inward), np.exp(seen.log_probabilities), thorough=True)
+        return Pooled(np.log(probabilities + 1e-9), seen.hidden)
 
 
 _shipped_reader = cache(PhotoReader)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +14,7 @@ import numpy as np
 
 from ...game.errors import BoardcastError
 from ...game.reading import Floats
-from ..runtime import WEIGHTS, own_weights
+from ..runtime import WEIGHTS
 from .geometry import Image
 from .networks import checksum, shared_network
 
@@ -27,6 +28,8 @@ MADE_FROM = "reader"
 """The key under which such a file notes the full reader's checksum."""
 OUTPUTS = ("squares", "features", "local")
 GPU_EXTRA = ("torch", "onnx")
+GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")
+"""NVIDIA's, that of Windows' Linux subsystem, and AMD's."""
 
 
 @dataclass(frozen=True)
@@ -81,12 +84,11 @@ class Reader:
         return [self.read(view) for view in views]
 
 
-def open_reader(weights: Path | None = None, *, device: str = "auto", precision: str = "auto") -> BoardReader:
-    """`weights` is a user's folder. Left to choose, it takes half precision on a GPU, or else int8 on the CPU."""
+def open_reader(full: Path | None = None, *, device: str = "auto", precision: str = "auto") -> BoardReader:
+    """`full` is a user's reader.onnx. Left to choose, it takes half precision on a GPU, or else int8 on the CPU."""
     for name, value, choices in (("device", device, get_args(Device)), ("precision", precision, get_args(Precision))):
         if value not in choices:
             raise BoardcastError(f"there is no {name} {value!r}: choose from {', '.join(choices)}")
-    full = own_weights(weights)[0]
     if precision in QUICK and device not in ("auto", "cpu"):
         raise BoardcastError(f"the {precision} reader does not run on {device}: use --device cpu")
     if precision in QUICK or (precision != "half" and (device == "cpu" or (device == "auto" and not _has_gpu()))):
@@ -133,8 +135,10 @@ def _fall_back(full: Path) -> str:
 
 
 def _has_gpu() -> bool:
-    """Importing torch takes seconds and 200 MB, so a build that can have no GPU is not asked."""
+    """Importing torch takes seconds and 200 MB, so it is not asked where there can be no GPU."""
     if any((version := _version(name)) is None or version.endswith("+cpu") for name in GPU_EXTRA):
+        return False
+    if sys.platform == "linux" and not any(map(os.path.exists, GPU_DRIVERS)):
         return False
     from .torch_reader import gpus
 

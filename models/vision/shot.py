@@ -13,11 +13,13 @@ import PIL.Image
 from ...game.errors import BoardcastError
 from ...game.reading import Cells, Floats, Mask
 from .geometry import VIEW_HEIGHT, VIEW_WIDTH, Image
+from .portrait import LONGEST, Portrait
 from .reader import Squares
+from .stance import Stance
 
 QUALITY = 92
 MAX_BYTES = 1 << 20
-_SHOT, _SHOT_HEAD = b"BCS1", struct.Struct("<dQf???8sI")
+_SHOT, _SHOT_HEAD = b"BCS2", struct.Struct("<dQf???8s48sI")
 _VERDICT, _VERDICT_HEAD = b"BCV1", struct.Struct("<dQf??64s32s")
 _SEAL = struct.Struct("<4sI")
 
@@ -33,8 +35,7 @@ class Shot:
     """`far_left_light` as it was last seen clearly."""
     moving: Mask
     """The squares in motion, which are not to be trusted."""
-    picture: bytes | None = None
-    """The board's blanked crop, as a JPEG."""
+    portrait: Portrait
     timed: bool = True
     slipped: bool = False
     """Whether the chequer fits better a whole square away."""
@@ -46,19 +47,21 @@ class Shot:
     def to_bytes(self) -> bytes:
         view = cv2.imencode(".jpg", self.view, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
         flags, moving = (self.timed, self.slipped, self.checked), np.packbits(self.moving).tobytes()
-        head = _SHOT_HEAD.pack(self.time, self.viewpoint, self.chequer, *flags, moving, len(view))
-        return _sealed(_SHOT, head + view + (self.picture or b""))
+        stance = self.portrait.stance.matrix.astype("<f4").tobytes()
+        head = _SHOT_HEAD.pack(self.time, self.viewpoint, self.chequer, *flags, moving, stance, len(view))
+        return _sealed(_SHOT, head + view + self.portrait.jpeg)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Shot":
         """Raises BoardcastError for anything that `to_bytes` did not make."""
         body = _unsealed(_SHOT, data, _SHOT_HEAD, "shot")
-        time, viewpoint, chequer, timed, slipped, checked, moving, length = _SHOT_HEAD.unpack_from(body)
+        time, viewpoint, chequer, timed, slipped, checked, moving, stance, length = _SHOT_HEAD.unpack_from(body)
         view, picture = _decoded(body[_SHOT_HEAD.size :][:length]), body[_SHOT_HEAD.size + length :]
-        if view is None or not (math.isfinite(time) and abs(chequer) <= 1):
+        matrix, fits = np.frombuffer(stance, "<f4").reshape(3, 4).astype(float), max(_size(picture)) <= 2 * LONGEST
+        if view is None or not (math.isfinite(time) and abs(chequer) <= 1 and np.isfinite(matrix).all() and fits):
             raise BoardcastError("a shot is malformed")
         moving = np.unpackbits(np.frombuffer(moving, np.uint8)).astype(bool)
-        return cls(time, view, viewpoint, chequer, moving, picture or None, timed, slipped, checked)
+        return cls(time, view, viewpoint, chequer, moving, Portrait(picture, Stance(matrix)), timed, slipped, checked)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,12 +108,16 @@ def _unsealed(kind: bytes, data: bytes, head: struct.Struct, name: str) -> bytes
     return body
 
 
-def _decoded(jpeg: bytes) -> Image | None:
-    """Its size is checked first, since a few bytes can claim gigabytes."""
+def _size(jpeg: bytes) -> tuple[float, float]:
+    """It is checked before decoding, since a few bytes can claim gigabytes."""
     try:
-        if PIL.Image.open(io.BytesIO(jpeg), formats=["JPEG"]).size != (VIEW_WIDTH, VIEW_HEIGHT):
-            return None
+        return PIL.Image.open(io.BytesIO(jpeg), formats=["JPEG"]).size
     except (OSError, PIL.Image.DecompressionBombError):
+        return math.inf, math.inf
+
+
+def _decoded(jpeg: bytes) -> Image | None:
+    if _size(jpeg) != (VIEW_WIDTH, VIEW_HEIGHT):
         return None
     view = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
     return None if view is None else np.asarray(view, np.uint8)

@@ -14,6 +14,7 @@ from .geometry import BOARD, Image
 from .judge import is_aligned, is_in_place, is_in_view, sides_of
 from .layout import NO_BOARD, SAME_PLACE, Layout
 from .locate import SURE_LEAD
+from .portrait import Portrait
 from .reader import Squares
 from .shot import Shot, Verdict
 
@@ -46,7 +47,7 @@ class Watcher:
     """Watches the board in one seat of a camera's layout. Shots are numbered from `viewpoint` on."""
 
     def __init__(self, layout: Layout, seat: int = 0, viewpoint: int = 0) -> None:
-        self.reader, self._layout, self._seat = layout.reader, layout, layout.seats[seat]
+        self.reader, self.layout, self._seat = layout.reader, layout, layout.seats[seat]
         self.corners: Floats | None = None
         self.problem: str | None = NO_BOARD
         self.viewpoint = viewpoint
@@ -82,9 +83,9 @@ class Watcher:
         if seen is None:
             return None
         self._patches, self._aimed = seen.patches, time
-        view, checked, picture = seen.view, seen.squares is not None, geometry.crop(image, seen.corners)
+        view, checked, portrait = seen.view, seen.squares is not None, Portrait.of(image, seen.corners)
         slipped = not checked and self._has_slipped(image, seen)
-        return Shot(time, view, self.viewpoint, self._chequer, moving, picture, timed, slipped, checked, seen.squares)
+        return Shot(time, view, self.viewpoint, self._chequer, moving, portrait, timed, slipped, checked, seen.squares)
 
     def steer(self, verdict: Verdict) -> bool:
         """Returns whether the board must be looked at again. A verdict on a grid since replaced is ignored."""
@@ -157,7 +158,7 @@ class Watcher:
                 self._next_peek = time + PEEK_INTERVAL
                 return None
         known = self.corners_in(image.shape[1::-1])
-        found = self._layout.find(self._seat, image, time)
+        found = self.layout.find(self._seat, image, time)
         if found is None or found.too_small:
             self._failed_search, self.problem = (time, thumbnail), TOO_SMALL if found else self._seat.missing
             self._next_peek = time + SEARCH_INTERVAL

@@ -5,12 +5,12 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from ...broadcast.reports import FeedKind
 from ...game.commands import Resume
 from ...game.events import Update
 from ...game.record import Record
+from ...models.vision.choice import Vision
 from ...stream.frame import Frame
 from ...stream.live import Live
 from ...stream.source import Footage
@@ -29,13 +29,13 @@ class PictureFeed(Eye):
 
     kind: FeedKind = "camera"
 
-    def __init__(self, board: int, source: Live | Footage, store: Store, fen: str | None, weights: Path | None) -> None:
+    def __init__(self, board: int, source: Live | Footage, store: Store, fen: str | None, vision: Vision) -> None:
         super().__init__(board, source)
         self.name = source.name
-        self.follower = Follower(fen=fen, weights=weights)
+        self.follower = Follower(fen=fen, vision=vision)
         self.timed: Callable[[float], None] = lambda _: None
         """Is told each reading's seconds."""
-        self._store, self._fen, self._weights = store, fen, weights
+        self._store, self._fen, self._vision = store, fen, vision
         self._bookmark = Bookmark(CAMERA)
 
     @property
@@ -46,7 +46,7 @@ class PictureFeed(Eye):
         if last is None or not goes_on(self._store, self.board, self._fen, self._is_mid_game()):
             return False
         notes = stored_notes(self._store, self.board, self._bookmark.footage, last)
-        self.follower = Follower(fen=self._fen, weights=self._weights, resume=last, notes=notes)
+        self.follower = Follower(fen=self._fen, vision=self._vision, resume=last, notes=notes)
         return True
 
     @abstractmethod
@@ -87,8 +87,8 @@ class PictureFeed(Eye):
 
 
 class LiveFeed(PictureFeed):
-    def __init__(self, board: int, source: Live, store: Store, fen: str | None, weights: Path | None) -> None:
-        super().__init__(board, source, store, fen, weights)
+    def __init__(self, board: int, source: Live, store: Store, fen: str | None, vision: Vision) -> None:
+        super().__init__(board, source, store, fen, vision)
         self._camera = source
 
     def wait(self) -> bool:
@@ -104,8 +104,8 @@ class LiveFeed(PictureFeed):
 class FootageFeed(PictureFeed):
     """Plays a file at its own speed, once: from its bookmark, however often the server is restarted."""
 
-    def __init__(self, board: int, source: Footage, store: Store, fen: str | None, weights: Path | None) -> None:
-        super().__init__(board, source, store, fen, weights)
+    def __init__(self, board: int, source: Footage, store: Store, fen: str | None, vision: Vision) -> None:
+        super().__init__(board, source, store, fen, vision)
         stored = store.bookmark(board, footage := source.fingerprint())
         self._unplayed, self._bookmark = None if stored else source, stored or Bookmark(footage)
         self._played_before = self.ended = self._bookmark.ended
@@ -147,7 +147,7 @@ class FootageFeed(PictureFeed):
         return self._bookmark if self._saw_a_game else None
 
     def _is_mid_game(self) -> bool | None:
-        return self._unplayed and opens_mid_game(self._unplayed, self._weights)
+        return self._unplayed and opens_mid_game(self._unplayed, self._vision)
 
     @property
     def _saw_a_game(self) -> bool:
@@ -157,14 +157,14 @@ class FootageFeed(PictureFeed):
 class LocalSockets:
     """See `eye.Sockets`. Each board is read and tracked in this process."""
 
-    def __init__(self, hall: Hall, store: Store, weights: Path | None, timed: Callable[[float], None]) -> None:
+    def __init__(self, hall: Hall, store: Store, vision: Vision, timed: Callable[[float], None]) -> None:
         self.plug, self.unplug = hall.plug, hall.unplug
-        self._store, self._weights, self._timed = store, weights, timed
+        self._store, self._vision, self._timed = store, vision, timed
 
     def eye(self, board: int, source: Live | Footage, fen: str | None) -> PictureFeed:
         if isinstance(source, Footage):
-            feed = FootageFeed(board, source, self._store, fen, self._weights)
+            feed = FootageFeed(board, source, self._store, fen, self._vision)
         else:
-            feed = LiveFeed(board, source, self._store, fen, self._weights)
+            feed = LiveFeed(board, source, self._store, fen, self._vision)
         feed.timed = self._timed
         return feed

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Generic
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from ...broadcast.cameras import Battery, Camera, CameraReport, Corners, Outline, Place, Sight
 from ...broadcast.documents import Table
 from ...broadcast.registry import Registry
+from ...models.vision.choice import Vision
 from ...models.vision.lattice import covered
 from ...models.vision.layout import NO_BOARD, NOT_AT_CORNERS, Layout, Seat
 from ...stream.frame import Frame
@@ -46,7 +46,7 @@ class Rig(Generic[E]):
             return None if self.source.trouble else self.source.newest
         return self.eyes[0].frame
 
-    def lay_out(self, registry: Registry, weights: Path | None) -> None:
+    def lay_out(self, registry: Registry, vision: Vision) -> None:
         """Seats the boards, at first and whenever corners have been set or dropped."""
         self._paused = {table.id for table in registry.all(Table) if table.paused}
         documents = (registry.get(Corners, board) for board in self.boards)
@@ -61,7 +61,7 @@ class Rig(Generic[E]):
             shares = None if outline is None else np.array(outline, np.float32)
             ousted = shares is not None and board not in by_hand and covered(shares, held)
             self._seats[board] = Seat(None if ousted else shares, by_hand=board in by_hand)
-        self._by_hand, layout = by_hand, Layout(weights, list(self._seats.values()))
+        self._by_hand, layout = by_hand, Layout(vision, list(self._seats.values()))
         for index, eye in enumerate(self.eyes):
             eye.take_seat(layout, index)
 

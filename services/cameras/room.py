@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Generic
 
 from ...broadcast import cameras
@@ -12,7 +11,7 @@ from ...broadcast.cameras import Battery, CameraReport, Corners, Offer, Outline,
 from ...broadcast.documents import Table
 from ...broadcast.registry import Registry
 from ...game.errors import BoardcastError
-from ...models.vision.layout import Layout
+from ...models.vision.choice import USUAL, Vision
 from ...stream.camera import Camera
 from ...stream.devices import usb_cameras
 from ...stream.ice import without_strangers
@@ -46,17 +45,15 @@ class CameraRoom(Generic[E]):
         fixed: Mapping[int, Footage | Camera],
         *,
         fen: str | None = None,
-        weights: Path | None = None,
+        vision: Vision = USUAL,
         media: Callable[[str], Sequence[str]],
         phone_urls: Callable[[], Sequence[str]],
     ) -> None:
         self._registry, self._sockets = registry, sockets
-        self._weights, self._media, self._phone_urls = weights, media, phone_urls
-        if weights:
-            Layout(weights)  # Bad weights are refused now, not when the first camera is added.
+        self._vision, self._media, self._phone_urls = vision, media, phone_urls
         self._fixed = [Rig(None, source, [sockets.eye(board, source, fen)]) for board, source in fixed.items()]
         for rig in self._fixed:
-            rig.lay_out(registry, weights)
+            rig.lay_out(registry, vision)
         self._rigs: dict[int, Rig[E]] = {}
         self._wanted = plan.wanted_cameras(registry, fixed)
         self._batteries: dict[int, tuple[float, Battery]] = {}
@@ -188,11 +185,11 @@ class CameraRoom(Generic[E]):
                 if number not in self._rigs and not self._stopped:
                     await self._add(camera, kept.get(number) or _source_of(camera))
             for rig in self.rigs():
-                rig.lay_out(self._registry, self._weights)
+                rig.lay_out(self._registry, self._vision)
 
     async def _add(self, camera: cameras.Camera, source: Live) -> None:
         eyes = await asyncio.to_thread(lambda: [self._sockets.eye(board, source, None) for board in camera.boards])
-        (rig := Rig(camera, source, eyes)).lay_out(self._registry, self._weights)
+        (rig := Rig(camera, source, eyes)).lay_out(self._registry, self._vision)
         self._rigs[camera.id] = rig
         if self._stopped:
             source.stop()

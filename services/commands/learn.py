@@ -25,12 +25,15 @@ def learn(
     require_train_extra()
     from ...models.training.club.tuning import tune
     from ...models.training.networks.vision import ReaderNetwork
+    from ...models.vision.choice import Vision
     from ..club import examples_of, find_games
 
     games = find_games(folder)
     require_writable(out)
     former = ReaderNetwork.load(weights / "reader.onnx" if weights and (weights / "reader.onnx").is_file() else None)
-    outcome = tune(former, [examples_of(game, weights) for game in games], effort=effort, seed=seed)
+    outcome = tune(
+        former, [examples_of(game, Vision(reader="grid", weights=weights)) for game in games], effort=effort, seed=seed
+    )
     log.info("Your boards, held out: %s", outcome.club)
     if outcome.others:
         log.info("Other sets, rendered: %s", outcome.others)

@@ -7,7 +7,19 @@ import typer
 
 Fen = Annotated[str | None, typer.Option("--fen", metavar="FEN", help="The starting position, if not the usual one.")]
 Weights = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="A folder with your own reader.onnx or finder.onnx, as from `learn`.")
+    Path | None,
+    typer.Option(metavar="PATH", help="A folder that `learn` or `train` wrote, or your own ultralytics model's file."),
+]
+Finder = Annotated[
+    str | None, typer.Option(metavar="NAME", help="What finds boards: grid, yolo or grid+yolo.", show_default="grid")
+]
+Reader = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="What reads pieces: grid, yolo, dino, or several joined by +. dino needs the extra `detectors`.",
+        show_default="the best measured",
+    ),
 ]
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines watch.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on; 0 takes a free one.")]

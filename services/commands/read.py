@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Weights
+from .options import Finder, Reader, Weights
 
 
 def read(
@@ -17,10 +17,14 @@ def read(
         Path | None,
         typer.Option(metavar="FILE", help="Draw what was seen. With several photos the files are numbered."),
     ] = None,
+    finder: Finder = None,
+    reader: Reader = None,
     weights: Weights = None,
 ) -> None:
     """Read the position in each photo as a FEN."""
+    from ...models.vision.choice import Vision
     from ..photos import read_photos
 
-    if not read_photos(photos, as_json=as_json, picture=picture, weights=weights):
+    vision = Vision.checked(finder, reader, weights, for_photos=True)
+    if not read_photos(photos, as_json=as_json, picture=picture, vision=vision):
         raise typer.Exit(1)

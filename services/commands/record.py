@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..threads import leave_cores_to_boards
-from .options import Fen, Weights
+from .options import Fen, Finder, Reader, Weights
 
 
 def record(
@@ -21,16 +21,19 @@ def record(
         Path | None, typer.Option(metavar="FILE", help="Write the PGN here instead, after every move.")
     ] = None,
     pictures: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each ply's picture here.")] = None,
+    finder: Finder = None,
+    reader: Reader = None,
     weights: Weights = None,
 ) -> None:
     """Write the games in a video, in stills or before a camera as PGN. Ctrl-C keeps the game so far."""
     leave_cores_to_boards()
+    from ...models.vision.choice import Vision
     from ...stream.camera import Camera
     from ..recording import Recording
     from ..scribe import Scribe
     from ..signals import on_stop_signal
 
-    recording = Recording(source, fen=fen, weights=weights)
+    recording = Recording(source, fen=fen, vision=Vision.checked(finder, reader, weights))
     scribe = Scribe(recording, out=None if out == Path("-") else out, pictures=pictures)
     with on_stop_signal(recording.source.stop) as signals:
         scribe.run()

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..threads import leave_cores_to_boards
-from .options import Data, Fen, Host, Lichess, Mqtt, Port, Relay, Weights
+from .options import Data, Fen, Finder, Host, Lichess, Mqtt, Port, Reader, Relay, Weights
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +25,8 @@ def serve(
     host: Host = "127.0.0.1",
     data: Data = None,
     fen: Fen = None,
+    finder: Finder = None,
+    reader: Reader = None,
     weights: Weights = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The move model, as for `suggest`; `none` for no advice.")
@@ -55,6 +57,8 @@ def serve(
         data=data,
         fen=fen,
         weights=weights,
+        finder=finder,
+        reader=reader,
         model=model,
         engine=engine,
         certificate=certificate,

@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from ...game.errors import BoardcastError
 from ...models.training.requirements import require_train_extra, require_writable
+from .train_detectors import dino, yolo
 from .train_diffusion import diffusion
 from .train_quick import distilled, int8
 from .train_search import search
@@ -110,6 +111,9 @@ def human(
     typer.echo(out)
 
 
+train.command("yolo-corners", help="Train the finder `yolo` on photos with a board's corners.")(yolo)
+train.command("yolo-pieces", help="Train the reader `yolo` on photos with boxes or positions.")(yolo)
+train.command()(dino)
 train.command()(int8)
 train.command()(distilled)
 train.command()(diffusion)

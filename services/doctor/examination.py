@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ...game.errors import BoardcastError
-from ...models.runtime import own_weights
+from ...models.vision.choice import Vision
 from ...models.vision.locate import Locator
 from ...models.vision.reader import BoardReader, open_reader
 from .cameras import check_cameras
@@ -53,8 +53,8 @@ class Examination:
 
     @cached_property
     def _reader(self) -> BoardReader:
-        return open_reader(self.weights, device=self.device, precision=self.precision)
+        return open_reader(Vision(weights=self.weights).own.reader, device=self.device, precision=self.precision)
 
     @cached_property
     def _locator(self) -> Locator:
-        return Locator(self._reader, own_weights(self.weights)[1])
+        return Vision(weights=self.weights).locator(self._reader)

@@ -5,11 +5,11 @@ import logging
 import socket
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from ...broadcast.cameras import Camera, CameraSettings, Corners, PhoneReport, Place, Taken
 from ...broadcast.documents import Document, Table
 from ...broadcast.registry import Registry
+from ...models.vision.choice import Vision
 from ...models.vision.shot import Verdict
 from ...stream import camera
 from ...stream.ice import media_addresses
@@ -47,9 +47,9 @@ log = logging.getLogger(__name__)
 class Ingest:
     """It goes on looking while the store, Redis or every worker is away."""
 
-    def __init__(self, fixed: Mapping[int, Footage | camera.Camera], fen: str | None, weights: Path | None) -> None:
-        """Blocks. Raises BoardcastError for bad weights or footage."""
-        self._weights = weights
+    def __init__(self, fixed: Mapping[int, Footage | camera.Camera], fen: str | None, vision: Vision) -> None:
+        """Blocks. Raises BoardcastError for bad footage."""
+        self._vision = vision
         self._shippers: dict[int, Shipper] = {}
         self._orders, self._obeyed = NO_ORDERS, NO_ORDERS.documents
         self._told_places: list[Place] = []
@@ -60,7 +60,7 @@ class Ingest:
             self,
             fixed,
             fen=fen,
-            weights=weights,
+            vision=vision,
             media=self._media_addresses,
             phone_urls=lambda: self._orders.phone_urls,
         )
@@ -87,7 +87,7 @@ class Ingest:
             await self._room.close()
 
     def eye(self, board: int, source: Live | Footage, fen: str | None) -> Shipper:
-        return Shipper(board, source, fen, self._weights, lambda to, view: self._exchange.send(to, view))
+        return Shipper(board, source, fen, self._vision, lambda to, view: self._exchange.send(to, view))
 
     async def plug(self, board: int, shipper: Shipper) -> None:
         self._shippers[board] = shipper

@@ -47,6 +47,7 @@ class Lessor:
             if self._hall.is_stored(board):
                 feed.confirm()
             if worker:
+                feed.finder = self._tallies[worker].finder
                 boards[worker][board] = feed.standing()
         for worker, its_boards in boards.items():
             self._exchange.send(worker, Leases(boards=its_boards))

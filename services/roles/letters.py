@@ -52,6 +52,8 @@ class Route(Frozen):
     after: float
     """The worker wants the views past this mark."""
     ended: bool
+    finder: str | None = None
+    """The one that the worker asks for."""
 
 
 class Orders(Frozen):
@@ -104,6 +106,7 @@ class Tally(Frozen):
 
     capacity: int
     boards: dict[int, Progress]
+    finder: str | None = None
 
 
 class Leases(Frozen):

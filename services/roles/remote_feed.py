@@ -51,6 +51,7 @@ class RemoteFeed:
         self.is_attended = eye is not None
         """Whether its ingest is alive, and still looks at it."""
         self.worker: str | None = None
+        self.finder: str | None = None
         self.epoch = 0
         """0 until it has been started."""
         self._store, self._ask, self._changed = store, ask, changed
@@ -87,7 +88,7 @@ class RemoteFeed:
             if not (self.eye and self.epoch):
                 return None
             lease = {"worker": self.worker, "epoch": self.epoch, "after": self._after}
-            return Route(stint=self.eye.stint, ended=self._ended, **lease)
+            return Route(stint=self.eye.stint, ended=self._ended, finder=self.finder, **lease)
 
     def receive(self, seen: Seen) -> bool:
         """Whether its epoch holds. A repeat is ignored, and so is one that has overtaken a lost one."""

@@ -6,10 +6,10 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from ...broadcast.messages import CameraState
 from ...game.errors import BoardcastError
+from ...models.vision.choice import Vision
 from ...stream.frame import Frame
 from ...stream.live import Live
 from ...stream.source import Footage
@@ -31,14 +31,15 @@ class Shipper(Eye):
         board: int,
         source: Live | Footage,
         fen: str | None,
-        weights: Path | None,
+        vision: Vision,
         send: Callable[[str, View], None],
     ) -> None:
         super().__init__(board, source)
         self.fen, self.paused, self.shipped = fen, False, 0
-        self.lookout, self.spool = Lookout(weights, viewpoint=time.time_ns() // 10**6), Spool(board, send)
+        self.lookout, self.spool = Lookout(vision, viewpoint=time.time_ns() // 10**6), Spool(board, send)
         self.stint = source.fingerprint() if isinstance(source, Footage) else f"{CAMERA} {secrets.token_hex(8)}"
-        self.mid_game = opens_mid_game(source, weights) if isinstance(source, Footage) else None
+        self.mid_game = opens_mid_game(source, vision) if isinstance(source, Footage) else None
+        self._vision, self._asked_for = vision, vision
         self._fault: str | None = None
         self._thread = threading.Thread(target=self._run, name=f"board {board}", daemon=True)
 
@@ -101,6 +102,10 @@ class Shipper(Eye):
         self.frame = frame
         if seat := self._new_seat():
             self.lookout.watch(*seat)
+        asked_for = self._vision.with_finder((route := self.spool.route) and route.finder)
+        if seat or asked_for != self._asked_for:
+            self.lookout.watcher.layout.find_with(asked_for)
+            self._asked_for = asked_for
         if self.paused or not (regardless or self.lookout.wants(frame)):
             return False
         with cores:

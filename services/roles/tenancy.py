@@ -12,6 +12,7 @@ from ...game.fen import parse_fen
 from ...game.notes import Notes
 from ...game.record import Notice, Record
 from ...game.tracker import Tracker
+from ...models.vision.detect.pieces import PieceReader
 from ...models.vision.judge import judge
 from ...models.vision.reader import Squares
 from ...models.vision.shot import Shot
@@ -33,9 +34,11 @@ log = logging.getLogger(__name__)
 
 
 class Tenancy:
-    def __init__(self, board: int, epoch: int, exchange: Exchange, batches: Batches) -> None:
+    def __init__(
+        self, board: int, epoch: int, exchange: Exchange, batches: Batches, pieces: PieceReader | None = None
+    ) -> None:
         self.board, self.epoch = board, epoch
-        self._exchange, self._batches = exchange, batches
+        self._exchange, self._batches, self._pieces = exchange, batches, pieces
         self._lease: Lease | None = None
         self._tracker: Tracker | None = None
         self._record: Record | None = None
@@ -143,7 +146,7 @@ class Tenancy:
     def _track(self, tracker: Tracker, view: View, shot: Shot | None, squares: Squares | None) -> tuple[Update, bytes]:
         if shot is None or squares is None:
             return tracker.finish(view.mark), b""
-        reading, verdict = judge(self._batches.reader, shot, squares)
+        reading, verdict = judge(self._batches.reader, shot, squares, self._pieces)
         return tracker.see(reading) if reading else Update(), verdict.to_bytes()
 
     async def _mark_gap(self) -> None:

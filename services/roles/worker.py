@@ -3,6 +3,7 @@
 import asyncio
 
 from ...game.errors import BoardcastError
+from ...models.vision.choice import USUAL, Vision
 from ...models.vision.reader import BoardReader
 from .batches import Batches
 from .exchange import STORE
@@ -12,8 +13,8 @@ from .tenancy import Tenancy
 
 
 class BoardWorker:
-    def __init__(self, reader: BoardReader) -> None:
-        self._batches = Batches(reader)
+    def __init__(self, reader: BoardReader, vision: Vision = USUAL) -> None:
+        self._batches, self._vision = Batches(reader), vision
         self._tenancies: dict[int, Tenancy] = {}
         self._running: dict[int, asyncio.Task[None]] = {}
 
@@ -34,7 +35,7 @@ class BoardWorker:
                 for tenancy in tenancies:
                     tenancy.tick()
                 progress = {tenancy.board: tenancy.progress for tenancy in tenancies}
-                shift.exchange.send(STORE, Tally(capacity=capacity, boards=progress))
+                shift.exchange.send(STORE, Tally(capacity=capacity, boards=progress, finder=self._vision.finder))
                 await asyncio.sleep(REPORT_INTERVAL)
 
     def _take_leases(self, _: str, leases: Leases) -> None:
@@ -43,7 +44,8 @@ class BoardWorker:
         for board, (epoch, stored) in leases.boards.items():
             if board not in self._tenancies or self._tenancies[board].epoch != epoch:
                 forerunner = self._evict(board)
-                self._tenancies[board] = tenancy = Tenancy(board, epoch, self._exchange, self._batches)
+                pieces = self._vision.piece_reader()
+                self._tenancies[board] = tenancy = Tenancy(board, epoch, self._exchange, self._batches, pieces)
                 self._running[board] = self._tasks.create_task(tenancy.run(forerunner))
             self._tenancies[board].stored(stored)
 

@@ -3,13 +3,14 @@ from threading import Barrier
 
 import readers
 import throughput
+from boardcast.models.vision.choice import USUAL
 from boardcast.models.vision.reader import Reader
 from servers import RedisServer
 
 
 def test_every_precision_writes_the_game_that_full_precision_does(shared_data):
-    entrants = readers.enter(["half", "int8", "distilled"], None)
-    readers.follow(shared_data / "games" / "nandovm_italian", entrants, None)
+    entrants = readers.enter(["half", "int8", "distilled"], USUAL)
+    readers.follow(shared_data / "games" / "nandovm_italian", entrants, USUAL)
     assert [(one.same, one.exact) for one in entrants] == [(1, 1)] * 4
 
 

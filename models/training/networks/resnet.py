@@ -37,7 +37,7 @@ def resnet_stages(*, imagenet: bool = False) -> list[nn.Module]:
     for number, (inputs, outputs, stride) in enumerate([(64, 64, 1), (64, 128, 2), (128, 256, 2)], 1):
         layers[f"layer{number}"] = nn.Sequential(Residual(inputs, outputs, stride), Residual(outputs, outputs, 1))
     if imagenet:
-        trunk, published = nn.Sequential(layers), _imagenet_weights()
+        trunk, published = nn.Sequential(layers), imagenet_weights()
         trunk.load_state_dict({name: published[name] for name in trunk.state_dict()})
     return list(layers.values())
 
@@ -46,7 +46,7 @@ def standardise(image: Tensor) -> Tensor:
     return (image - MEAN) / SPREAD
 
 
-def _imagenet_weights() -> dict[str, Tensor]:
+def imagenet_weights() -> dict[str, Tensor]:
     from huggingface_hub import hf_hub_download  # not in the gpu extra, which only runs the networks
     from safetensors.torch import load_file
 

@@ -24,6 +24,8 @@ SETS, TEXTURES = 32, 48
 """How many are in use at once. Each batch replaces a few."""
 SCENES_PER_NEW_SET, MOST_NEW_SETS = 8, 2
 MESH_SHARE = 0.6
+GIRTHS, HEIGHTS = np.array([[0.155, 0.18, 0.18, 0.18, 0.195, 0.2], [0.5, 0.61, 0.71, 0.56, 0.84, 0.96]])
+"""From pawn to king, in a shape's own units."""
 
 
 class Batch(NamedTuple):
@@ -34,6 +36,8 @@ class Batch(NamedTuple):
     classes: NDArray[np.int64]
     """n x 64, the far row first."""
     hidden: NDArray[np.bool_]
+    boxes: list[Floats]
+    """For each scene, a row for each piece that no person hides: its class, left, top, right and bottom."""
 
 
 class SceneSampler:
@@ -52,9 +56,9 @@ class SceneSampler:
     def batch(self, n: int) -> Batch:
         for _ in range(min(1 + n // SCENES_PER_NEW_SET, MOST_NEW_SETS if self._sets_made >= SETS else SETS)):
             self._renew()
-        scenes, corners, classes, hidden = zip(*(self._scene() for _ in range(n)), strict=True)
+        scenes, corners, classes, hidden, boxes = zip(*(self._scene() for _ in range(n)), strict=True)
         images = self._tracer.render(np.concatenate(scenes), (WIDTH, HEIGHT))
-        return Batch(images, np.array(corners, np.float32), np.array(classes, np.int64), np.array(hidden))
+        return Batch(images, np.array(corners, np.float32), np.array(classes, np.int64), np.array(hidden), list(boxes))
 
     def _renew(self) -> None:
         rng, meshes = self._rng, self._meshes
@@ -71,13 +75,24 @@ class SceneSampler:
         texture = int(rng.integers(TEXTURES))
         self._tracer.load_texture(texture, random_texture(rng, texture >= TEXTURES * 2 // 3))
 
-    def _scene(self) -> tuple[Packed, Floats, Cells, NDArray[np.bool_]]:
+    def _scene(self) -> tuple[Packed, Floats, Cells, NDArray[np.bool_], Floats]:
         rng = self._rng
         camera, look = _camera(rng, rng.random() < self._wide_share), random_look(rng, TEXTURES)
         cells, people = _placement(rng), _people(rng)
-        pieces = _pieces(rng, cells, look, int(rng.integers(min(self._sets_made, SETS))))
+        pieces, classes = _pieces(rng, cells, look, int(rng.integers(min(self._sets_made, SETS))))
         scene = pack(camera, look, random_lighting(rng), pieces, np.concatenate([people, bodies.random_clutter(rng)]))
-        return scene, camera.project(CORNERS), cells, bodies.clearance(camera.eye, people) < 0
+        hidden = bodies.clearance(camera.eye, people) < 0
+        in_sight = np.r_[~hidden[cells > 0], np.ones(len(pieces) - np.count_nonzero(cells), bool)]
+        return scene, camera.project(CORNERS), cells, hidden, _boxes(camera, pieces, classes)[in_sight]
+
+
+def _boxes(camera: Pinhole, pieces: Packed, classes: Cells) -> Floats:
+    """Around a cone of each kind's usual build, since the tracer does not say which pixels are whose."""
+    kinds, turn = (classes - 1) % 6, np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    ring = np.c_[np.cos(turn), np.sin(turn), 0 * turn] * (GIRTHS[kinds] * pieces["width"])[:, None, None]
+    foot, rise = pieces["at"][:, None], (HEIGHTS[kinds] * pieces["height"])[:, None, None] * [0, 0, 1]
+    outline = camera.project(np.concatenate([foot + ring, foot + rise + ring / 2], 1))
+    return np.c_[classes, outline.min(1), outline.max(1)].astype(np.float32)
 
 
 def _camera(rng: Generator, wide: bool) -> Pinhole:
@@ -107,7 +122,7 @@ def _placement(rng: Generator) -> Cells:
     return np.rot90(cells.reshape(8, 8), int(rng.integers(4))).ravel()
 
 
-def _pieces(rng: Generator, cells: Cells, look: Look, set_index: int) -> Packed:
+def _pieces(rng: Generator, cells: Cells, look: Look, set_index: int) -> tuple[Packed, Cells]:
     u, squares = rng.uniform, np.flatnonzero(cells)
     sloppiness = u(0.02, 0.14, (len(squares), 1)) * [1, 1, 0]
     standing = CENTRES[squares] + np.clip(rng.normal(0, sloppiness), -0.3, 0.3)
@@ -119,7 +134,7 @@ def _pieces(rng: Generator, cells: Cells, look: Look, set_index: int) -> Packed:
     sizes = np.array([width, width * u(0.7, 1.2)]) * u(0.93, 1.07, (6, 2))
     colours = np.where(classes[:, None] > 6, look.black, look.white) * u(0.88, 1.1, (count, 1))
     places = np.concatenate([standing, taken])
-    return pack_pieces(places, u(0, 2 * np.pi, count), set_index * 6 + kinds, sizes[kinds], colours)
+    return pack_pieces(places, u(0, 2 * np.pi, count), set_index * 6 + kinds, sizes[kinds], colours), classes
 
 
 def _people(rng: Generator) -> Floats:

@@ -28,7 +28,7 @@ def read(watcher, image, time):
 
 class Camera:
     def __init__(self, *seats):
-        self.layout, self.time = Layout(None, seats), 100.0
+        self.layout, self.time = Layout(seats=seats), 100.0
         self.watchers = [Watcher(self.layout, index) for index in range(len(seats))]
 
     def tables(self, image, seconds=4):

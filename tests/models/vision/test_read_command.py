@@ -7,6 +7,7 @@ import PIL.Image
 import pillow_heif
 import pytest
 from boardcast.game.errors import BoardcastError
+from boardcast.models.vision.choice import Vision
 from boardcast.services.photos import read_photos
 
 from tests.support.live import boardcast
@@ -49,7 +50,7 @@ def test_phone_photos_are_read_and_bad_ones_among_them_are_named(rendered_start,
 
 def test_one_photo_gives_a_bare_fen(rendered_start, tmp_path, capsys):
     cv2.imwrite(str(tmp_path / "board.png"), rendered_start)
-    assert read_photos([tmp_path / "board.png"], as_json=False, picture=tmp_path / "seen.JPG", weights=None)
+    assert read_photos([tmp_path / "board.png"], as_json=False, picture=tmp_path / "seen.JPG", vision=Vision())
     assert capsys.readouterr().out == chess.STARTING_FEN + "\n"
     assert cv2.imread(str(tmp_path / "seen.JPG")).shape[0] == 720
 
@@ -67,5 +68,7 @@ def test_bad_options_are_refused_before_anything_is_written(tmp_path, picture, w
     photo = tmp_path / "board.png"
     photo.write_bytes(b"precious")
     with pytest.raises(BoardcastError, match=cause):
-        read_photos([photo], as_json=False, picture=tmp_path / picture, weights=weights and tmp_path / weights)
+        read_photos(
+            [photo], as_json=False, picture=tmp_path / picture, vision=Vision(weights=weights and tmp_path / weights)
+        )
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"precious"]

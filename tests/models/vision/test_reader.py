@@ -1,4 +1,6 @@
+import os
 import shutil
+import sys
 
 import numpy as np
 import onnx
@@ -84,6 +86,7 @@ def test_it_takes_the_best_gpu_or_else_int8(version, cuda, mps, chosen, monkeypa
         raise torch.OutOfMemoryError("out of memory\nand much else")
 
     monkeypatch.setattr(readers, "_version", lambda _: version)
+    monkeypatch.setattr(readers, "GPU_DRIVERS", (os.devnull,))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     monkeypatch.setattr(torch_reader, "FoldedReader", no_room)
@@ -92,6 +95,14 @@ def test_it_takes_the_best_gpu_or_else_int8(version, cuda, mps, chosen, monkeypa
             open_reader()
     else:
         assert open_reader().description == "int8 on the CPU"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux is asked for its drivers")
+def test_torch_is_not_asked_where_there_is_no_driver(monkeypatch):
+    monkeypatch.setattr(readers, "_version", lambda _: "2.14.1")
+    monkeypatch.setattr(readers, "GPU_DRIVERS", ())
+    monkeypatch.setattr(torch_reader, "gpus", lambda: ["cuda"])
+    assert open_reader().description == "int8 on the CPU"
 
 
 @pytest.mark.parametrize(
@@ -107,7 +118,7 @@ def test_it_takes_the_best_gpu_or_else_int8(version, cuda, mps, chosen, monkeypa
 def test_a_reader_that_cannot_be_had_is_refused(options, cause, folder, monkeypatch):
     monkeypatch.setattr(torch_reader, "gpus", list)
     with pytest.raises(BoardcastError, match=cause):
-        open_reader(folder, **options)
+        open_reader(folder / "reader.onnx", **options)
 
 
 def test_a_missing_torch_names_the_extra(monkeypatch):
@@ -117,16 +128,16 @@ def test_a_missing_torch_names_the_extra(monkeypatch):
 
 
 def test_an_int8_file_left_from_earlier_weights_is_never_used(folder):
-    assert open_reader(folder, device="cpu").description == "int8 on the CPU"
+    assert open_reader(folder / "reader.onnx", device="cpu").description == "int8 on the CPU"
     model = onnx.load(folder / "reader.onnx")
     model.doc_string = "trained anew"
     onnx.save(model, folder / "reader.onnx")
-    assert open_reader(folder, device="cpu").description == "full precision on the CPU"
+    assert open_reader(folder / "reader.onnx", device="cpu").description == "full precision on the CPU"
     with pytest.raises(BoardcastError, match="boardcast train int8 --out"):
-        open_reader(folder, precision="int8")
+        open_reader(folder / "reader.onnx", precision="int8")
 
 
 def test_a_damaged_int8_file_is_named(folder):
     (folder / "reader-int8.onnx").write_bytes(b"half a file")
     with pytest.raises(BoardcastError, match=r"reader-int8\.onnx: not an ONNX network"):
-        open_reader(folder, device="cpu")
+        open_reader(folder / "reader.onnx", device="cpu")

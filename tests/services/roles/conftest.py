@@ -8,6 +8,7 @@ from functools import partial
 
 import httpx
 import pytest
+from boardcast.models.vision.choice import USUAL
 from boardcast.models.vision.reader import open_reader
 from boardcast.services.core import Outlets
 from boardcast.services.listener import Doors, arbiter_token
@@ -60,7 +61,7 @@ class SplitHall(Hall):
         return self._role("worker", (worker := BoardWorker(open_reader(device="cpu"))).run, worker)
 
     def add_ingest(self, *sources, first=1, fen=None):
-        ingest = Ingest(dict(enumerate(map(open_source, sources), first)), fen, None)
+        ingest = Ingest(dict(enumerate(map(open_source, sources), first)), fen, USUAL)
         return self._role("ingest", ingest.run, ingest)
 
     def state(self, board):

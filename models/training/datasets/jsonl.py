@@ -1,0 +1,70 @@
+"""Our own format: a labels.jsonl, with a line for each photo."""
+
+from pathlib import Path
+from typing import Annotated
+
+import chess
+import numpy as np
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from ....game.errors import BoardcastError
+from ....game.reading import Floats, cells_of
+from ...vision.detect.names import NO_PIECE, pieces_named
+from .labelled import Labelled, first_fault, outlines_a_board, text_of
+
+LABELS = "labels.jsonl"
+
+Point = Annotated[list[FiniteFloat], Field(min_length=2, max_length=2)]
+Box = tuple[str, FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+
+
+class Corners(BaseModel):
+    a8: Point
+    h8: Point
+    h1: Point
+    a1: Point
+
+
+class Label(BaseModel):
+    image: str
+    corners: Corners | None = None
+    placement: str | None = None
+
+
+class BoxedLabel(Label):
+    boxes: list[Box] | None = None
+
+
+def read_jsonl(path: Path, *, boxes: bool = True) -> list[Labelled]:
+    found = []
+    for number, line in enumerate(text_of(path).split("\n"), 1):
+        try:
+            if line.strip():
+                found.append(_labelled(path, number, (BoxedLabel if boxes else Label).model_validate_json(line)))
+        except ValidationError as error:
+            raise first_fault(f"{path}:{number}", error) from error
+        except ValueError as error:
+            raise BoardcastError(f"{path}:{number}: {error}") from error
+    return found
+
+
+def _labelled(path: Path, number: int, label: Label) -> Labelled:
+    corners = cells = None
+    if label.corners:
+        placement = (label.placement or "").split()
+        cells = cells_of(chess.BaseBoard(placement[0])) if placement else None
+        corners = np.array(list(label.corners.model_dump().values()), np.float32)
+        if not outlines_a_board(corners, 32):
+            raise BoardcastError(f"{path}:{number}: a8, h8, h1 and a1 do not outline a board, in pixels")
+    boxes = label.boxes if isinstance(label, BoxedLabel) else None
+    return Labelled(path.parent / label.image, path.parent, corners, cells, _rows(boxes, f"{path}:{number}"))
+
+
+def _rows(boxes: list[Box] | None, place: str) -> Floats | None:
+    if boxes is None:
+        return None
+    pieces = pieces_named([box[0] for box in boxes], place)
+    rows = np.array([[piece, *box[1:]] for piece, box in zip(pieces, boxes, strict=True)], np.float32).reshape(-1, 5)
+    if (rows[:, 3:] < rows[:, 1:3]).any():
+        raise BoardcastError(f"{place}: a box is a piece, then its left, top, right and bottom")
+    return rows[rows[:, 0] != NO_PIECE]

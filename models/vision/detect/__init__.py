@@ -1,0 +1,1 @@
+"""Detectors: boards and pieces as boxes in the camera's own picture."""

@@ -1,0 +1,73 @@
+"""From boxes to squares. A piece is taken for a cone on the board, and the cone that fills its box shows its foot."""
+
+import numpy as np
+
+from ....game.reading import EMPTY, Cells, Floats
+from ..geometry import CENTRES
+from ..stance import Stance
+from .boxes import Detections
+
+RADII, HEIGHTS = np.array([[0.28, 0.32, 0.32, 0.32, 0.35, 0.36], [0.85, 1.05, 1.2, 0.95, 1.42, 1.62]])
+"""From pawn to king, in squares."""
+_STOUT, _TALL = (each.ravel() for each in np.meshgrid(np.geomspace(0.7, 1.4, 5), np.geomspace(0.5, 1.7, 9)))
+_ODDNESS = 0.1 * np.log(_STOUT) ** 2 + 0.02 * np.log(_TALL) ** 2
+_RING = np.array([[np.cos(angle), np.sin(angle)] for angle in np.arange(8) * np.pi / 4])
+
+REACH, SPREAD = 0.6, 0.15
+"""A foot farther than this from a square's centre, in squares, is soon unlikely to belong to it."""
+MISSED, MISSED_BEHIND = 0.02, 0.35
+"""The chance of a piece on a square with no box, in the open and behind another piece."""
+EVEN_SCORE, STEEPNESS = 0.25, 1.5
+"""A box of this score holds a piece about half of the time."""
+
+
+def cone_boxes(stance: Stance, feet: Floats, radii: Floats, heights: Floats) -> Floats:
+    ring = radii[..., None, None] * _RING
+    base, top = (
+        stance.pixels(feet[..., None, :] + ring),
+        stance.pixels(feet[..., None, :] + ring / 2, heights[..., None]),
+    )
+    return np.concatenate([np.minimum(base, top).min(-2), np.maximum(base, top).max(-2)], -1)
+
+
+def usual_boxes(stance: Stance, cells: Cells) -> Floats:
+    """Of the pieces of a placement, square by square."""
+    kinds = (cells[cells != EMPTY] - 1) % 6
+    return cone_boxes(stance, CENTRES[cells != EMPTY], RADII[kinds], HEIGHTS[kinds])
+
+
+def feet_of(stance: Stance, boxes: Floats, kinds: Floats) -> Floats:
+    """Where each box's piece stands, in squares."""
+    middles, sizes, rows = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2], np.arange(len(boxes))
+    either = kinds[:, :6] + kinds[:, 6:]
+    radii, heights, foot = (either @ RADII)[:, None] * _STOUT, (either @ HEIGHTS)[:, None] * _TALL, middles
+    for _ in range(3):
+        cones = cone_boxes(stance, np.clip(stance.places(foot), -2, 10)[:, None], radii, heights)
+        misfit = np.log(np.maximum(cones[..., 2:] - cones[..., :2], 1e-3) / np.maximum(sizes[:, None], 1e-3)) ** 2
+        best = cones[rows, (misfit.sum(-1) + _ODDNESS).argmin(1)]
+        foot = foot + middles - (best[:, :2] + best[:, 2:]) / 2
+    return stance.places(foot)
+
+
+def squares_of(stance: Stance, seen: Detections) -> Floats:
+    """64 x 13 probabilities. The surer of two pieces has a square; the other may take the next one."""
+    gaps = np.abs(feet_of(stance, seen.boxes, seen.kinds)[:, None] - CENTRES)
+    fits = np.exp(-((np.maximum(gaps - REACH + SPREAD, 0) / SPREAD) ** 2).sum(-1) / 2)
+    odds = (seen.scores / np.maximum(1 - seen.scores, 1e-3) * (1 - EVEN_SCORE) / EVEN_SCORE) ** STEEPNESS
+    claims = (odds / (1 + odds))[:, None] * fits
+    occupied = MISSED + MISSED_BEHIND * _cover(stance, seen.boxes, claims.max(1))
+    pieces = np.repeat(occupied[:, None] / 12, 12, 1)
+    order = claims * np.exp(-(gaps**2).sum(-1))
+    while order.size and order.max() > 0.01:
+        box, square = np.unravel_index(order.argmax(), order.shape)
+        pieces[square] = (1 - claims[box, square]) * pieces[square] + claims[box, square] * seen.kinds[box]
+        order[box] = order[:, square] = 0
+    return np.c_[np.maximum(1 - pieces.sum(1), 0), pieces].astype(np.float32)
+
+
+def _cover(stance: Stance, boxes: Floats, weights: Floats) -> Floats:
+    """For each square, from 0 to 1: how much of a pawn there would lie within one of these boxes."""
+    pawns = usual_boxes(stance, np.ones(64, int))
+    low, high = np.maximum(pawns[:, None, :2], boxes[:, :2]), np.minimum(pawns[:, None, 2:], boxes[:, 2:])
+    shares = np.maximum(high - low, 0).prod(-1) / np.maximum((pawns[:, 2:] - pawns[:, :2]).prod(1), 1e-6)[:, None]
+    return (shares**2 * weights).max(1, initial=0)
