@@ -38,16 +38,18 @@ def judge(
         other = reader.read(shot.view[:, ::-1]).probabilities.reshape(8, 8, -1)[:, ::-1].reshape(64, -1)
         probabilities = np.sqrt(probabilities * other) + 1e-9
         probabilities /= probabilities.sum(1, keepdims=True)
+    features, local_features = squares.features, squares.local_features
     if pieces:
-        probabilities = pieces.read(shot.portrait.image, shot.portrait.stance, probabilities)
-    learns = pieces is None or pieces.uses_grid  # From its features, the tracker would learn the grid reader's answer.
+        probabilities, theirs = pieces.read(shot.portrait.image, shot.portrait.stance, probabilities)
+        if theirs is not None and not pieces.uses_grid:  # Or the tracker would learn the grid reader's answers.
+            features, local_features = None, theirs
     reading = Reading(
         shot.time,
         probabilities,
         np.maximum(squares.hidden, shot.moving),
         chequer,
-        squares.features if learns else None,
-        squares.local_features if learns else None,
+        features,
+        local_features,
         geometry.view_patches(shot.view),
         shot.viewpoint,
         shot.portrait.jpeg,

@@ -85,7 +85,7 @@ class PhotoReader:
         if pieces is None:
             return seen
         pixels, inward = cut_out(image, stance := stance_in(image, corners), PORTRAIT)
-        probabilities = pieces.read(pixels, stance.moved(inward), np.exp(seen.log_probabilities), thorough=True)
+        probabilities, _ = pieces.read(pixels, stance.moved(inward), np.exp(seen.log_probabilities), thorough=True)
         return Pooled(np.log(probabilities + 1e-9), seen.hidden)
 
 

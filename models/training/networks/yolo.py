@@ -10,7 +10,11 @@ from torch import Tensor, nn
 from ....game.errors import BoardcastError
 from ...vision.detect.canvas import CANVAS
 from ...vision.detect.extra import tame_ultralytics
+from ..device import has_bfloat16
 from .network import Network
+
+CORNER_SPREAD = 0.04
+"""The scale of the corners' loss, as a share of the board. At ultralytics' 0.25, a square's error costs little."""
 
 
 class Yolo(Network):
@@ -45,17 +49,30 @@ class Yolo(Network):
 
     def loss(self, batch: dict[str, Tensor]) -> Tensor:
         """`batch` is laid out as ultralytics' own loaders would."""
-        return self.yolo(batch)[0].sum() / len(batch["img"])
+        images = batch["img"]
+        with torch.autocast(images.device.type, torch.bfloat16, enabled=has_bfloat16(images.device)):
+            parts = self.yolo.predict(images)  # pyright: ignore
+        exact = {
+            name: part.float() if isinstance(part, Tensor) else [*map(Tensor.float, part)]
+            for name, part in parts.items()
+        }
+        return self.yolo.loss(batch, exact)[0].sum() / len(images)  # pyright: ignore
 
 
 class PiecesNetwork(Yolo):
     name = "yolo-pieces"
+    outputs = ("rows", "fine", "coarse")
 
     def __init__(self) -> None:
         tame_ultralytics()
         from ultralytics.nn.tasks import DetectionModel
 
         super().__init__(DetectionModel("yolov8n.yaml", nc=12, verbose=False))
+
+    def forward(self, canvas: Tensor) -> tuple[Tensor, ...]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        """The rows; and the neck's features at an eighth and a sixteenth of the size, for learning a set in play."""
+        rows, parts = self.yolo(canvas)
+        return rows.mT, *parts["feats"][:2]
 
 
 class CornersNetwork(Yolo):
@@ -68,3 +85,4 @@ class CornersNetwork(Yolo):
         from ultralytics.nn.tasks import PoseModel
 
         super().__init__(PoseModel("yolov8n-pose.yaml", nc=1, data_kpt_shape=(4, 3), verbose=False))
+        self.yolo.kpt_oks_sigmas = [CORNER_SPREAD] * 4  # pyright: ignore

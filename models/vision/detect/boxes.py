@@ -1,5 +1,6 @@
 """What a detector reports. A box is left, top, right and bottom, in pixels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -22,6 +23,8 @@ class Detections:
     """How sure it is that each box holds a piece, the surest first."""
     kinds: Floats
     """n x 12: which piece, as probabilities over CLASSES without the empty one."""
+    describe: Callable[[Floats], Floats] | None = None
+    """The network's features at some pixels, if it gives them."""
 
 
 class Detector(Protocol):

@@ -32,7 +32,7 @@ class CornerDetector(YoloNetwork):
         super().__init__(CORNERS, path)
 
     def boards(self, canvas: Image) -> list[tuple[float, Floats]]:
-        rows = self.rows(canvas)
+        rows = self.run(canvas)[0]
         surest = [rows[group[0]] for group in clusters(from_middles(rows), rows[:, 4])]
         return [(float(row[4]), row[5:].reshape(4, 3)[:, :2]) for row in surest]
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ....game.reading import Floats
-from ..geometry import Image
+from ..geometry import CENTRES, Image
 from ..stance import Stance
 from . import canvas
 from .boxes import Detections, Detector
@@ -16,6 +16,13 @@ from .feet import squares_of
 FLOOR = 1e-3
 """No one reader can rule a class out."""
 MIRROR = np.diag([-1.0, 1.0])
+WAIST = 0.5
+"""The height, in squares, at which a square's features are taken."""
+
+
+class Opinion(NamedTuple):
+    probabilities: Floats
+    features: Floats | None
 
 
 class Namer(Protocol):
@@ -32,11 +39,12 @@ class PieceReader:
     ) -> None:
         self.detector, self.namer, self._yolo, self.uses_grid = detector, namer, yolo, grid
 
-    def read(self, image: Image, stance: Stance, grid: Floats, *, thorough: bool = False) -> Floats:
-        """64 x 13 probabilities, given the grid reader's. `thorough` also looks at the board in a mirror."""
-        views = [np.eye(2), MIRROR] if thorough else [np.eye(2)]
-        ours = pooled([squares_of(stance, self.detect(image, stance, view)) for view in views], mean=True)
-        return pooled([ours, grid]) if self.uses_grid else ours
+    def read(self, image: Image, stance: Stance, grid: Floats, *, thorough: bool = False) -> Opinion:
+        """`grid` is the grid reader's probabilities. `thorough` also looks at the board in a mirror."""
+        looks = [self.detect(image, stance, view) for view in ([None, MIRROR] if thorough else [None])]
+        ours, describe = pooled([squares_of(stance, seen) for seen in looks], mean=True), looks[0].describe
+        features = describe(stance.pixels(CENTRES, WAIST)) if describe else None
+        return Opinion(pooled([ours, grid]) if self.uses_grid else ours, features)
 
     def detect(self, image: Image, stance: Stance, view: Floats | None = None) -> Detections:
         """The pieces on and beside one board, in the image's pixels."""
@@ -48,6 +56,8 @@ class PieceReader:
         if self.namer:
             named = self.namer.name(picture, seen.boxes)
             seen = replace(seen, kinds=pooled([seen.kinds, named]) if self._yolo else named)
+        if describe := seen.describe:
+            seen = replace(seen, describe=lambda pixels: describe(canvas.placed(pixels, placing)))
         return replace(seen, boxes=canvas.placed_boxes(seen.boxes, canvas.undone(placing)))
 
 
