@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from ....game.errors import BoardcastError
+from ...bfloat16 import has_bfloat16
 from ...vision.detect.canvas import CANVAS
 from ...vision.detect.extra import tame_ultralytics
-from ..device import has_bfloat16
 from .network import Network
 
 CORNER_SPREAD = 0.04

@@ -35,6 +35,8 @@ class Backbone:
         from transformers import Dinov2Model
         from transformers.utils import logging
 
+        from ...bfloat16 import has_bfloat16
+
         logging.disable_progress_bar()
         try:
             try:  # Halls are often offline, and the hub would be waited for.
@@ -45,8 +47,9 @@ class Backbone:
             raise BoardcastError(
                 f"cannot download {BACKBONE} from Hugging Face ({type(error).__name__}): run this once while online"
             ) from error
-        self._device, self._turn = "cuda" if torch.cuda.is_available() else "cpu", threading.Lock()
-        self._network = torch.nn.Module.to(network, self._device).eval()
+        self._device, self._turn = torch.device("cuda" if torch.cuda.is_available() else "cpu"), threading.Lock()
+        self._type = torch.bfloat16 if has_bfloat16(self._device) else torch.float32
+        self._network = torch.nn.Module.to(network, self._device, self._type).eval()
 
     def tokens(self, crops: Sequence[Image]) -> Floats:
         """Each crop's class token."""
@@ -56,8 +59,8 @@ class Backbone:
         for first in range(0, len(crops), AT_ONCE):
             pixels = (np.stack(crops[first : first + AT_ONCE])[..., ::-1] / np.float32(255) - MEAN) / SPREAD
             with self._turn, torch.inference_mode():
-                seen = self._network(torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self._device))
-                tokens.append(seen.pooler_output.cpu().numpy())
+                seen = self._network(torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self._device, self._type))
+                tokens.append(seen.pooler_output.float().cpu().numpy())
         return np.concatenate(tokens)
 
 
