@@ -36,10 +36,13 @@ class Detector(Protocol):
 
 def overlaps(boxes: Floats, others: Floats) -> Floats:
     """Intersection over union, a row for each of `boxes`."""
-    low, high = np.maximum(boxes[:, None, :2], others[:, :2]), np.minimum(boxes[:, None, 2:], others[:, 2:])
-    shared = np.maximum(high - low, 0).prod(-1)
-    areas, other_areas = ((each[:, 2:] - each[:, :2]).prod(1) for each in (boxes, others))
-    return shared / np.maximum(areas[:, None] + other_areas - shared, 1e-9)
+    shared = _shared(boxes, others)
+    return shared / np.maximum(_areas(boxes)[:, None] + _areas(others) - shared, 1e-9)
+
+
+def within(boxes: Floats, others: Floats) -> Floats:
+    """The share of each of `boxes`, by row, that lies in each of the others."""
+    return _shared(boxes, others) / np.maximum(_areas(boxes), 1e-9)[:, None]
 
 
 def clusters(boxes: Floats, scores: Floats) -> list[NDArray[np.intp]]:
@@ -68,3 +71,12 @@ def merged(boxes: Floats, class_scores: Floats) -> Detections:
 def from_middles(rows: Floats) -> Floats:
     """Boxes from rows that begin with a centre, a width and a height."""
     return np.c_[rows[:, :2] - rows[:, 2:4] / 2, rows[:, :2] + rows[:, 2:4] / 2]
+
+
+def _shared(boxes: Floats, others: Floats) -> Floats:
+    low, high = np.maximum(boxes[:, None, :2], others[:, :2]), np.minimum(boxes[:, None, 2:], others[:, 2:])
+    return np.maximum(high - low, 0).prod(-1)
+
+
+def _areas(boxes: Floats) -> Floats:
+    return (boxes[:, 2:] - boxes[:, :2]).prod(1)

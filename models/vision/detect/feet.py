@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ....game.reading import EMPTY, Cells, Floats
+from ....game.reading import EMPTY, Cells, Floats, Mask
 from ..geometry import CENTRES
 from ..stance import Stance
-from .boxes import Detections
+from .boxes import Detections, within
 
 RADII, HEIGHTS = np.array([[0.28, 0.32, 0.32, 0.32, 0.35, 0.36], [0.85, 1.05, 1.2, 0.95, 1.42, 1.62]])
 """From pawn to king, in squares."""
@@ -19,6 +19,7 @@ MISSED, MISSED_BEHIND = 0.02, 0.35
 """The chance of a piece on a square with no box, in the open and behind another piece."""
 EVEN_SCORE, STEEPNESS = 0.25, 1.5
 """A box of this score holds a piece about half of the time."""
+FEWEST_FEET, NESTED, TOUCHING = 5, 0.8, 0.5
 
 
 def cone_boxes(stance: Stance, feet: Floats, radii: Floats, heights: Floats) -> Floats:
@@ -51,23 +52,40 @@ def feet_of(stance: Stance, boxes: Floats, kinds: Floats) -> Floats:
 
 def squares_of(stance: Stance, seen: Detections) -> Floats:
     """64 x 13 probabilities. The surer of two pieces has a square; the other may take the next one."""
-    gaps = np.abs(feet_of(stance, seen.boxes, seen.kinds)[:, None] - CENTRES)
+    feet = _centred(feet_of(stance, seen.boxes, seen.kinds), seen)
+    gaps = np.abs(feet[:, None] - CENTRES)
     fits = np.exp(-((np.maximum(gaps - REACH + SPREAD, 0) / SPREAD) ** 2).sum(-1) / 2)
     odds = (seen.scores / np.maximum(1 - seen.scores, 1e-3) * (1 - EVEN_SCORE) / EVEN_SCORE) ** STEEPNESS
     claims = (odds / (1 + odds))[:, None] * fits
     occupied = MISSED + MISSED_BEHIND * _cover(stance, seen.boxes, claims.max(1))
     pieces = np.repeat(occupied[:, None] / 12, 12, 1)
-    order = claims * np.exp(-(gaps**2).sum(-1))
+    order, twins = claims * np.exp(-(gaps**2).sum(-1)), _twins(feet, seen.boxes)
     while order.size and order.max() > 0.01:
         box, square = np.unravel_index(order.argmax(), order.shape)
         pieces[square] = (1 - claims[box, square]) * pieces[square] + claims[box, square] * seen.kinds[box]
-        order[box] = order[:, square] = 0
+        order[twins[box]] = order[:, square] = 0
     return np.c_[np.maximum(1 - pieces.sum(1), 0), pieces].astype(np.float32)
+
+
+def _centred(feet: Floats, seen: Detections) -> Floats:
+    """In a picture that was cropped or straightened, pieces lean otherwise than the board's perspective says.
+
+    Then all feet lie off their squares' centres the same way, and a tall piece's farthest.
+    """
+    heights, clear = (seen.kinds[:, :6] + seen.kinds[:, 6:]) @ HEIGHTS, seen.scores > 0.5
+    leans = ((feet % 1 - 0.5) / heights[:, None])[clear & (np.abs(feet - 4) < 4).all(1)]
+    return feet - heights[:, None] * np.median(leans, 0) if len(leans) >= FEWEST_FEET else feet
+
+
+def _twins(feet: Floats, boxes: Floats) -> Mask:
+    """Which boxes are of one piece: one lies within the other, and two pieces could not stand so close."""
+    nested = within(boxes, boxes) > NESTED
+    return ((nested | nested.T) & (np.linalg.norm(feet[:, None] - feet, axis=2) < TOUCHING)) | np.eye(
+        len(feet), dtype=bool
+    )
 
 
 def _cover(stance: Stance, boxes: Floats, weights: Floats) -> Floats:
     """For each square, from 0 to 1: how much of a pawn there would lie within one of these boxes."""
     pawns = usual_boxes(stance, np.ones(64, int))
-    low, high = np.maximum(pawns[:, None, :2], boxes[:, :2]), np.minimum(pawns[:, None, 2:], boxes[:, 2:])
-    shares = np.maximum(high - low, 0).prod(-1) / np.maximum((pawns[:, 2:] - pawns[:, :2]).prod(1), 1e-6)[:, None]
-    return (shares**2 * weights).max(1, initial=0)
+    return (within(pawns, boxes) ** 2 * weights).max(1, initial=0)

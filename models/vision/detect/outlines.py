@@ -33,8 +33,15 @@ class CornerDetector(YoloNetwork):
 
     def boards(self, canvas: Image) -> list[tuple[float, Floats]]:
         rows = self.run(canvas)[0]
-        surest = [rows[group[0]] for group in clusters(from_middles(rows), rows[:, 4])]
-        return [(float(row[4]), row[5:].reshape(4, 3)[:, :2]) for row in surest]
+        scores, corners = rows[:, 4], rows[:, 5:].reshape(-1, 4, 3)[..., :2]
+        groups = clusters(from_middles(rows), scores)
+        return [(float(scores[group[0]]), _agreed(corners[group], scores[group])) for group in groups]
+
+
+def _agreed(guesses: Floats, scores: Floats) -> Floats:
+    """The mean of those that name the corners as the first does."""
+    alike = np.abs(guesses - guesses[0]).max((1, 2)) <= np.ptp(guesses[0], axis=0).max() / 4
+    return np.average(guesses[alike], 0, scores[alike])
 
 
 def straightening(corners: Floats, size: tuple[int, int] = CANVAS) -> Floats:

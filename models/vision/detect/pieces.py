@@ -12,6 +12,7 @@ from ..stance import Stance
 from . import canvas
 from .boxes import Detections, Detector
 from .feet import squares_of
+from .shades import compared
 
 FLOOR = 1e-3
 """No one reader can rule a class out."""
@@ -56,6 +57,7 @@ class PieceReader:
         if self.namer:
             named = self.namer.name(picture, seen.boxes)
             seen = replace(seen, kinds=pooled([seen.kinds, named]) if self._yolo else named)
+        seen = compared(picture, seen)
         if describe := seen.describe:
             seen = replace(seen, describe=lambda pixels: describe(canvas.placed(pixels, placing)))
         return replace(seen, boxes=canvas.placed_boxes(seen.boxes, canvas.undone(placing)))

@@ -84,3 +84,20 @@ def test_the_canvas_shows_pieces_upright_and_the_whole_board(roll):
     assert foot[1] - crown[1] > abs(foot[0] - crown[0])
     corners = canvas.placed(camera.project(CORNERS), placing)
     assert (corners > 0).all() and (corners < canvas.CANVAS).all()
+
+
+def test_a_box_round_part_of_a_piece_is_no_second_piece():
+    camera, stance = view(85)
+    whole = box_of(camera, (3.85, 3.5), KING)
+    part = whole + np.array([0.4 * (whole[2] - whole[0]), 0, 0, 0])
+    seen = Detections(np.array([whole, part]), np.array([0.9, 0.7]), np.eye(12)[[KING - 1, PAWN - 1]])
+    assert occupied(squares_of(stance, seen)) == {27: KING}
+
+
+def test_pieces_that_lean_where_the_perspective_says_not_still_find_their_feet():
+    camera, stance = view(89, distance=26)
+    squares, kinds = np.array([9, 12, 18, 29, 42, 44, 51]), np.array([PAWN] * 6 + [KING])
+    boxes = np.array([box_of(camera, (square % 8 + 0.5, square // 8 + 0.5), PAWN) for square in squares])
+    boxes[:, 2] += np.where(kinds == KING, 1.25, 0.55) * np.ptp(camera.project(CORNERS)[:, 0]) / 8
+    seen = Detections(boxes, np.full(7, 0.9), np.eye(12)[kinds - 1])
+    assert occupied(squares_of(stance, seen)) == dict(zip(squares.tolist(), kinds.tolist(), strict=True))

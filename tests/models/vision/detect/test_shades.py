@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+from boardcast.models.vision.detect.boxes import Detections
+from boardcast.models.vision.detect.shades import compared
+
+WHITE_ROOK, BLACK_ROOK = 3, 9
+TAKEN_FOR = [WHITE_ROOK] * 4 + [BLACK_ROOK] * 5
+
+
+def kinds_after(shades, last_box=(80, 0, 90, 10)):
+    image = np.repeat(np.array(shades, np.uint8), 10)[None, :, None].repeat(10, 0).repeat(3, 2)
+    boxes = np.array([*([left, 0, left + 10, 10] for left in range(0, 80, 10)), last_box], float)
+    kinds = compared(image, Detections(boxes, np.full(9, 0.8), np.eye(12)[TAKEN_FOR])).kinds
+    assert kinds.sum(1) == pytest.approx(1)
+    return kinds.argmax(1).tolist()
+
+
+def test_a_dim_white_piece_is_white_beside_truly_dark_ones():
+    assert kinds_after([110, 100, 120, 105, 15, 20, 12, 25, 90]) == [*TAKEN_FOR[:8], WHITE_ROOK]
+
+
+def test_two_colours_of_one_shade_are_left_to_the_detector():
+    assert kinds_after([90, 100, 80, 95, 85, 80, 90, 75, 110]) == TAKEN_FOR
+
+
+def test_a_piece_behind_another_is_not_given_that_ones_shade():
+    assert kinds_after([110, 100, 120, 105, 15, 20, 12, 25, 20], last_box=(2, 0, 12, 10)) == TAKEN_FOR
