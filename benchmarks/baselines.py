@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import torch
 from boardcast.game.reading import Floats
+from boardcast.models.bfloat16 import has_bfloat16
 from boardcast.models.training.detect.album import Album, Recipe
 from boardcast.models.training.detect.dino import crops_of
 from boardcast.models.training.detect.vary import corners_sheet, pieces_sheet
@@ -47,7 +48,9 @@ class CornerRegression:
                     corners.append(sheet.corners[0] / CANVAS - 0.5)
             optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / 20, 1 - step / steps)
             optimiser.zero_grad()
-            (network(_inputs(images)) - torch.tensor(np.array(corners)).flatten(1)).abs().mean().backward()
+            with torch.autocast("cpu", enabled=has_bfloat16(CPU)):
+                answers = network(_inputs(images))
+            (answers - torch.tensor(np.array(corners)).flatten(1)).abs().mean().backward()
             optimiser.step()
         torch.save(network.state_dict(), file)
 

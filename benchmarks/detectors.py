@@ -40,9 +40,9 @@ Figures = dict[str, list]
 
 READERS = ("grid", "yolo", "dino", "yolo+dino", "grid+yolo", "grid+dino", "grid+yolo+dino")
 PAIRS: list[Pair] = [
-    *((finder, reader) for finder in ("grid", "yolo") for reader in READERS),
+    *(("grid", reader) for reader in READERS),
+    *(("yolo", reader) for reader in READERS[:3]),
     ("grid+yolo", "grid"),
-    ("grid+yolo", "grid+yolo"),
     ("yolo" + UNREFINED, "yolo"),
     (RESNET + UNREFINED, "yolo"),
     (RESNET, "yolo"),
@@ -63,17 +63,17 @@ def score_photo(photo: Labelled, entrants: dict[Pair, Entrant]) -> dict[Pair, Fi
 def score_game(folder: Path, entrants: dict[Pair, Entrant]) -> dict[Pair, Figures]:
     """An unrefined finder follows no game: keeping hold of a board is refining."""
     memory.forget()
-    scores: dict[Pair, Figures] = {}
+    scores, has_stills = dict[Pair, Figures](), (folder / "frames").is_dir()
     for pair, entrant in entrants.items():
         if UNREFINED not in pair[0]:
             entrant.piece_reader()  # Loading is not timed.
             began, whole = memory.clock(), follow(folder, False, entrant)
-            seconds, thin = memory.clock() - began, follow(folder, True, entrant)
+            seconds, thin = memory.clock() - began, follow(folder, True, entrant) if has_stills else whole
             scores[pair] = {
                 "exact": [whole.exact],
                 "thinned": [thin.exact],
-                "silent": [whole.wrong_and_silent + thin.wrong_and_silent],
-                "seconds": [seconds / whole.readings] if whole.readings and (folder / "frames").is_dir() else [],
+                "silent": [whole.wrong_and_silent],
+                "seconds": [seconds / whole.readings] if whole.readings and has_stills else [],
             }
     return scores
 

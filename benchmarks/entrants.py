@@ -20,6 +20,7 @@ from boardcast.models.vision.detect.outlines import YoloFinder
 from boardcast.models.vision.detect.pieces import PieceReader
 from boardcast.models.vision.finder import Finder
 from boardcast.models.vision.geometry import Image
+from boardcast.models.vision.locate import Locator
 from boardcast.models.vision.reader import BoardReader
 
 RESNET, KMEANS, UNREFINED = "resnet18", "k-means", ", unrefined"
@@ -45,8 +46,8 @@ class Memory:
             if (key := (name, _digest(image))) in self._answers:
                 self._spared += self._answers[key][1]
             else:
-                began = time.process_time()
-                self._answers[key] = work(image), time.process_time() - began
+                began = self.clock()
+                self._answers[key] = work(image), self.clock() - began
             return self._answers[key][0]
 
         return answer
@@ -82,12 +83,14 @@ class Entrant(Vision):
         reader.read = memory.remembering(reader.description, reader.read)  # pyright: ignore
         return reader
 
+    def locator(self, reader: BoardReader) -> Locator:
+        locator, name = super().locator(reader), RESNET if self._stands_in(RESNET) else self.finder
+        locator.find = memory.remembering(f"one by {name}", locator.find)  # pyright: ignore
+        locator.find_all = memory.remembering(f"all by {name}", locator.find_all)  # pyright: ignore
+        return locator
+
     def finder_named(self, name: str) -> Finder:
-        if self.baseline and self.baseline.name == FILES[RESNET]:
-            return YoloFinder(_regression(self.baseline))
-        finder = super().finder_named(name)
-        finder.outlines = memory.remembering(name, finder.outlines)  # pyright: ignore
-        return finder
+        return YoloFinder(_regression(self.baseline)) if self._stands_in(RESNET) else super().finder_named(name)
 
     def piece_reader(self) -> PieceReader | None:
         if (reader := super().piece_reader()) is None:
@@ -95,9 +98,12 @@ class Entrant(Vision):
         if "detect" not in vars(reader.detector):
             reader.detector.detect = memory.remembering("pieces", reader.detector.detect)  # pyright: ignore
         if reader.namer:
-            clusters = self.baseline and self.baseline.name == FILES[KMEANS] and Clusters(self.baseline)
+            clusters = self.baseline and self._stands_in(KMEANS) and Clusters(self.baseline)
             reader.namer = Dino(clusters or _head(self.own.dino), memory)  # pyright: ignore[reportArgumentType]
         return reader
+
+    def _stands_in(self, baseline: str) -> bool:
+        return self.baseline is not None and self.baseline.name == FILES[baseline]
 
 
 _regression, _head = cache(CornerRegression), cache(Head)
