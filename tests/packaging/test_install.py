@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import venv
 import zipfile
 from importlib.util import find_spec
@@ -12,6 +13,8 @@ from pathlib import Path
 
 import chess.pgn
 import pytest
+
+from tests.support.phones import write_stills
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = ["game", "stream", "models", "broadcast", "services"]
@@ -83,6 +86,13 @@ def test_it_records_the_bundled_clip(boardcast, home):
     (clip,) = (home / "venv").rglob("boardcast/services/demo.mp4")
     recorded = run(boardcast, "record", clip, cwd=home).stdout
     assert moves_of(recorded) == moves_of(clip.with_suffix(".pgn").read_text())
+
+
+def test_yolo_needs_no_extra_and_dino_asks_for_it(boardcast, home):
+    stills = write_stills(Path(tempfile.mkdtemp(dir=home)) / "stills", 0, 1)
+    assert "1. e4 *" in run(boardcast, "record", stills, "--finder=yolo", "--reader=yolo", cwd=home).stdout
+    (line,) = run(boardcast, "record", stills, "--reader=dino", cwd=home, check=False).stderr.splitlines()
+    assert "pip install '.[detectors]'" in line
 
 
 def test_it_brings_neither_torch_nor_node(boardcast, home):

@@ -24,7 +24,7 @@ class Scene(NamedTuple):
 
 @cache
 def scenes():
-    """With no hand in them, and with at least eight pieces, all on the board and in the picture."""
+    """An abstract set, a plain view, a very low one and a dim one. No hand hides a piece."""
     sampler, found = SceneSampler(11), []
     while len(found) < 4:
         for light, corners, cells, hidden, boxes in zip(*sampler.batch(2), strict=True):

@@ -38,6 +38,13 @@ def demo_pictures():
         return {ply: cv2.resize(f.to_ndarray(format="bgr24"), SIZE, interpolation=cv2.INTER_AREA) for ply, f in frames}
 
 
+def write_stills(folder, *plies):
+    folder.mkdir()
+    for number, ply in enumerate(plies):
+        cv2.imwrite(str(folder / f"{number:02}.jpg"), demo_pictures()[ply])
+    return folder
+
+
 def write_pictures(path, pictures, codec="rawvideo"):
     with av.open(str(path), "w") as output:
         stream = output.add_stream(codec, RATE)

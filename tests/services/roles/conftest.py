@@ -57,8 +57,8 @@ class SplitHall(Hall):
             self._stack.callback(thread.stop)
         return thread
 
-    def add_worker(self):
-        return self._role("worker", (worker := BoardWorker(open_reader(device="cpu"))).run, worker)
+    def add_worker(self, vision=USUAL):
+        return self._role("worker", (worker := BoardWorker(open_reader(device="cpu"), vision)).run, worker)
 
     def add_ingest(self, *sources, first=1, fen=None):
         ingest = Ingest(dict(enumerate(map(open_source, sources), first)), fen, USUAL)

@@ -9,6 +9,9 @@ import numpy as np
 import pytest
 from boardcast.game.errors import BoardcastError
 from boardcast.game.events import StatusChanged, Update
+from boardcast.models.vision.choice import Vision
+from boardcast.models.vision.detect.outlines import CornerDetector
+from boardcast.models.vision.detect.yolo import PieceDetector, YoloNetwork
 from boardcast.models.vision.geometry import VIEW_HEIGHT, VIEW_WIDTH
 from boardcast.models.vision.shot import Shot
 from boardcast.services.roles import spool, tenancy
@@ -20,7 +23,7 @@ from boardcast.stream.source import Footage
 
 from tests.support.games import events_of, jpeg
 from tests.support.hall import eventually, ok
-from tests.support.phones import OUTLINE, add_phone, cameras_of, demo_pictures, phone
+from tests.support.phones import OUTLINE, add_phone, cameras_of, demo_pictures, phone, write_stills
 
 OPENING = ["e4", "e5", "Nf3"]
 
@@ -29,14 +32,7 @@ OPENING = ["e4", "e5", "Nf3"]
 def stills(tmp_path, monkeypatch):
     monkeypatch.setattr(Footage, "play", lambda footage, start: footage.frames(start))
     names = itertools.count()
-
-    def folder_of(*plies):
-        (folder := tmp_path / f"stills{next(names)}").mkdir()
-        for number, ply in enumerate(plies):
-            cv2.imwrite(str(folder / f"{number:02}.jpg"), demo_pictures()[ply])
-        return folder
-
-    return folder_of
+    return lambda *plies: write_stills(tmp_path / f"stills{next(names)}", *plies)
 
 
 def until_ended(split, *boards):
@@ -62,6 +58,15 @@ def test_boards_spread_over_workers_and_only_rectified_boards_cross_though_lette
     eventually(lambda: [len(worker.part._tenancies) for worker in workers] == [1, 1])
     shapes = {Shot.from_bytes(view["shot"]).view.shape for _, view in views if view["shot"]}
     assert shapes == {(VIEW_HEIGHT, VIEW_WIDTH, 3)}
+
+
+def test_a_workers_reader_reads_and_its_finder_is_used_by_the_ingest(split, stills, monkeypatch):
+    used, run = set(), YoloNetwork.run
+    monkeypatch.setattr(YoloNetwork, "run", lambda network, canvas: used.add(type(network)) or run(network, canvas))
+    split.add_worker(Vision("yolo", "yolo"))
+    split.add_ingest(stills(0, 1, 2, 3))
+    eventually(lambda: split.moves(1) == OPENING)
+    assert used == {CornerDetector, PieceDetector}
 
 
 def test_views_wait_for_a_worker_and_a_file_is_played_once_whatever_is_restarted(split, stills):

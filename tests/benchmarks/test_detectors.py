@@ -1,0 +1,40 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from boardcast.models.training.datasets.reading import read_datasets
+
+from benchmarks import detectors, precision
+from benchmarks.entrants import Memory
+from tests.support.datasets import write_chessred
+
+LABELS = np.array([[1, 0, 0, 10, 10], [2, 20, 0, 30, 10]], float)
+
+
+def precision_of(boxes, classes):
+    match = precision.matched(LABELS, np.array(boxes, float), np.linspace(0.9, 0.8, len(boxes)), np.array(classes))
+    return precision.mean_average_precision([match])
+
+
+def test_precision_falls_with_a_wrong_class_and_with_a_loose_box():
+    assert precision_of(LABELS[:, 1:], [1, 2]) == pytest.approx(1, abs=0.01)
+    assert precision_of(LABELS[:, 1:], [1, 1]) == pytest.approx(0.5, abs=0.01)
+    assert precision_of([[0, 0, 10, 7.2], [20, 0, 30, 7.2]], [1, 2]) == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_remembered_answer_is_charged_again(monkeypatch):
+    memory, spent = Memory(), []
+    monkeypatch.setattr("time.process_time", lambda: len(spent))
+    work = memory.remembering("work", spent.append)
+    for shade in (0, 0, 1):
+        work(np.full((2, 2, 3), shade, np.uint8))
+    assert (len(spent), memory.clock()) == (2, 3)
+
+
+def test_a_photo_is_scored_against_its_labels(tmp_path):
+    photo, pair = read_datasets([write_chessred(tmp_path)])[1], ("yolo", "grid+yolo")
+    entrants = {pair: detectors.Entrant.named(*pair, None, tmp_path)}
+    wrong = replace(photo, cells=np.where(photo.cells == 0, 1, 0), corners=photo.corners + np.float32([8, 0]))
+    true, false = (detectors.score_photo(each, entrants)[pair] for each in (photo, wrong))
+    assert true["corner"][0] < 3 and false["corner"][0] == pytest.approx(10, abs=3)
+    assert np.mean(true["squares"]) > 0.9 and np.mean(false["squares"]) < 0.5
