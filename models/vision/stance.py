@@ -35,6 +35,10 @@ class Stance:
         """In the picture that this 2 x 3 matrix makes of the present one."""
         return Stance(np.vstack([affine, [0, 0, 1]]) @ self.matrix)
 
+    def leaning(self, lean: Floats) -> "Stance":
+        """With what stands a square high shown this much farther across and down the board."""
+        return Stance(self.matrix + np.outer(self.matrix[:, :2] @ lean, [0, 0, 1, 0]))
+
     def pixels(self, places: Floats, height: Floats | float = 0.0) -> Floats:
         """Of any array of places on the board, raised by so many squares."""
         ground = places @ self.matrix[:, :2].T + self.matrix[:, 3]

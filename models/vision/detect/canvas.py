@@ -35,14 +35,14 @@ def extent(stance: Stance) -> Floats:
     return np.concatenate([stance.pixels(RIM), crowns(stance)])
 
 
-def leans(stance: Stance) -> bool:
+def leans(stance: Stance, least: float = LEANING) -> bool:
     steps = stance.pixels(MIDDLE + np.eye(2)) - stance.pixels(MIDDLE)
-    return bool(np.linalg.norm(_lean(stance)) > LEANING * np.linalg.norm(steps, axis=1).max())
+    return bool(np.linalg.norm(_lean(stance)) > least * np.linalg.norm(steps, axis=1).max())
 
 
-def upright(stance: Stance) -> Floats:
+def upright(stance: Stance, least: float = LEANING) -> Floats:
     """The quarter turns after which pieces lean up. A detector has seen few on their sides."""
-    quarters = round(np.arctan2(*-_lean(stance)) / (np.pi / 2)) if leans(stance) else 0
+    quarters = round(np.arctan2(*-_lean(stance)) / (np.pi / 2)) if leans(stance, least) else 0
     return turn(quarters * np.pi / 2).round()
 
 

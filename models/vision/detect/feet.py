@@ -50,14 +50,14 @@ def feet_of(stance: Stance, boxes: Floats, kinds: Floats) -> Floats:
     return stance.places(foot)
 
 
-def squares_of(stance: Stance, seen: Detections) -> Floats:
+def squares_of(stance: Stance, seen: Detections, behind: float = MISSED_BEHIND) -> Floats:
     """64 x 13 probabilities. The surer of two pieces has a square; the other may take the next one."""
-    feet = _centred(feet_of(stance, seen.boxes, seen.kinds), seen)
+    feet = feet_of(stance, seen.boxes, seen.kinds)
     gaps = np.abs(feet[:, None] - CENTRES)
     fits = np.exp(-((np.maximum(gaps - REACH + SPREAD, 0) / SPREAD) ** 2).sum(-1) / 2)
     odds = (seen.scores / np.maximum(1 - seen.scores, 1e-3) * (1 - EVEN_SCORE) / EVEN_SCORE) ** STEEPNESS
     claims = (odds / (1 + odds))[:, None] * fits
-    occupied = MISSED + MISSED_BEHIND * _cover(stance, seen.boxes, claims.max(1))
+    occupied = MISSED + behind * _cover(stance, seen.boxes, claims.max(1))
     pieces = np.repeat(occupied[:, None] / 12, 12, 1)
     order, twins = claims * np.exp(-(gaps**2).sum(-1)), _twins(feet, seen.boxes)
     while order.size and order.max() > 0.01:
@@ -67,14 +67,15 @@ def squares_of(stance: Stance, seen: Detections) -> Floats:
     return np.c_[np.maximum(1 - pieces.sum(1), 0), pieces].astype(np.float32)
 
 
-def _centred(feet: Floats, seen: Detections) -> Floats:
+def as_shown(stance: Stance, seen: Detections) -> Stance:
     """In a picture that was cropped or straightened, pieces lean otherwise than the board's perspective says.
 
-    Then all feet lie off their squares' centres the same way, and a tall piece's farthest.
+    Then all feet seem to lie off their squares' centres the same way, by half of that lean.
     """
+    feet = feet_of(stance, seen.boxes, seen.kinds)
     heights, clear = (seen.kinds[:, :6] + seen.kinds[:, 6:]) @ HEIGHTS, seen.scores > 0.5
     leans = ((feet % 1 - 0.5) / heights[:, None])[clear & (np.abs(feet - 4) < 4).all(1)]
-    return feet - heights[:, None] * np.median(leans, 0) if len(leans) >= FEWEST_FEET else feet
+    return stance.leaning(2 * np.median(leans, 0)) if len(leans) >= FEWEST_FEET else stance
 
 
 def _twins(feet: Floats, boxes: Floats) -> Mask:
@@ -86,6 +87,6 @@ def _twins(feet: Floats, boxes: Floats) -> Mask:
 
 
 def _cover(stance: Stance, boxes: Floats, weights: Floats) -> Floats:
-    """For each square, from 0 to 1: how much of a pawn there would lie within one of these boxes."""
+    """For each square, from 0 to 1: how much of a pawn there would lie within these boxes."""
     pawns = usual_boxes(stance, np.ones(64, int))
-    return (within(pawns, boxes) ** 2 * weights).max(1, initial=0)
+    return 1 - (1 - within(pawns, boxes) ** 2 * weights).prod(1)

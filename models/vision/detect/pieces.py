@@ -11,12 +11,15 @@ from ..geometry import CENTRES, Image
 from ..stance import Stance
 from . import canvas
 from .boxes import Detections, Detector
-from .feet import squares_of
+from .feet import MISSED_BEHIND, as_shown, squares_of
 from .shades import compared
 
 FLOOR = 1e-3
 """No one reader can rule a class out."""
 MIRROR = np.diag([-1.0, 1.0])
+SLIGHT_LEAN = 0.2
+IN_PLAY = 0.65
+"""Stands for MISSED_BEHIND in a game. The tracker takes a reading as evidence, and a covered square gives none."""
 WAIST = 0.5
 """The height, in squares, at which a square's features are taken."""
 
@@ -39,17 +42,25 @@ class PieceReader:
         self, detector: Detector, namer: Namer | None = None, *, yolo: bool = True, grid: bool = False
     ) -> None:
         self.detector, self.namer, self._yolo, self.uses_grid = detector, namer, yolo, grid
+        self._turn: Floats = np.eye(2)
+        """What last set pieces upright that leant although the board seemed to be seen from overhead."""
 
     def read(self, image: Image, stance: Stance, grid: Floats, *, thorough: bool = False) -> Opinion:
         """`grid` is the grid reader's probabilities. `thorough` also looks at the board in a mirror."""
-        looks = [self.detect(image, stance, view) for view in ([None, MIRROR] if thorough else [None])]
-        ours, describe = pooled([squares_of(stance, seen) for seen in looks], mean=True), looks[0].describe
-        features = describe(stance.pixels(CENTRES, WAIST)) if describe else None
+        shown = as_shown(stance, seen := self.detect(image, stance))
+        turn = canvas.upright(shown, SLIGHT_LEAN)
+        if not canvas.leans(stance) and canvas.leans(shown, SLIGHT_LEAN) and (turn != self._turn).any():
+            self._turn = turn
+            shown = as_shown(stance, seen := self.detect(image, stance))
+        looks = [seen, self.detect(image, stance, MIRROR)] if thorough else [seen]
+        ours = pooled([squares_of(shown, each, MISSED_BEHIND if thorough else IN_PLAY) for each in looks], mean=True)
+        features = seen.describe(stance.pixels(CENTRES, WAIST)) if seen.describe else None
         return Opinion(pooled([ours, grid]) if self.uses_grid else ours, features)
 
     def detect(self, image: Image, stance: Stance, view: Floats | None = None) -> Detections:
         """The pieces on and beside one board, in the image's pixels."""
-        linear = canvas.upright(stance) if view is None else view @ canvas.upright(stance)
+        turn = canvas.upright(stance) if canvas.leans(stance) else self._turn
+        linear = turn if view is None else view @ turn
         return self.detect_on(image, canvas.fitted(canvas.extent(stance), linear, size=self.detector.size))
 
     def detect_on(self, image: Image, placing: Floats) -> Detections:

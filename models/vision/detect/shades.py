@@ -21,7 +21,9 @@ def compared(image: Image, seen: Detections) -> Detections:
     sides = [clear & (white > 0.5), clear & (white <= 0.5)]
     if min(side.sum() for side in sides) < FEWEST:
         return seen
-    shades = _shades(image, seen.boxes)
+    colours = _colours(image, seen.boxes)
+    axis = np.median(colours[sides[0]], 0) - np.median(colours[sides[1]], 0)
+    shades = colours @ axis / max(float(np.abs(axis).sum()), 1e-6)
     middles = [np.median(shades[side]) for side in sides]
     spreads = [1.5 * np.median(np.abs(shades[s] - m)) + LEAST_SPREAD for s, m in zip(sides, middles, strict=True)]
     if middles[0] - middles[1] < sum(spreads):
@@ -34,8 +36,8 @@ def compared(image: Image, seen: Detections) -> Detections:
     return replace(seen, kinds=np.c_[either * odds, either] / (1 + odds))
 
 
-def _shades(image: Image, boxes: Floats) -> Floats:
+def _colours(image: Image, boxes: Floats) -> Floats:
     """Logarithms, so that light and shadow shift both colours alike."""
     points = boxes[:, None, :2] + CORE[:, None] * (boxes[:, None, 2:] - boxes[:, None, :2])
     across, down = np.moveaxis(points.astype(int).clip(0, np.array(image.shape[1::-1]) - 1), 2, 0)
-    return np.log(np.median(image[down[:, :, None], across[:, None]].mean(-1), (1, 2)) + 16)
+    return np.log(np.median(image[down[:, :, None], across[:, None]], (1, 2)) + 16)

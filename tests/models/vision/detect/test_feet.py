@@ -3,7 +3,7 @@ import pytest
 from boardcast.models.training.render.camera import CORNERS, framed, looking
 from boardcast.models.vision.detect import canvas
 from boardcast.models.vision.detect.boxes import Detections, merged
-from boardcast.models.vision.detect.feet import squares_of
+from boardcast.models.vision.detect.feet import as_shown, squares_of
 from boardcast.models.vision.geometry import BOARD, homography
 from boardcast.models.vision.stance import Stance
 from hypothesis import given, settings
@@ -100,4 +100,6 @@ def test_pieces_that_lean_where_the_perspective_says_not_still_find_their_feet()
     boxes = np.array([box_of(camera, (square % 8 + 0.5, square // 8 + 0.5), PAWN) for square in squares])
     boxes[:, 2] += np.where(kinds == KING, 1.25, 0.55) * np.ptp(camera.project(CORNERS)[:, 0]) / 8
     seen = Detections(boxes, np.full(7, 0.9), np.eye(12)[kinds - 1])
-    assert occupied(squares_of(stance, seen)) == dict(zip(squares.tolist(), kinds.tolist(), strict=True))
+    assert occupied(squares_of(as_shown(stance, seen), seen)) == dict(
+        zip(squares.tolist(), kinds.tolist(), strict=True)
+    )
