@@ -28,7 +28,7 @@ CPU = torch.device("cpu")
 class CornerRegression:
     """An ImageNet ResNet18 whose last layer gives the eight coordinates."""
 
-    size = CANVAS
+    size: tuple[int, int] = CANVAS
 
     def __init__(self, file: Path) -> None:
         self._network = _resnet().eval()

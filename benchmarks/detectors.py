@@ -45,7 +45,6 @@ PAIRS: list[Pair] = [
     ("grid+yolo", "grid"),
     ("yolo" + UNREFINED, "yolo"),
     (RESNET + UNREFINED, "yolo"),
-    (RESNET, "yolo"),
     ("grid", KMEANS),
 ]
 TRAINED_ON = "cchess_"

@@ -43,4 +43,5 @@ def mean_average_precision(matches: Sequence[Match]) -> float | None:
     tame_ultralytics()
     from ultralytics.utils.metrics import ap_per_class
 
-    return float(ap_per_class(*map(np.concatenate, zip(*matches, strict=True)))[5].mean())
+    right, scores, classes, labelled = map(np.concatenate, zip(*matches, strict=True))
+    return float(ap_per_class(right, scores, classes, labelled)[5].mean())

@@ -37,7 +37,8 @@ class Vision:
     ) -> "Vision":
         """Raises BoardcastError now for a name or a file that could not be used later."""
         vision = cls(finder, reader, None if weights is None else Path(weights), for_photos)
-        vision.locator(vision.grid_reader()), vision.piece_reader()
+        vision.locator(vision.grid_reader())
+        vision.piece_reader()
         return vision
 
     @cached_property

@@ -40,6 +40,8 @@ def read_yolo(names_file: Path) -> list[Labelled]:
     """Pictures are looked for beside the file, since the paths in it are those of its author's machine."""
     if (classes := _classes(names_file)) is None:
         return []
+    if not classes.names:
+        raise BoardcastError(f"{names_file}: it names no classes")
     root = names_file.parent.parent if names_file.parent.name.lower() == "labels" else names_file.parent
     files = sorted(filter(_is_shown, root.rglob("*")))
     texts = {str(path.relative_to(root)).lower(): path for path in files if path.suffix.lower() == ".txt"}

@@ -1,6 +1,5 @@
 """The readers that detect: a box round each piece, and each piece on the square where its foot stands."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
@@ -16,6 +15,8 @@ from .shades import compared
 
 FLOOR = 1e-3
 """No one reader can rule a class out."""
+SECOND_VOICE = 0.5
+"""The power of a detector's odds beside the grid reader's, which errs less."""
 MIRROR = np.diag([-1.0, 1.0])
 SLIGHT_LEAN = 0.2
 IN_PLAY = 0.65
@@ -53,9 +54,9 @@ class PieceReader:
             self._turn = turn
             shown = as_shown(stance, seen := self.detect(image, stance))
         looks = [seen, self.detect(image, stance, MIRROR)] if thorough else [seen]
-        ours = pooled([squares_of(shown, each, MISSED_BEHIND if thorough else IN_PLAY) for each in looks], mean=True)
+        ours = np.mean([squares_of(shown, each, MISSED_BEHIND if thorough else IN_PLAY) for each in looks], 0)
         features = seen.describe(stance.pixels(CENTRES, WAIST)) if seen.describe else None
-        return Opinion(pooled([ours, grid]) if self.uses_grid else ours, features)
+        return Opinion(_normalised(grid * (ours + FLOOR) ** SECOND_VOICE) if self.uses_grid else ours, features)
 
     def detect(self, image: Image, stance: Stance, view: Floats | None = None) -> Detections:
         """The pieces on and beside one board, in the image's pixels."""
@@ -67,14 +68,14 @@ class PieceReader:
         seen = self.detector.detect(picture := canvas.painted(image, placing, self.detector.size))
         if self.namer:
             named = self.namer.name(picture, seen.boxes)
-            seen = replace(seen, kinds=pooled([seen.kinds, named]) if self._yolo else named)
+            seen = replace(
+                seen, kinds=_normalised(np.sqrt((seen.kinds + FLOOR) * (named + FLOOR))) if self._yolo else named
+            )
         seen = compared(picture, seen)
         if describe := seen.describe:
             seen = replace(seen, describe=lambda pixels: describe(canvas.placed(pixels, placing)))
         return replace(seen, boxes=canvas.placed_boxes(seen.boxes, canvas.undone(placing)))
 
 
-def pooled(opinions: Sequence[Floats], *, mean: bool = False) -> Floats:
-    """Their geometric mean, since their errors are not independent; or their plain mean."""
-    odds = np.mean(opinions, 0) if mean else np.exp(np.log(np.array(opinions) + FLOOR).mean(0))
+def _normalised(odds: Floats) -> Floats:
     return (odds / odds.sum(1, keepdims=True)).astype(np.float32)

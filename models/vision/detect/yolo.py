@@ -30,7 +30,7 @@ def kind_of(path: Path) -> str | None:
 
 
 class YoloNetwork:
-    size = CANVAS
+    size: tuple[int, int] = CANVAS
 
     def __init__(self, kind: str, path: Path | None) -> None:
         self._network = shared_network(path := path or WEIGHTS / kind)

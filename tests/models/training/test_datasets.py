@@ -90,6 +90,7 @@ def test_roboflows_copies_of_a_photo_fall_on_one_side(tmp_path):
         (LINES, "names: [wK, bp", "data.yaml: not YAML"),
         (LINES, "names: {1: wK, 2: bp}", "number them from 0"),
         (LINES, "names: [board]\nkpt_shape: [17, 3]", "kpt_shape"),
+        (LINES, "names: []", "data.yaml: it names no classes"),
         (LINES, "epochs: 3", "no labelled photos"),
         ("0 320 240 40 80", "names: [wK]", "a.txt:1: .* shares of the picture"),
         ("0 0.5 0.5 nan 0.1", "names: [wK]", "a.txt:1: .* shares of the picture"),

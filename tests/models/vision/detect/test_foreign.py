@@ -75,6 +75,14 @@ def test_a_users_model_follows_a_game(best, tmp_path):
     assert [ply.san for ply in game.plies] == ["e4", "e5", "Nf3"]
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_its_export_to_onnx_reads_too(best, rendered_start):
+    from ultralytics import YOLO
+
+    exported = YOLO(best).export(format="onnx", imgsz=(416, 512), simplify=False)
+    assert read_photo(rendered_start, weights=exported).fen == chess.STARTING_FEN
+
+
 def test_a_users_pose_model_is_the_finder(rendered_start, tmp_path):
     path = saved(tmp_path / "pose.pt", CornersNetwork.load().yolo, ["chessboard"], "pose")
     assert Vision(weights=path).finders == ("yolo",)
