@@ -22,7 +22,7 @@ from .vary import Sheet, pieces_sheet
 log = logging.getLogger(__name__)
 
 DROPOUT, RATE, EPOCHS, BATCH, SMOOTHING = 0.1, 2e-3, 30, 256, 0.05
-PAWN_WEIGHT, BOX_ERROR = 0.35, 0.04
+PAWN_WEIGHT, BOX_ERROR = 0.35, 0.03
 
 
 def train_dino(album: Album, out: Path, device: torch.device) -> Path:
@@ -61,7 +61,7 @@ def fit_head(tokens: Tensor, kinds: Tensor) -> dict[str, Floats]:
         functional.cross_entropy(head(inputs[chosen]), kinds[chosen], label_smoothing=SMOOTHING).backward()
         optimiser.step()
     with torch.no_grad():
-        layers[0].bias -= layers[0].weight.div_(spread) @ mean
+        layers[0].bias.sub_(layers[0].weight.div_(spread) @ mean)
     weights = {f"weights{n}": layer.weight.detach().T.half().numpy() for n, layer in enumerate(layers)}
     return weights | {f"biases{n}": layer.bias.detach().numpy() for n, layer in enumerate(layers)}
 

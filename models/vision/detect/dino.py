@@ -20,9 +20,9 @@ from .extra import require_detectors_extra
 
 BACKBONE, DINO_HEAD = "facebook/dinov2-small", "dino-head.npz"
 WIDTHS = (384, 256, 128, 12)
-CROP, CONTEXT = (84, 112), 1.15
+CROP, CONTEXT = (84, 112), 1.05
 """A crop's width and height, in patches of 14 pixels; and how much larger than its box it is."""
-MEAN, SPREAD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+MEAN, SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 AT_ONCE = 32
 SAME_BOX, SAME_LOOK, KEPT = 0.75, 0.05, 96
 """A crop has not changed if its box overlaps an earlier one so much, and their pixels differ so little."""
@@ -119,9 +119,9 @@ class Dino:
 
 
 def cut(canvas: Image, box: Floats) -> Image:
-    """The box's middle in the crop's, and its shape kept, since a piece's build tells much of its kind."""
-    scale = max(float(((box[2:] - box[:2]) * CONTEXT / CROP).max()), 0.01)
-    back = np.c_[np.eye(2) * scale, (box[:2] + box[2:]) / 2 - (np.array(CROP) - 1) / 2 * scale - 0.5]
+    """Stretched to fill the crop: with its shape kept, the squares around it would fill more of the token."""
+    scale = np.maximum((box[2:] - box[:2]) * CONTEXT / CROP, 0.01)
+    back = np.c_[np.diag(scale), (box[:2] + box[2:]) / 2 - (np.array(CROP) - 1) / 2 * scale - 0.5]
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     return np.asarray(cv2.warpAffine(canvas, back, CROP, flags=flags, borderMode=cv2.BORDER_REPLICATE), np.uint8)
 
