@@ -16,7 +16,8 @@ from .own_weights import OwnWeights
 from .reader import BoardReader, Reader
 
 FINDERS, READERS = ("grid", "yolo"), ("grid", "yolo", "dino")
-GAME_READERS, PHOTO_READERS = ("grid",), ("grid",)
+GAME_READERS, PHOTO_READERS = ("grid",), ("grid", "yolo")
+"""By benchmarks/detectors.py: no second reader gains a game, but YOLO gains a few photos."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ Reader = Annotated[
     typer.Option(
         metavar="NAME",
         help="What reads pieces: grid, yolo, dino, or several joined by +. dino needs the extra `detectors`.",
-        show_default="the best measured",
+        show_default="grid+yolo for photos, grid for games",
     ),
 ]
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines watch.")]

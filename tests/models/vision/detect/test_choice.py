@@ -64,6 +64,10 @@ def test_an_unknown_name_is_refused_with_the_choices(command, part, choices, tmp
     assert done.returncode == 1 and f"there is no {part} 'yolov9': choose from {choices}" in done.stderr
 
 
+def test_yolo_is_asked_about_photos_but_not_in_games():
+    assert (Vision(for_photos=True).readers, Vision().readers) == (("grid", "yolo"), ("grid",))
+
+
 def test_weights_in_a_folder_choose_their_parts_unless_a_name_is_given(tmp_path):
     shutil.copy(WEIGHTS / "yolo-corners.onnx", tmp_path)
     shutil.copy(WEIGHTS / "dino-head.npz", tmp_path)
