@@ -81,7 +81,7 @@ def test_distilling_writes_a_smaller_reader_that_reads_much_as_its_teacher(tmp_p
     assert sorted(path.name for path in tmp_path.iterdir()) == ["reader-distilled.onnx", "reader.onnx"]
     assert outcome.path.stat().st_size < (WEIGHTS / "reader-int8.onnx").stat().st_size
     assert outcome.changed < outcome.squares / 4
-    assert open_reader(tmp_path, precision="distilled").description == "distilled on the CPU"
+    assert open_reader(tmp_path / "reader.onnx", precision="distilled").description == "distilled on the CPU"
 
 
 def test_a_file_that_is_no_reader_is_refused_and_kept(tmp_path):
