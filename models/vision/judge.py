@@ -41,7 +41,7 @@ def judge(
     features, local_features = squares.features, squares.local_features
     if pieces:
         probabilities, theirs = pieces.read(shot.portrait.image, shot.portrait.stance, probabilities)
-        if theirs is not None and not pieces.uses_grid:  # Or the tracker would learn the grid reader's answers.
+        if theirs is not None:  # Or the tracker would learn the grid reader's answers.
             features, local_features = None, theirs
     reading = Reading(
         shot.time,

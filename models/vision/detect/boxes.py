@@ -34,6 +34,11 @@ class Detector(Protocol):
     def detect(self, canvas: Image) -> Detections: ...
 
 
+def colourless(kinds: Floats) -> Floats:
+    """n x 6: from pawn to king, of either colour."""
+    return kinds[:, :6] + kinds[:, 6:]
+
+
 def overlaps(boxes: Floats, others: Floats) -> Floats:
     """Intersection over union, a row for each of `boxes`."""
     shared = _shared(boxes, others)

@@ -5,7 +5,7 @@ import numpy as np
 from ....game.reading import EMPTY, Cells, Floats, Mask
 from ..geometry import CENTRES
 from ..stance import Stance
-from .boxes import Detections, within
+from .boxes import Detections, colourless, within
 
 RADII, HEIGHTS = np.array([[0.28, 0.32, 0.32, 0.32, 0.35, 0.36], [0.85, 1.05, 1.2, 0.95, 1.42, 1.62]])
 """From pawn to king, in squares."""
@@ -40,7 +40,7 @@ def usual_boxes(stance: Stance, cells: Cells) -> Floats:
 def feet_of(stance: Stance, boxes: Floats, kinds: Floats) -> Floats:
     """Where each box's piece stands, in squares."""
     middles, sizes, rows = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2], np.arange(len(boxes))
-    either = kinds[:, :6] + kinds[:, 6:]
+    either = colourless(kinds)
     radii, heights, foot = (either @ RADII)[:, None] * _STOUT, (either @ HEIGHTS)[:, None] * _TALL, middles
     for _ in range(3):
         cones = cone_boxes(stance, np.clip(stance.places(foot), -2, 10)[:, None], radii, heights)
@@ -73,7 +73,7 @@ def as_shown(stance: Stance, seen: Detections) -> Stance:
     Then all feet seem to lie off their squares' centres the same way, by half of that lean.
     """
     feet = feet_of(stance, seen.boxes, seen.kinds)
-    heights, clear = (seen.kinds[:, :6] + seen.kinds[:, 6:]) @ HEIGHTS, seen.scores > 0.5
+    heights, clear = colourless(seen.kinds) @ HEIGHTS, seen.scores > 0.5
     leans = ((feet % 1 - 0.5) / heights[:, None])[clear & (np.abs(feet - 4) < 4).all(1)]
     return stance.leaning(2 * np.median(leans, 0)) if len(leans) >= FEWEST_FEET else stance
 
@@ -81,9 +81,8 @@ def as_shown(stance: Stance, seen: Detections) -> Stance:
 def _twins(feet: Floats, boxes: Floats) -> Mask:
     """Which boxes are of one piece: one lies within the other, and two pieces could not stand so close."""
     nested = within(boxes, boxes) > NESTED
-    return ((nested | nested.T) & (np.linalg.norm(feet[:, None] - feet, axis=2) < TOUCHING)) | np.eye(
-        len(feet), dtype=bool
-    )
+    touching = np.linalg.norm(feet[:, None] - feet, axis=2) < TOUCHING
+    return ((nested | nested.T) & touching) | np.eye(len(feet), dtype=bool)
 
 
 def _cover(stance: Stance, boxes: Floats, weights: Floats) -> Floats:

@@ -28,6 +28,7 @@ WAIST = 0.5
 class Opinion(NamedTuple):
     probabilities: Floats
     features: Floats | None
+    """None where the grid reader's are to serve."""
 
 
 class Namer(Protocol):
@@ -55,8 +56,9 @@ class PieceReader:
             shown = as_shown(stance, seen := self.detect(image, stance))
         looks = [seen, self.detect(image, stance, MIRROR)] if thorough else [seen]
         ours = np.mean([squares_of(shown, each, MISSED_BEHIND if thorough else IN_PLAY) for each in looks], 0)
-        features = seen.describe(stance.pixels(CENTRES, WAIST)) if seen.describe else None
-        return Opinion(_normalised(grid * (ours + FLOOR) ** SECOND_VOICE) if self.uses_grid else ours, features)
+        if self.uses_grid:
+            return Opinion(_normalised(grid * (ours + FLOOR) ** SECOND_VOICE), None)
+        return Opinion(ours, seen.describe(stance.pixels(CENTRES, WAIST)) if seen.describe else None)
 
     def detect(self, image: Image, stance: Stance, view: Floats | None = None) -> Detections:
         """The pieces on and beside one board, in the image's pixels."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ....game.reading import Floats
 from ..geometry import Image
-from .boxes import Detections, within
+from .boxes import Detections, colourless, within
 
 CORE = np.linspace(0.35, 0.65, 5)
 """The points of a box that are sampled, as shares of its sides."""
@@ -32,7 +32,7 @@ def compared(image: Image, seen: Detections) -> Detections:
     covered = (within(seen.boxes, seen.boxes) * clear * ~np.eye(len(white), dtype=bool)).max(1)
     said = np.clip((as_black**2 - as_white**2) / 2, -MOST_SAID, MOST_SAID) * np.clip(1 - 2 * covered, 0, 1)
     odds = np.exp(np.clip(np.log((white + 1e-6) / (1 - white + 1e-6)), -MOST_SURE, MOST_SURE) + said)[:, None]
-    either = seen.kinds[:, :6] + seen.kinds[:, 6:]
+    either = colourless(seen.kinds)
     return replace(seen, kinds=np.c_[either * odds, either] / (1 + odds))
 
 
