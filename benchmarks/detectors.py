@@ -68,10 +68,12 @@ def score_game(folder: Path, entrants: dict[Pair, Entrant]) -> dict[Pair, Figure
             entrant.piece_reader()  # Loading is not timed.
             began, whole = memory.clock(), follow(folder, False, entrant)
             seconds, thin = memory.clock() - began, follow(folder, True, entrant) if has_stills else whole
+            runs = [whole, thin] if has_stills else [whole]
             scores[pair] = {
                 "exact": [whole.exact],
                 "thinned": [thin.exact],
-                "silent": [whole.wrong_and_silent],
+                "silent games": [run.unwarned for run in runs],
+                "silent plies": [run.wrong_and_silent for run in runs],
                 "seconds": [seconds / whole.readings] if whole.readings and has_stills else [],
             }
     return scores
@@ -161,12 +163,12 @@ def table(pairs: Sequence[Pair], *parts: dict[Pair, Figures]) -> Iterator[str]:
         ["Finder", "Reader", f"Trained on: {heads[0]}", *heads[1:], f"Boards of {counts[0]}", f"Games of {counts[2]}"]
     ]
     rows[0] += [f"Never seen: {heads[0]}", *heads[1:], f"Boards of {counts[1]}", f"Games of {counts[3]}"]
-    rows[0] += ["Thinned", "Silent plies", "ms a photo", "ms a still"]
+    rows[0] += ["Thinned", "Silent games", "Silent plies", "ms a photo", "ms a still"]
     rows.append(["---"] * len(rows[0]))
     for pair in pairs:
         apart, unseen, known_games, games = (part[pair] for part in parts)
         rows.append([*pair, *photos(apart), counted(known_games["exact"]), *photos(unseen), counted(games["exact"])])
-        rows[-1] += [counted(games["thinned"]), counted(games["silent"])]
+        rows[-1] += [counted(games[name]) for name in ("thinned", "silent games", "silent plies")]
         rows[-1] += [middle(unseen["seconds"], 1000, 0), middle(games["seconds"], 1000, 0)]
     return (f"| {' | '.join(row)} |" for row in rows)
 

@@ -24,6 +24,7 @@ from boardcast.services.follower import Follower
 from boardcast.stream.frame import Frame
 from boardcast.stream.sources import open_source
 from choosing import add_vision, vision_of
+from scoring import warns
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Outcome:
     right_but_doubted: int
     wrong: int
     wrong_and_silent: int
+    unwarned: bool
+    """Not exact, and nothing in it asks for a look. Unlike the counts of plies, this sees a ply that was left out."""
     readings: int
 
 
@@ -80,13 +83,14 @@ def follow(folder: Path, thin: bool, vision: Vision) -> Outcome:
     right = right_plies(truth, [ply.uci for ply in plies])
     return Outcome(
         folder.name,
-        exact=is_exact(records, meta),
+        exact=(exact := is_exact(records, meta)),
         final_right=bool(records) and records[-1].fen.split()[0] == board.board_fen(),
         plies=max(len(truth), len(plies)),
         right=len(right),
         right_but_doubted=sum(bool(plies[index].doubt) for index in right),
         wrong=len(plies) - len(right),
         wrong_and_silent=sum(not ply.doubt for index, ply in enumerate(plies) if index not in right),
+        unwarned=not (exact or any(map(warns, records))),
         readings=follower.readings,
     )
 
@@ -117,6 +121,7 @@ def main() -> None:
     print(f"Plies right             {total('right')} of {total('plies')}")
     print(f"Right plies doubted     {total('right_but_doubted')}")
     print(f"Wrong plies not doubted {total('wrong_and_silent')} of {total('wrong')}")
+    print(f"Wrong games not doubted {total('unwarned')}")
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def score(name: str, events: Sequence[str], truth: Sequence[TrueGame], records: 
     for number, (game, record) in enumerate(zip_longest(truth, kept), 1):
         if fault := _fault(game, record):
             faults.append(f"game {number}: {fault}" if max(len(truth), len(kept)) > 1 else fault)
-            warned &= _warns(record) if record else any(map(_warns, kept))
+            warned &= warns(record) if record else any(map(warns, kept))
         if game and record:
             matcher = SequenceMatcher(None, _steps(game.plies), _steps(record.plies), autojunk=False)
             right += [ply for _, at, count in matcher.get_matching_blocks() for ply in record.plies[at : at + count]]
@@ -79,7 +79,7 @@ def _steps(plies: Sequence[Ply | TruePly]) -> list[tuple[str, str]]:
     return [(ply.kind, _placement(ply.fen)) for ply in plies]
 
 
-def _warns(record: Record) -> bool:
+def warns(record: Record) -> bool:
     doubts = any(ply.doubt for ply in record.plies) or any(notice.doubt for notice in record.notices)
     return doubts or record.status == "needs_attention"
 

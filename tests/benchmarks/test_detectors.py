@@ -1,12 +1,16 @@
+import json
 from dataclasses import replace
 
+import chess
 import numpy as np
 import pytest
 from boardcast.models.training.datasets.reading import read_datasets
+from boardcast.models.vision.choice import USUAL
 
-from benchmarks import detectors, precision
+from benchmarks import detectors, games, precision
 from benchmarks.entrants import Memory
 from tests.support.datasets import write_chessred
+from tests.support.phones import write_stills
 
 LABELS = np.array([[1, 0, 0, 10, 10], [2, 20, 0, 30, 10]], float)
 
@@ -38,3 +42,11 @@ def test_a_photo_is_scored_against_its_labels(tmp_path):
     true, false = (detectors.score_photo(each, entrants)[pair] for each in (photo, wrong))
     assert true["corner"][0] < 3 and false["corner"][0] == pytest.approx(10, abs=3)
     assert np.mean(true["squares"]) > 0.9 and np.mean(false["squares"]) < 0.5
+
+
+@pytest.mark.parametrize(("moves", "silent"), [(["e2e4", "e7e5"], False), (["e2e4", "e7e5", "g1f3"], True)])
+def test_a_game_that_lacks_a_ply_and_doubts_none_is_silently_wrong(moves, silent, tmp_path):
+    write_stills(tmp_path / "frames", 0, 1, 2)
+    (tmp_path / "meta.json").write_text(json.dumps({"start_fen": chess.STARTING_FEN, "moves_uci": moves}))
+    outcome = games.follow(tmp_path, False, USUAL)
+    assert (outcome.unwarned, outcome.wrong_and_silent) == (silent, 0)
