@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....game.reading import EMPTY, Cells, Floats, Mask
-from ..geometry import CENTRES
+from ..geometry import BOARD, CENTRES
 from ..stance import Stance
 from .boxes import Detections, colourless, within
 
@@ -67,15 +67,25 @@ def squares_of(stance: Stance, seen: Detections, behind: float = MISSED_BEHIND) 
     return np.c_[np.maximum(1 - pieces.sum(1), 0), pieces].astype(np.float32)
 
 
-def as_shown(stance: Stance, seen: Detections) -> Stance:
+class Lean:
     """In a picture that was cropped or straightened, pieces lean otherwise than the board's perspective says.
 
-    Then all feet seem to lie off their squares' centres the same way, by half of that lean.
+    Then all feet seem to lie off their squares' centres the same way, by half of that lean. An ending has too few feet
+    to show it, so the last lean holds while the board stays where it was.
     """
-    feet = feet_of(stance, seen.boxes, seen.kinds)
-    heights, clear = colourless(seen.kinds) @ HEIGHTS, seen.scores > 0.5
-    leans = ((feet % 1 - 0.5) / heights[:, None])[clear & (np.abs(feet - 4) < 4).all(1)]
-    return stance.leaning(2 * np.median(leans, 0)) if len(leans) >= FEWEST_FEET else stance
+
+    def __init__(self) -> None:
+        self._last: tuple[Stance, Floats] | None = None
+
+    def as_shown(self, stance: Stance, seen: Detections) -> Stance:
+        feet = feet_of(stance, seen.boxes, seen.kinds)
+        heights, clear = colourless(seen.kinds) @ HEIGHTS, seen.scores > 0.5
+        leans = ((feet % 1 - 0.5) / heights[:, None])[clear & (np.abs(feet - 4) < 4).all(1)]
+        if len(leans) >= FEWEST_FEET:
+            self._last = stance, 2 * np.median(leans, 0)
+        if self._last is None or np.abs(stance.places(self._last[0].pixels(BOARD)) - BOARD).max() > 1:
+            return stance
+        return stance.leaning(self._last[1])
 
 
 def _twins(feet: Floats, boxes: Floats) -> Mask:

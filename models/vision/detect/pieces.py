@@ -10,8 +10,8 @@ from ..geometry import CENTRES, Image
 from ..stance import Stance
 from . import canvas
 from .boxes import Detections, Detector
-from .feet import MISSED_BEHIND, as_shown, squares_of
-from .shades import compared
+from .feet import MISSED_BEHIND, Lean, squares_of
+from .shades import Shades
 
 FLOOR = 1e-3
 """No one reader can rule a class out."""
@@ -44,16 +44,17 @@ class PieceReader:
         self, detector: Detector, namer: Namer | None = None, *, yolo: bool = True, grid: bool = False
     ) -> None:
         self.detector, self.namer, self._yolo, self.uses_grid = detector, namer, yolo, grid
+        self._shades, self._lean = Shades(), Lean()
         self._turn: Floats = np.eye(2)
         """What last set pieces upright that leant although the board seemed to be seen from overhead."""
 
     def read(self, image: Image, stance: Stance, grid: Floats, *, thorough: bool = False) -> Opinion:
         """`grid` is the grid reader's probabilities. `thorough` also looks at the board in a mirror."""
-        shown = as_shown(stance, seen := self.detect(image, stance))
+        shown = self._lean.as_shown(stance, seen := self.detect(image, stance))
         turn = canvas.upright(shown, SLIGHT_LEAN)
         if not canvas.leans(stance) and canvas.leans(shown, SLIGHT_LEAN) and (turn != self._turn).any():
             self._turn = turn
-            shown = as_shown(stance, seen := self.detect(image, stance))
+            shown = self._lean.as_shown(stance, seen := self.detect(image, stance))
         looks = [seen, self.detect(image, stance, MIRROR)] if thorough else [seen]
         ours = np.mean([squares_of(shown, each, MISSED_BEHIND if thorough else IN_PLAY) for each in looks], 0)
         if self.uses_grid:
@@ -73,7 +74,7 @@ class PieceReader:
             seen = replace(
                 seen, kinds=_normalised(np.sqrt((seen.kinds + FLOOR) * (named + FLOOR))) if self._yolo else named
             )
-        seen = compared(picture, seen)
+        seen = self._shades.compared(picture, seen)
         if describe := seen.describe:
             seen = replace(seen, describe=lambda pixels: describe(canvas.placed(pixels, placing)))
         return replace(seen, boxes=canvas.placed_boxes(seen.boxes, canvas.undone(placing)))

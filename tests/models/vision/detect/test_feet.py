@@ -3,7 +3,7 @@ import pytest
 from boardcast.models.training.render.camera import CORNERS, framed, looking
 from boardcast.models.vision.detect import canvas
 from boardcast.models.vision.detect.boxes import Detections, merged
-from boardcast.models.vision.detect.feet import as_shown, squares_of
+from boardcast.models.vision.detect.feet import Lean, squares_of
 from boardcast.models.vision.geometry import BOARD, homography
 from boardcast.models.vision.stance import Stance
 from hypothesis import given, settings
@@ -94,12 +94,25 @@ def test_a_box_round_part_of_a_piece_is_no_second_piece():
     assert occupied(squares_of(stance, seen)) == {27: KING}
 
 
-def test_pieces_that_lean_where_the_perspective_says_not_still_find_their_feet():
+def leaning_pieces():
     camera, stance = view(89, distance=26)
     squares, kinds = np.array([9, 12, 18, 29, 42, 44, 51]), np.array([PAWN] * 6 + [KING])
     boxes = np.array([box_of(camera, (square % 8 + 0.5, square // 8 + 0.5), PAWN) for square in squares])
     boxes[:, 2] += np.where(kinds == KING, 1.25, 0.55) * np.ptp(camera.project(CORNERS)[:, 0]) / 8
-    seen = Detections(boxes, np.full(7, 0.9), np.eye(12)[kinds - 1])
-    assert occupied(squares_of(as_shown(stance, seen), seen)) == dict(
-        zip(squares.tolist(), kinds.tolist(), strict=True)
-    )
+    truth = dict(zip(squares.tolist(), kinds.tolist(), strict=True))
+    return stance, Detections(boxes, np.full(7, 0.9), np.eye(12)[kinds - 1]), truth
+
+
+def test_pieces_that_lean_where_the_perspective_says_not_still_find_their_feet():
+    stance, seen, truth = leaning_pieces()
+    assert occupied(squares_of(Lean().as_shown(stance, seen), seen)) == truth
+
+
+def test_the_lean_holds_into_an_ending_unless_the_board_moves():
+    (stance, seen, _), lean = leaning_pieces(), Lean()
+    king = Detections(seen.boxes[-1:], seen.scores[-1:], seen.kinds[-1:])
+    assert occupied(squares_of(lean.as_shown(stance, king), king)) != {51: KING}
+    lean.as_shown(stance, seen)
+    assert occupied(squares_of(lean.as_shown(stance, king), king)) == {51: KING}
+    moved = stance.moved(np.array([[1, 0, 200], [0, 1, 0]]))
+    assert lean.as_shown(moved, king) is moved
