@@ -18,8 +18,8 @@ LAWLESS = log(1 / 100)
 DARK_CORNER = log(1 / 20)
 MIRRORED = log(1 / 500)
 
-CAUTION = 2.0
-"""Confidences are taken at this temperature: on sets that it has not met, the reader is surer than it is right."""
+CAUTION = 3.0
+"""Confidences are taken at this temperature: on sets that they have not met, the readers are too sure."""
 
 
 @dataclass(frozen=True)
