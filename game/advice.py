@@ -30,6 +30,14 @@ class LikelyMove(NamedMove):
     """The move is popular at this rating, but an engine says that it loses. Never set without an engine."""
 
 
+class LikelyLine(Frozen):
+    """How two players of one rating might go on from a position."""
+
+    fen: str
+    rating: int
+    moves: tuple[NamedMove, ...]
+
+
 class Chances(Frozen):
     """The probability of each result. The three add up to 1."""
 

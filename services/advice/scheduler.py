@@ -5,19 +5,20 @@ import logging
 import time
 import zlib
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import chess
 from cachetools import LRUCache
 from fastapi import HTTPException
 
+from ...broadcast.api.response_cache import ResponseCache
 from ...broadcast.api.routes.advice import AdviceBusy
 from ...broadcast.live.log_view import LogView
 from ...broadcast.schemas.messages import Sheet
-from ...game.advice import Advice, Answer, Evaluation, Scale
+from ...game.advice import Advice, Answer, Evaluation, LikelyLine, Scale
 from ...game.errors import BoardcastError
 from ...game.record import Record
 from ...models.moves.analysis.pool import AnalyzerPool, AnalyzerUnavailable
@@ -25,6 +26,7 @@ from ...models.moves.analysis.protocol import (
     AnalysisFailed,
     AnalysisRequest,
     EvaluationRequest,
+    LineRequest,
     PositionWithHistory,
     SuggestionRequest,
     reply_content,
@@ -34,7 +36,9 @@ from .queue import AdviceKey, AdviceQueue, CachedAdvice
 MAX_EVALUATIONS = 50_000
 """Kept in memory: the graphs of some 500 games."""
 MAX_QUESTIONS = 16
-"""API requests for advice that may wait for an analyzer."""
+"""API requests of each priority that may wait for an analyzer."""
+EXPLORED_SECONDS = 3600.0
+"""For how long the advice on a variation, or a likely line, is kept if there is room."""
 MAX_UNEVALUATED = 2000
 QUESTION_TIMEOUT = 60.0
 LIVE_TURNS = 8
@@ -47,22 +51,31 @@ MEMBER_CHECK_INTERVAL = 0.5
 T = TypeVar("T")
 Job = Callable[[str], Awaitable[None]]
 """Takes the name of the pool's member that is to do the work."""
+Priority = Literal["staff", "public", "exploring"]
+"""Whose question it is, the most urgent first. Viewers who try moves or move the rating slider are `exploring`."""
 log = logging.getLogger(__name__)
 
 
 class AdviceScheduler:
     """Gives each free analyzer the most urgent job.
 
-    The order is: suggestions for live boards, their lines and evaluations, questions from the API, and then the
-    evaluations for graphs.
+    The order is: suggestions for live boards, their lines and evaluations, questions from the API by `Priority`, and
+    then the evaluations for graphs. Exploring viewers get at most half of one analyzer's time.
     """
 
     def __init__(self, pool: AnalyzerPool | None, audiences: Sequence[LogView]) -> None:
         """With no pool there is no advice."""
         self._pool = pool
         self._evaluations: LRUCache[str, Evaluation | None] = LRUCache(MAX_EVALUATIONS)
-        self._questions = OrderedDict[asyncio.Future[str | None], asyncio.Event]()
+        self._questions: dict[Priority, OrderedDict[asyncio.Future[str | None], asyncio.Event]] = {
+            "staff": OrderedDict(),
+            "public": OrderedDict(),
+            "exploring": OrderedDict(),
+        }
         """For each waiting question, the future that grants it a member, and the event that it sets when done."""
+        self._may_explore = True
+        self._explored = ResponseCache[bytes](len)
+        """Viewers share no entry with staff or live boards: a quick answer would tell which move has been played."""
         self._unevaluated: dict[str, bool] = {}
         """FENs, each with whether it is of Chess960."""
         self._busy: set[str] = set()
@@ -92,8 +105,9 @@ class AdviceScheduler:
                 await self._queue.process_changes()
                 members = self._pool.members()
                 self._unresponsive.intersection_update(members)
-                while self._questions and not members:
-                    await _lend_member(*self._questions.popitem(), None)
+                for waiting in self._questions.values():
+                    while waiting and not members:
+                        await _lend_member(*waiting.popitem(), None)
 
                 for member in members:
                     job = None if member in self._busy else self._next_job()
@@ -105,7 +119,7 @@ class AdviceScheduler:
                     async with asyncio.timeout(MEMBER_CHECK_INTERVAL):
                         await self._work_to_do.wait()
 
-    async def advice(self, record: Record, sheet: Sheet, scale: Scale | None) -> Advice:
+    async def advice(self, record: Record, sheet: Sheet, scale: Scale | None, *, is_staff: bool = False) -> Advice:
         """The complete advice for a game's last position. Raises AdviceBusy if it cannot be had in time."""
         key = AdviceKey.of(record, sheet, scale)
 
@@ -118,17 +132,33 @@ class AdviceScheduler:
 
         cached = self._cache.get(key)
         if cached is None or not cached.is_complete:
-            cached = await self._ask(complete)
+            cached = await self._ask(complete, "staff" if is_staff else "public")
         advice = cached.advice()
         if advice is None:
             raise BoardcastError(f"no suggestions for {record.fen}")
         return advice
 
+    async def variation_advice(self, record: Record, sheet: Sheet, scale: Scale | None, *, is_staff: bool) -> Advice:
+        """Like `advice`, for a record that ends with moves which were not played."""
+        key = AdviceKey.of(record, sheet, scale)
+
+        async def complete(member: str) -> bytes:
+            quick = Advice.model_validate_json(await self._send(key.request(None), member))
+            return await self._send(key.request(quick), member)
+
+        return Advice.model_validate_json(await self._explore(key, complete, is_staff=is_staff))
+
+    async def likely_line(self, record: Record, rating: int, scale: Scale, *, is_staff: bool) -> LikelyLine:
+        """How players of a rating might go on from a record's last position. Raises AdviceBusy."""
+        request = LineRequest(position=PositionWithHistory.of(record), rating=rating, scale=scale)
+        text = await self._explore(request, partial(self._send, request), is_staff=is_staff)
+        return LikelyLine.model_validate_json(text)
+
     async def suggest(self, board: chess.Board, rating: int, scale: Scale, model: str | None) -> Answer:
         """What a player of a rating would play in any position. Raises AdviceBusy if it cannot be had in time."""
         position = PositionWithHistory(origin=board.fen(), chess960=board.chess960)
         request = SuggestionRequest(position=position, rating=rating, scale=scale, model=model)
-        return Answer.model_validate_json(await self._ask(partial(self._send, request)))
+        return Answer.model_validate_json(await self._ask(partial(self._send, request), "public"))
 
     def evaluations(self, record: Record) -> list[Evaluation | None]:
         """The known evaluation of each position of a game. The missing ones are queued."""
@@ -141,14 +171,18 @@ class AdviceScheduler:
         return [self._evaluations.get(fen) for fen in fens]
 
     def _next_job(self) -> Job | None:
-        is_question_due = bool(self._questions) and self._live_turns >= LIVE_TURNS
+        questions = self._questions["staff"] or self._questions["public"]
+        is_question_due = bool(questions) and self._live_turns >= LIVE_TURNS
         key = None if is_question_due else self._queue.take()
         if key is not None:
             self._live_turns += 1
             return partial(self._improve_live, key)
-        if self._questions:
+        if questions:
             self._live_turns = 0
-            return partial(_lend_member, *self._questions.popitem(last=False))
+            return partial(_lend_member, *questions.popitem(last=False))
+        if self._questions["exploring"] and self._may_explore:
+            self._may_explore = False
+            return partial(self._lend_and_rest, *self._questions["exploring"].popitem(last=False))
         if self._unevaluated:
             return partial(self._evaluate, *self._unevaluated.popitem())
         return None
@@ -161,6 +195,17 @@ class AdviceScheduler:
             await asyncio.sleep(UNRESPONSIVE_PAUSE)
         self._busy.remove(member)
         self._work_to_do.set()
+
+    async def _lend_and_rest(self, granted: asyncio.Future[str | None], done: asyncio.Event, member: str) -> None:
+        """Lend a member to an exploring viewer, and then keep the next one waiting for as long as that took."""
+
+        def end_rest() -> None:
+            self._may_explore = True
+            self._work_to_do.set()
+
+        started = time.monotonic()
+        await _lend_member(granted, done, member)
+        asyncio.get_running_loop().call_later(time.monotonic() - started, end_rest)
 
     async def _improve_live(self, key: AdviceKey, member: str) -> None:
         try:
@@ -206,18 +251,27 @@ class AdviceScheduler:
     def _store_evaluation(self, fen: str, evaluation: Evaluation) -> None:
         self._evaluations[fen] = evaluation.model_copy(update={"line": ()})
 
-    async def _ask(self, question: Callable[[str], Awaitable[T]]) -> T:
+    async def _explore(self, key: Hashable, question: Callable[[str], Awaitable[bytes]], *, is_staff: bool) -> bytes:
+        """Ask a question about a variation or a line. Callers who ask the same share one answer."""
+
+        async def fetch() -> tuple[bytes, float]:
+            return await self._ask(question, "staff" if is_staff else "exploring"), EXPLORED_SECONDS
+
+        return await self._explored.get((is_staff, key), fetch)
+
+    async def _ask(self, question: Callable[[str], Awaitable[T]], priority: Priority) -> T:
         """Wait for a free member, and run `question` with it. If that member does not answer, queue again."""
+        waiting = self._questions[priority]
         deadline = time.monotonic() + QUESTION_TIMEOUT
         while True:
             if not self._require_pool().members():
                 raise HTTPException(503, "no advisor is running: start `boardcast advisor`", {"Retry-After": "5"})
-            if len(self._questions) >= MAX_QUESTIONS:
+            if len(waiting) >= MAX_QUESTIONS:
                 raise AdviceBusy
 
             granted = asyncio.Future[str | None]()
             done = asyncio.Event()
-            self._questions[granted] = done
+            waiting[granted] = done
             self._work_to_do.set()
             try:
                 async with asyncio.timeout(deadline - time.monotonic()):
@@ -229,7 +283,7 @@ class AdviceScheduler:
             except AnalyzerUnavailable:
                 pass
             finally:
-                self._questions.pop(granted, None)
+                waiting.pop(granted, None)
                 done.set()
 
     async def _send(self, request: AnalysisRequest, member: str) -> bytes:

@@ -16,6 +16,7 @@ from ....game.advice import (
     Answer,
     Chances,
     Evaluation,
+    LikelyLine,
     Scale,
     Suggestion,
 )
@@ -150,6 +151,11 @@ class Analyzer:
         _require_playable(board)
         evaluation = self._engine_evaluation(board, POSITION_DEPTH)
         return self._model_evaluation(board) if evaluation is None else evaluation
+
+    def likely_line(self, board: chess.Board, rating: int, *, scale: Scale = "online") -> LikelyLine:
+        """Return how two players of a rating might go on. The line is empty for an illegal position."""
+        moves = self._model(None).line(board, rating, pace=pace_of_scale(scale)) if _is_playable(board) else []
+        return LikelyLine(fen=board.fen(), rating=rating, moves=named_line(board, moves))
 
     def suggest(
         self,

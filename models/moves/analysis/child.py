@@ -20,6 +20,7 @@ from .protocol import (
     AdviceRequest,
     AnalysisRequest,
     EvaluationRequest,
+    LineRequest,
     SuggestionRequest,
     error_reply,
 )
@@ -52,6 +53,8 @@ def _handle(request: AnalysisRequest, analyzer: Analyzer) -> Frozen:
             return analyzer.suggest(board, request.rating, scale=request.scale, model=request.model)
         case EvaluationRequest():
             return analyzer.evaluate(board)
+        case LineRequest():
+            return analyzer.likely_line(board, request.rating, scale=request.scale)
 
 
 def main(model: str, engine: str) -> None:

@@ -87,7 +87,16 @@ class EvaluationRequest(Frozen):
     position: PositionWithHistory
 
 
-AnalysisRequest = AdviceRequest | SuggestionRequest | EvaluationRequest
+class LineRequest(Frozen):
+    """Asks for a `LikelyLine`."""
+
+    kind: Literal["line"] = "line"
+    position: PositionWithHistory
+    rating: int
+    scale: Scale
+
+
+AnalysisRequest = AdviceRequest | SuggestionRequest | EvaluationRequest | LineRequest
 REQUEST_ADAPTER: TypeAdapter[AnalysisRequest] = TypeAdapter(Annotated[AnalysisRequest, Field(discriminator="kind")])
 
 

@@ -4,6 +4,8 @@ from contextlib import asynccontextmanager, closing
 import chess
 import pytest
 from boardcast.broadcast.api.context import Audiences
+from boardcast.broadcast.api.routes.advice import AdviceBusy
+from boardcast.broadcast.schemas.messages import Sheet
 from boardcast.broadcast.schemas.stored_game import DatedRecord
 from boardcast.broadcast.tournament.repository import Repository
 from boardcast.game.advice import Advice, Evaluation
@@ -90,6 +92,34 @@ def test_boards_take_turns_all_get_suggestions_before_any_gets_more_and_a_positi
             await until(lambda: is_advised(public, 3))
         assert pool.asked()[:3] == [("e2e4", "quick"), ("d2d4 d7d5", "quick"), ("c2c4", "quick")]
         assert sorted(pool.asked()[3:]) == [("c2c4", "deep"), ("d2d4 d7d5", "deep"), ("e2e4", "deep")]
+
+    asyncio.run(check())
+
+
+def test_viewers_variations_wait_for_everyone_else_are_bounded_and_share_no_answer_with_staff(audiences, monkeypatch):
+    monkeypatch.setattr(scheduler, "MAX_QUESTIONS", 2)
+
+    async def check():
+        pool = ScriptedPool("one")
+        advisor = AdviceScheduler(pool, audiences.both)
+
+        def ask(moves, is_staff=False):
+            record = Record(game=1, plies=tuple(plies_of(moves)))
+            return asyncio.create_task(advisor.variation_advice(record, Sheet(), None, is_staff=is_staff))
+
+        async with in_background(advisor.run()):
+            show(audiences.staff, 1, "e4")
+            await until(lambda: pool.calls)
+            viewers = [ask(moves) for moves in ("e4", "e4", "h4", "a4")]
+            with pytest.raises(AdviceBusy):
+                await viewers.pop()
+            commentator = ask("h4", is_staff=True)
+            show(audiences.staff, 2, "d4")
+            await asyncio.sleep(0.02)
+            pool.may_answer.set()
+            await asyncio.gather(commentator, *viewers)
+            await ask("e4")
+        assert [moves for moves, part in pool.asked() if part == "quick"] == ["e2e4", "d2d4", "h2h4", "e2e4", "h2h4"]
 
     asyncio.run(check())
 
