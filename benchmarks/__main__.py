@@ -8,6 +8,7 @@ from pathlib import Path
 
 BENCHMARKS = {
     "games": "accuracy.games",
+    "spoiled": "spoiled.main",
     "simulated": "accuracy.simulated",
     "rendered": "accuracy.rendered",
     "photos": "accuracy.photos",

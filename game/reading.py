@@ -64,6 +64,8 @@ class Reading:
     """The board's crop as a JPEG."""
     timed: bool = True
     """False if `time` only puts the readings in order."""
+    off_picture: Mask | None = None
+    """64: the squares that lie outside the camera's picture, which are `hidden` too. None if there are none."""
 
 
 def class_of(piece: chess.Piece | None) -> int:
