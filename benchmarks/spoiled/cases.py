@@ -30,13 +30,24 @@ WITHOUT_FEN = "real_no_fen"
 DEFAULT_PLIES = 36
 MIN_PLIES = 14
 
-REGRESSIONS = """
-    butler_game15:analysis_2_3:36:0 butler_game15:analysis_2_3:36:1 butler_game15:analysis_2_3:36:2
-    uiuc_2a:hidden_at_end:17 butler_game15:without_29_to_35:52 butler_game9:without_21_to_27:48
-    bgu_game2:without_35_to_41:60 butler_game9:cut_into_butler_game15:14 bgu_game2:second_game_hasty:24
-    butler_game15:diagram_large dobson_club:cut_to_board cvchess_3:row_out cvchess_3:half_row_out bgu_game6:barrel
-    cchess_1:hand_rests cvchess_2:real_no_fen
-""".split()
+REGRESSIONS = (
+    "butler_game15:analysis_2_3:36:0",
+    "butler_game15:analysis_2_3:36:1",
+    "butler_game15:analysis_2_3:36:2",
+    "uiuc_2a:hidden_at_end:17",
+    "butler_game15:without_29_to_35:52",
+    "butler_game9:without_21_to_27:48",
+    "bgu_game2:without_35_to_41:60",
+    "butler_game9:cut_into_butler_game15:14",
+    "bgu_game2:second_game_hasty:24",
+    "butler_game15:diagram_large",
+    "dobson_club:cut_to_board",
+    "cvchess_3:row_out",
+    "cvchess_3:half_row_out",
+    "bgu_game6:barrel",
+    "cchess_1:hand_rests",
+    "cvchess_2:real_no_fen",
+)
 """Cases that were once recorded wrongly."""
 
 
