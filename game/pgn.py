@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from operator import ne
+from typing import NamedTuple
 
 import chess
 import chess.pgn
@@ -16,9 +17,21 @@ MAX_COLUMNS = 79
 
 # A move stays with its number and a brace with its word. No line starts with `[`, `%` or `;`, which readers that go
 # line by line take for a tag or a comment, and a command such as `[%clk 0:05:00]` stays whole.
-_BREAKABLE_SPACE = re.compile(r"(?<!\d\.)(?<!\.\.)(?<!\{)(?<!%clk)(?<!%emt) (?![\[%;}])")
+_BREAKABLE_SPACE = re.compile(r"(?<!\d\.)(?<!\.\.)(?<!\{)(?<!%clk)(?<!%emt)(?<!%eval) (?![\[%;}])")
 _INTERRUPTIONS = {"gap": "a gap", "illegal": "an illegal move", "position": "a set position"}
 _STATUS_PREFIXES = {"needs_attention": "doubt: ", "result_needed": "result needed: "}
+
+
+class PlyAnnotation(NamedTuple):
+    """What an annotator adds to one move."""
+
+    nag: int | None = None
+    comment: str = ""
+    variation: str = ""
+    """Moves that could have been played instead, with their numbers."""
+
+
+_NO_ANNOTATION = PlyAnnotation()
 
 
 def to_pgn(record: Record, tags: Mapping[str, str] | None = None, *, first_part: bool = False) -> str:
@@ -72,8 +85,10 @@ class LineWrapper:
 class PgnWriter:
     """An incremental `to_pgn` for a game in progress: each call formats only the plies that have changed."""
 
-    def __init__(self, *, first_part: bool = False) -> None:
+    def __init__(self, *, first_part: bool = False, annotations: Mapping[int, PlyAnnotation] | None = None) -> None:
+        """`annotations` are by the ply's index."""
         self._first_part = first_part
+        self._annotations = annotations or {}
         self._record = Record(game=0)
         """The record that was written last."""
         self._ply_texts: list[str] = []
@@ -115,7 +130,8 @@ class PgnWriter:
     def _ply_text(self, record: Record, index: int) -> str:
         ply = record.plies[index]
         node = self._scratch_node
-        node.comments = []
+        annotation = self._annotations.get(index, _NO_ANNOTATION)
+        node.comments = [_as_comment(annotation.comment)] if annotation.comment else []
         if ply.clock is not None:
             node.set_clock(round(ply.clock, 1))
         if not self._first_part:
@@ -126,9 +142,12 @@ class PgnWriter:
                 node.set_emt(round(ply.elapsed, 1))
 
         is_white = " w " in record.fen_before(index)
-        needs_number = is_white or index == 0 or self._ply_texts[index - 1].endswith("}")
-        move = record.label(index) if needs_number else ply.san
-        return move + "".join(f" {{ {comment} }}" for comment in node.comments)
+        needs_number = is_white or index == 0 or self._ply_texts[index - 1].endswith(("}", ")"))
+        text = record.label(index) if needs_number else ply.san
+        if annotation.nag is not None:
+            text += f" ${annotation.nag}"
+        text += "".join(f" {{ {comment} }}" for comment in node.comments)
+        return f"{text} ({annotation.variation})" if annotation.variation else text
 
     def _movetext_items(self, record: Record, segment: Segment, end: int) -> list[str]:
         """Any comments before the segment's first move, then each move with its comments, then the result."""

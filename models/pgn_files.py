@@ -1,6 +1,7 @@
 """Reads PGN strictly: a move that is not understood is an error, never a shorter game."""
 
 import io
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ FIGURINES_TO_LETTERS = str.maketrans("♔♕♖♗♘♚♛♜♝♞", "KQRBN" *
 TAGS_AND_COMMENTS = re.compile(r"^[\[%].*|\{[^}]*\}?|;.*", re.MULTILINE)
 NON_ENGLISH_MOVE = re.compile(r"(?<![^\s.(])[^\s\d.()KQRBNPa-h]{1,2}[a-h1-8]?x?[a-h][1-8]")
 BLANK_LINE_INSIDE_GAME = re.compile(r"\n\n++(?!\[|1\.[^.])")
+TAG_RIGHT_AFTER_MOVES = re.compile(r'^([^\[\n].*\n)(?=\[\w+\s+")', re.MULTILINE)
 LOOKS_LIKE_MOVE = re.compile(r"(?<![^\s.(])[KQRBN]?[a-z]?x?[a-z]\d(?![\w-])")
 
 
@@ -41,19 +43,21 @@ def read_pgn_text(path: Path, remedy: str) -> str:
 def parse_games(pgn: str, origin: str) -> Iterator[chess.pgn.Game]:
     """Yield each game. A bad move raises BoardcastError, with a message that starts with `origin`."""
     text = io.StringIO(_normalise(pgn, origin))
-    while True:
+    for number in itertools.count(1):
         game = chess.pgn.read_game(text, Visitor=_StrictBuilder)
         if game is None:
             return
         if game.errors:
-            raise BoardcastError(f"{origin}: {game.errors[0]}")
+            place = origin if number == 1 else f"{origin}, game {number}"
+            raise BoardcastError(f"{place}: {game.errors[0]}")
         yield game
 
 
 def _normalise(pgn: str, origin: str) -> str:
     """Repair or refuse what python-chess would misread without an error.
 
-    It takes Sf3 or ♘f3 for a pawn move, takes a blank line for the end of the game, and skips Nf9.
+    It takes Sf3 or ♘f3 for a pawn move, takes a blank line for the end of the game, needs one between two games,
+    and skips Nf9.
     """
     lines = pgn.translate(FIGURINES_TO_LETTERS).splitlines()
     text = "\n".join(line.strip() for line in lines)
@@ -68,7 +72,8 @@ def _normalise(pgn: str, origin: str) -> str:
         if not chess.SAN_REGEX.match(move):
             raise BoardcastError(f"{origin}: cannot read the move {move!r}")
 
-    return BLANK_LINE_INSIDE_GAME.sub("\n", text)
+    text = BLANK_LINE_INSIDE_GAME.sub("\n", text)
+    return TAG_RIGHT_AFTER_MOVES.sub("\\1\n", text)
 
 
 class _StrictBuilder(chess.pgn.GameBuilder[chess.pgn.Game]):

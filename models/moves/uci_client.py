@@ -14,6 +14,7 @@ import chess.engine
 
 from ...game.advice import Evaluation
 from ...game.errors import BoardcastError
+from ...game.review.judgement import chances_of_centipawns
 from .notation import named_line
 
 log = logging.getLogger(__name__)
@@ -28,8 +29,6 @@ BACKOFF_SECONDS = 30.0
 """How long an engine is left alone after it has failed twice in a row."""
 MAX_NODES = 200_000
 MAX_LINE_PLIES = 8
-SCORE_PER_CENTIPAWN = 0.00368
-"""The slope of the logistic curve of Lichess's evaluation bar, so that ours looks familiar."""
 ENGINE_ERRORS = (chess.engine.EngineError, OSError, CancelledError)
 
 
@@ -149,7 +148,7 @@ class UciEngine:
         if centipawns is None:  # A forced mate.
             expected_score = float(score > chess.engine.Cp(0))
         else:
-            expected_score = (1 + math.tanh(SCORE_PER_CENTIPAWN * centipawns / 2)) / 2
+            expected_score = chances_of_centipawns(centipawns)
         return Evaluation(
             score=round(expected_score, 4),
             centipawns=centipawns,

@@ -18,7 +18,7 @@ MAX_MODULES = 16
 MAY_BE_LARGER = {"services/cli"}  # A module for each command.
 OUTSIDE_WORLD = {"asyncio", "av", "fastapi", "http", "onnxruntime", "os", "pathlib", "socket", "sqlite3", "time"}
 
-GAME = "game game/editing game/clock game/sensor"
+GAME = "game game/editing game/clock game/sensor game/review"
 VISION = f"{GAME} models models/networks models/vision/geometry"
 MOVES = f"{GAME} models models/moves"
 SCHEMAS = f"{GAME} broadcast/schemas"
@@ -33,6 +33,7 @@ MAY_IMPORT = {
     "game/editing": "game",
     "game/clock": "game",
     "game/sensor": "game game/editing",
+    "game/review": "game",
     "game/beam": "game",
     "game/tracking": "game game/beam game/editing",
     "stream": GAME,
@@ -59,6 +60,7 @@ MAY_IMPORT = {
     "broadcast/live": TOURNAMENT,
     "broadcast/lichess": f"{TOURNAMENT} broadcast/live",
     "broadcast/queries": f"{TOURNAMENT} broadcast/live",
+    "broadcast/publishing": f"{TOURNAMENT} broadcast/live broadcast/queries",
     "broadcast/replication": f"{TOURNAMENT} broadcast/live",
     "broadcast/api*": f"{GAME} broadcast*",
     "services/host": LIBRARIES,
@@ -66,12 +68,13 @@ MAY_IMPORT = {
     "services/pipeline": LIBRARIES,
     "services/advice": LIBRARIES,
     "services/offline": f"{LIBRARIES} services/pipeline models/training*",  # `learn` makes its data set here.
+    "services/review": f"{LIBRARIES} services/storage services/advice services/offline",
     "services/boards": f"{LIBRARIES} services/storage services/pipeline",
     "services/cameras": f"{LIBRARIES} services/storage services/pipeline services/boards",
     "services/monitoring": f"{LIBRARIES} services/host services/boards",
     "services/mqtt": f"{LIBRARIES} services/host services/boards",
     "services/relay": f"{LIBRARIES} services/host services/storage services/monitoring",
-    "services": f"{SERVICES} services/offline",
+    "services": f"{SERVICES} services/offline services/review",
     "services/cluster": f"{SERVICES} services",
     "services/cluster/*": f"{SERVICES} services services/cluster",
     "services/doctor": "*",

@@ -10,10 +10,10 @@ import chess
 
 from ....game.advice import HIGHEST_RATING, LOWEST_RATING, Chances
 from ....game.errors import BoardcastError
+from ....game.review.judgement import CHANCES_PER_CENTIPAWN
 from ....game.fen import parse_fen
 from ..encoding import Pace
 from ..model import MoveModel
-from ..uci_client import SCORE_PER_CENTIPAWN
 
 MIN_RELATIVE_PROBABILITY = 0.03
 """A move less likely than this share of the likeliest is never played. Such odds are mostly the model's error."""
@@ -137,4 +137,4 @@ class UciPlayer:
 def _centipawns(chances: Chances, mover: chess.Color) -> int:
     win = chances.white if mover == chess.WHITE else chances.black
     score = min(max(win + chances.draw / 2, 1 - MAX_SCORE), MAX_SCORE)
-    return round(math.log(score / (1 - score)) / SCORE_PER_CENTIPAWN)
+    return round(math.log(score / (1 - score)) / CHANCES_PER_CENTIPAWN)
