@@ -1,6 +1,6 @@
 """Boardcast's Python API. The names in `__all__` are public and stable."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -46,14 +46,14 @@ class Incomplete(BoardcastError):
 
 
 def record(
-    source: str | Path | int,
+    source: str | Path | int | Sequence[str | Path],
     *,
     fen: str | None = None,
     weights: str | Path | None = None,
     finder: str | None = None,
     reader: str | None = None,
 ) -> list[Record]:
-    """Return the games in a video file or a folder of photos, or those that a camera sees until Ctrl-C.
+    """Return the games in a video, in a folder or list of videos or photos, or those that a camera sees until Ctrl-C.
 
     Raises BoardcastError if the source cannot be used or shows no game, and Incomplete if only part could be read.
     """
@@ -72,7 +72,7 @@ def record(
 
 
 def follow(
-    source: str | Path | int,
+    source: str | Path | int | Sequence[str | Path],
     *,
     fen: str | None = None,
     weights: str | Path | None = None,

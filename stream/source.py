@@ -4,6 +4,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
+from datetime import date
 
 from .frame import Frame
 
@@ -36,8 +37,14 @@ class Footage(FrameSource):
     If part of it is unreadable, BoardcastError is raised after the last frame that could be read.
     """
 
-    duration: float | None = None
-    """The length in seconds, if known."""
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.duration: float | None = None
+        """The length in seconds, if known."""
+        self.date: date | None = None
+        """The day on which it was recorded, if known."""
+        self.discontinuities: set[float] = set()
+        """The times, among the frames read so far, before which an unknown length of real time is missing."""
 
     @abstractmethod
     def frames(self, start: float = 0.0) -> Generator[Frame, None, None]:

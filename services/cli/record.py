@@ -11,12 +11,12 @@ from .options import FenOption, FinderOption, ReaderOption, WeightsOption
 
 
 def record(
-    source: Annotated[
-        str,
+    sources: Annotated[
+        list[str],
         typer.Argument(
-            metavar="SOURCE",
-            help="A video file, a folder of photos, a camera's address (rtsp://, http://, rtmp://) "
-            "or a USB camera's number.",
+            metavar="SOURCE...",
+            help="A video file, a camera's address (rtsp://, http://, rtmp://) or a USB camera's number. "
+            "Several videos or photos, or a folder of them, are one recording.",
         ),
     ],
     fen: FenOption = None,
@@ -29,12 +29,20 @@ def record(
     pictures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save a picture of each move in this folder.")
     ] = None,
+    white: Annotated[str, typer.Option(metavar="NAME", help="White's name.", show_default=False)] = "",
+    black: Annotated[str, typer.Option(metavar="NAME", help="Black's name.", show_default=False)] = "",
+    event: Annotated[str, typer.Option(metavar="NAME", help="The event's name.", show_default=False)] = "",
+    date: Annotated[
+        str, typer.Option(metavar="DAY", help="The date, such as 2026-03-14.", show_default="the file's own")
+    ] = "",
     finder: FinderOption = None,
     reader: ReaderOption = None,
     weights: WeightsOption = None,
 ) -> None:
     """Record the games in a video, in photos or from a camera as PGN. Ctrl-C stops, and keeps the moves so far."""
     limit_library_threads()
+    from ...broadcast.schemas.dates import parse_date
+    from ...broadcast.schemas.documents import one_line
     from ...models.vision.config import VisionConfig
     from ...stream.reconnect import ReconnectingSource
     from ..host.awake import prevent_sleep
@@ -42,7 +50,9 @@ def record(
     from ..offline.record_output import RecordOutput
     from ..offline.recording import Recording
 
-    recording = Recording(source, fen=fen, vision=VisionConfig.checked(finder, reader, weights))
+    given = {"White": one_line(white), "Black": one_line(black), "Event": one_line(event), "Date": parse_date(date)}
+    tags = {name: value for name, value in given.items() if value}
+    recording = Recording(sources, fen=fen, vision=VisionConfig.checked(finder, reader, weights), tags=tags)
     output = RecordOutput(recording, out=None if out == Path("-") else out, pictures=pictures)
     with on_stop_signal(recording.source.stop) as signals, ExitStack() as stack:
         if isinstance(recording.source, ReconnectingSource):

@@ -23,25 +23,9 @@ from ...models.vision.config import DEFAULT_VISION, VisionConfig
 from ...models.vision.geometry.homography import rectify
 from ...stream.source import Footage
 from ...stream.sources.images import ImageSequence, is_picture
-from ...stream.sources.video_file import VideoFile
+from ...stream.sources.video_file import VideoFile, is_video
 from ..pipeline.board_pipeline import BoardPipeline
 
-VIDEO_SUFFIXES = {
-    ".3gp",
-    ".avi",
-    ".flv",
-    ".m2ts",
-    ".m4v",
-    ".mkv",
-    ".mov",
-    ".mp4",
-    ".mpeg",
-    ".mpg",
-    ".mts",
-    ".ts",
-    ".webm",
-    ".wmv",
-}
 MAX_RECORDINGS = 50
 MAX_PICTURES = 4000
 """Pictures held in memory for one recording. At this limit, every second one is dropped."""
@@ -175,10 +159,6 @@ def _visible_entries(folder: Path) -> list[Path]:
     return natsorted((path for path in folder.iterdir() if not path.name.startswith(".")), key=str)
 
 
-def _is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()
-
-
 def _open_recordings(paths: list[Path]) -> dict[Path, Footage]:
     """Open those of the paths that are recordings."""
     recordings = {}
@@ -191,12 +171,12 @@ def _open_recordings(paths: list[Path]) -> dict[Path, Footage]:
 
 def _open_footage(path: Path) -> Footage | None:
     if not path.is_dir():
-        return VideoFile(path) if _is_video(path) else None
+        return VideoFile(path) if is_video(path) else None
     if (path / "frames").is_dir():
         return ImageSequence(path / "frames")
 
     entries = _visible_entries(path)
-    videos = [entry for entry in entries if _is_video(entry)]
+    videos = [entry for entry in entries if is_video(entry)]
     if len(videos) > 1:
         raise BoardcastError(f"{path}: a game's folder may hold only one video")
     if videos:

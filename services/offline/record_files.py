@@ -71,7 +71,7 @@ class PgnFile:
     Raises BoardcastError at once if the file could not be written, rather than after the game.
     """
 
-    def __init__(self, path: Path, source: str) -> None:
+    def __init__(self, path: Path, *sources: str) -> None:
         self._name = path
         """The path as the user gave it, for messages."""
         self._written: list[str] = []
@@ -81,7 +81,7 @@ class PgnFile:
         with _writing(path):
             if path.is_dir():
                 raise BoardcastError(f"cannot write {path}: it is a folder")
-            if path.exists() and os.path.exists(source) and path.samefile(source):
+            if path.exists() and any(os.path.exists(source) and path.samefile(source) for source in sources):
                 raise BoardcastError(f"cannot write {path}: it is the source")
             if path.exists() and not os.access(path, os.W_OK):
                 raise BoardcastError(f"cannot write {path}: it is read-only")

@@ -25,7 +25,7 @@ class RecordOutput:
 
     def __init__(self, recording: Recording, *, out: Path | None, pictures: Path | None) -> None:
         self._recording = recording
-        self._pgn_file = None if out is None else PgnFile(out, recording.source.name)
+        self._pgn_file = None if out is None else PgnFile(out, *recording.names)
         self._pictures = None if pictures is None else PictureFolder(pictures)
         self._narrator = Narrator()
         self._write_errors: dict[str, BoardcastError] = {}
@@ -102,6 +102,9 @@ class RecordOutput:
             _print_utf8(self._recording.pgn())
         for record in self._recording.games:
             log.info("%s", "\n".join(summary(record)))
+        games = self._recording.games
+        if len(games) > 1 and self._recording.tags(games[0]).keys() & {"White", "Black"}:
+            log.warning("all %d games were given the same players: check who had White in each", len(games))
 
 
 def _print_utf8(text: str) -> None:

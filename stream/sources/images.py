@@ -1,10 +1,10 @@
-"""Reads photos: a single one, or a folder of them that shows a game."""
+"""Reads photos: a single one, or a series of them that shows a game."""
 
 import hashlib
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from PIL import ExifTags, ImageOps, UnidentifiedImageError
 from ...game.errors import BoardcastError
 from ..frame import Frame
 from ..source import Footage
+from .file_dates import recording_date
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".heic", ".heif", ".avif", ".webp", ".bmp", ".tif", ".tiff"}
 MAX_PIXELS = 150_000_000
@@ -59,8 +60,8 @@ def load_image(path: Path | str) -> NDArray[np.uint8]:
         return np.ascontiguousarray(np.asarray(upright.convert("RGB"))[..., ::-1])
 
 
-def _exif_time(path: Path) -> float | None:
-    """Return a photo's EXIF time in seconds, if it has one. Raises BoardcastError if the file is not a picture."""
+def _exif_time(path: Path) -> datetime | None:
+    """Return a photo's EXIF time, if it has one. Raises BoardcastError if the file is not a picture."""
     with _open_image(path) as picture:
         if picture.format == "PNG" and "exif" not in picture.info:
             return None  # Looking further would decode the whole picture.
@@ -70,27 +71,23 @@ def _exif_time(path: Path) -> float | None:
     fraction = str(exif.get(ExifTags.Base.SubsecTimeOriginal, "")).strip("\0 ")
     try:
         moment = datetime.strptime(date_time, "%Y:%m:%d %H:%M:%S")
-        return (moment - datetime(2000, 1, 1)).total_seconds() + float(f"0.{fraction}")
+        return moment + timedelta(seconds=float(f"0.{fraction}"))
     except ValueError:
         return None
 
 
-def _capture_times(paths: Sequence[Path]) -> dict[Path, float] | None:
-    """Return each photo's seconds since the first, or None unless all have times and the times increase."""
-    times: dict[Path, float] = {}
+def _capture_times(paths: Sequence[Path]) -> dict[Path, datetime]:
+    """Return when each readable photo was taken, or nothing unless all of them say."""
+    times: dict[Path, datetime] = {}
     for path in paths:
         try:
             taken = _exif_time(path)
         except BoardcastError:
             continue  # `frames` reports this photo.
         if taken is None:
-            return None
+            return {}
         times[path] = taken
-
-    if not times or any(later <= earlier for earlier, later in pairwise(times.values())):
-        return None
-    first = min(times.values())
-    return {path: taken - first for path, taken in times.items()}
+    return times
 
 
 def is_picture(path: Path) -> bool:
@@ -99,25 +96,34 @@ def is_picture(path: Path) -> bool:
 
 
 class ImageSequence(Footage):
-    """A folder's photos in the natural order of their names, or a single photo."""
+    """A folder's photos, a single photo, or the photos in `files`.
 
-    def __init__(self, path: Path) -> None:
+    They come in the order of their capture times if all have one, and otherwise in the natural order of their names.
+    """
+
+    def __init__(self, path: Path, files: Sequence[Path] = ()) -> None:
         super().__init__(str(path))
-        found = filter(is_picture, path.iterdir()) if path.is_dir() else [path]
-        self._paths = natsorted(sorted(found), key=lambda picture: picture.stem, alg=ns.IGNORECASE)
-        if not self._paths:
-            raise BoardcastError(f"{path}: the folder holds no pictures")
+        found = files
+        if not found:
+            found = list(filter(is_picture, path.iterdir())) if path.is_dir() else [path]
+        if not found:
+            raise BoardcastError(f"{path}: the folder holds no pictures or videos")
+        self._by_name = natsorted(natsorted(found), key=lambda picture: picture.stem, alg=ns.IGNORECASE)
 
-        times = _capture_times(self._paths)
-        self._timed = times is not None
-        if times is None:
-            times = {picture: index * NOMINAL_INTERVAL for index, picture in enumerate(self._paths)}
-        self._times = times
+        taken = _capture_times(self._by_name)
+        self._paths = sorted(self._by_name, key=lambda picture: taken.get(picture, datetime.max))
+        moments = sorted(taken.values())
+        self._timed = bool(moments) and all(earlier < later for earlier, later in pairwise(moments))
+        if self._timed:
+            self._times = {picture: (moment - moments[0]).total_seconds() for picture, moment in taken.items()}
+        else:
+            self._times = {picture: index * NOMINAL_INTERVAL for index, picture in enumerate(self._paths)}
         self.duration = max(self._times.values())
+        self.date = recording_date(self._paths[0], taken.get(self._paths[0]))
 
     def fingerprint(self) -> str:
         # Fingerprints are stored, so the form of this listing must not change.
-        listing = [(path.name, path.stat().st_size if path.is_file() else False) for path in self._paths]
+        listing = [(path.name, path.stat().st_size if path.is_file() else False) for path in self._by_name]
         return hashlib.sha256(ascii(listing).encode()).hexdigest()
 
     def frames(self, start: float = 0.0) -> Generator[Frame, None, None]:

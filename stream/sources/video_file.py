@@ -8,6 +8,7 @@ from typing import Any
 
 import av
 import av.error
+import av.format
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
@@ -15,11 +16,20 @@ from av.video.stream import VideoStream
 from ...game.errors import BoardcastError
 from ..frame import Frame
 from ..source import MAX_FPS, Footage
+from .file_dates import creation_time, recording_date
 
+VIDEO_SUFFIXES = {
+    *(".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".3gp", ".ogv"),
+    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
+}
 END_TOLERANCE = 0.5
 """Seconds by which a complete file may fall short of the duration that it declares."""
 SEEK_MARGIN = 20.0
 """Seconds to seek before the wanted time. In a file with no index, decoding starts only at the next key frame."""
+MAX_STREAM_GAP = 10.0
+"""Seconds. In a format that can be spliced, such as MPEG-TS, a longer step may be a lost signal or a cut."""
+MIN_WRAPPED_STEP = 12 * 3600.0
+"""Seconds. MPEG timestamps wrap after 26.5 hours, so FFmpeg reads a restart as a step forward of nearly that."""
 MAX_SINGLE_THREAD_PIXELS = 1_000_000
 """One thread decodes pictures up to this size far faster than real time, with less CPU. Larger ones get all cores."""
 FINGERPRINT_BYTES = 1 << 20
@@ -35,21 +45,28 @@ def format_time(seconds: float) -> str:
     return f"{int(seconds // 60)}:{int(seconds % 60):02}"
 
 
+def is_video(path: Path) -> bool:
+    """Judge by the name, as `is_picture` does."""
+    return path.suffix.lower() in VIDEO_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
+
+
 class VideoFile(Footage):
     """A video file in any format that FFmpeg reads. Raises BoardcastError if it cannot be opened."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
-        self._path = path
+        self.path = path
         if path.is_file() and path.stat().st_size == 0:
             raise BoardcastError(f"{path}: the file is empty")
         with self._open() as container:
             self.duration = _declared_duration(container, self._video_stream(container))
+            self.created = creation_time(container.metadata)
+        self.date = recording_date(path, self.created)
 
     def fingerprint(self) -> str:
-        with self._path.open("rb") as file:
+        with self.path.open("rb") as file:
             digest = hashlib.sha256(file.read(FINGERPRINT_BYTES)).hexdigest()
-        return f"{digest}:{self._path.stat().st_size}"
+        return f"{digest}:{self.path.stat().st_size}"
 
     def frames(self, start: float = 0.0) -> Generator[Frame, None, None]:
         with self._open() as container:
@@ -57,7 +74,7 @@ class VideoFile(Footage):
             decoder = stream.codec_context
             decoder.thread_type = "AUTO"
             decoder.thread_count = 1 if decoder.width * decoder.height <= MAX_SINGLE_THREAD_PIXELS else 0
-            timestamps = _Timestamps(stream)
+            timestamps = _Timestamps(stream, _can_be_spliced(container), self.discontinuities)
             limiter = _FrameRateLimiter()
 
             if start > SEEK_MARGIN and stream.time_base and stream.start_time is not None:
@@ -120,7 +137,7 @@ class VideoFile(Footage):
     def _open(self) -> InputContainer:
         try:
             # Without "file:", FFmpeg would take the start of `12:30.mp4` for a protocol.
-            return av.open(f"file:{self._path}", **LENIENT_METADATA)
+            return av.open(f"file:{self.path}", **LENIENT_METADATA)
         except OSError as error:
             raise BoardcastError(f"{self.name}: {error.strerror}") from error
         except av.error.FFmpegError as error:
@@ -135,9 +152,14 @@ class VideoFile(Footage):
 
 
 class _Timestamps:
-    """Gives frames times that start at 0 and never decrease, even if timestamps are missing or restart midway."""
+    """Gives frames times that start at 0 and never decrease, even if timestamps are missing or restart midway.
 
-    def __init__(self, stream: VideoStream) -> None:
+    The time of each frame that follows a restart or a cut is added to `discontinuities`.
+    """
+
+    def __init__(self, stream: VideoStream, can_be_spliced: bool, discontinuities: set[float]) -> None:
+        self._can_be_spliced = can_be_spliced
+        self._discontinuities = discontinuities
         self._time_base = float(stream.time_base or 0)
         self._interval = _frame_interval(stream)
         self._origin = (stream.start_time or 0) * self._time_base
@@ -146,9 +168,13 @@ class _Timestamps:
     def time_of(self, frame: av.VideoFrame) -> float:
         expected = 0.0 if self.latest is None else self.latest + self._interval
         time = expected if frame.pts is None else frame.pts * self._time_base - self._origin
-        if time < expected - 1:  # Two files were joined here.
-            self._origin -= expected - time
+        step = time - expected
+        if step < -1 or (self._can_be_spliced and step > MIN_WRAPPED_STEP):
+            self._origin += step
             time = expected
+            self._discontinuities.add(time)
+        elif self._can_be_spliced and step > MAX_STREAM_GAP and self.latest is not None:
+            self._discontinuities.add(time)
         self.latest = max(time, self.latest or 0.0)
         return self.latest
 
@@ -176,7 +202,12 @@ def _declared_duration(container: InputContainer, stream: VideoStream) -> float 
         return float(stream.frames * stream.time_base)  # FFmpeg scales an AVI's duration down to the bytes it finds.
     if not container.duration:
         return None
-    return container.duration / av.time_base
+    seconds = container.duration / av.time_base
+    return None if _can_be_spliced(container) and seconds > MIN_WRAPPED_STEP else seconds
+
+
+def _can_be_spliced(container: InputContainer) -> bool:
+    return bool(container.format.flags & av.format.Flags.ts_discont.value)
 
 
 def _packets(container: InputContainer) -> Iterator[av.Packet | None]:

@@ -36,11 +36,19 @@ def test_capture_times_are_used_when_all_have_them(tmp_path):
     assert [(f.time, f.timed) for f in open_source(tmp_path)] == [(0, True), (0.25, True), (70, True)]
 
 
-@pytest.mark.parametrize("last", [None, "2025:01:01 09:00:00", "2025:01:01 10:00:00", "0000:00:00 00:00:00"])
+@pytest.mark.parametrize("last", [None, "2025:01:01 10:00:00", "0000:00:00 00:00:00"])
 def test_a_time_that_is_missing_or_does_not_increase_makes_all_nominal(tmp_path, last):
     photo(tmp_path / "1.jpg", taken="2025:01:01 10:00:00")
     photo(tmp_path / "2.jpg", taken=last)
     assert [(f.time, f.timed) for f in open_source(tmp_path)] == [(0, False), (5, False)]
+
+
+def test_photos_go_by_their_capture_times_when_the_counter_rolls_over(tmp_path):
+    for width, name in enumerate(["IMG_9998", "IMG_9999", "IMG_0001"], 1):
+        photo(tmp_path / f"{name}.JPG", width, taken=f"2025:03:14 10:00:0{width}")
+    for source in (open_source(tmp_path), open_source(sorted(tmp_path.iterdir()))):
+        assert [(f.image.shape[1], f.time) for f in source] == [(1, 0), (2, 1), (3, 2)]
+        assert str(source.date) == "2025-03-14"
 
 
 def test_unreadable_stills_are_reported_after_the_rest(tmp_path):
