@@ -32,6 +32,7 @@ MARKED_FILES = {
     "slow": [
         "benchmarks/*",
         "broadcast/api/*",
+        "broadcast/commentary/test_desk.py",
         "broadcast/lichess/*",
         "broadcast/live/test_delay.py",
         "broadcast/live/test_delay_invariants.py",

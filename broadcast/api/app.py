@@ -3,7 +3,9 @@
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 
+from ..commentary.desk import Desk
 from ..lichess import LichessPusher
+from ..schemas.commentary import DeskView
 from .base_app import create_base_app
 from .context import ApiContext
 from .limits import PublicLimits
@@ -12,7 +14,7 @@ from .routes.advice import AdviceBusy, AdviceProvider, advice_routes
 from .routes.arbiter import arbiter_routes
 from .routes.archive import archive_routes, event_routes
 from .routes.cameras import camera_routes
-from .routes.featured import featured_routes
+from .routes.desk import desk_routes
 from .routes.games import game_routes
 from .routes.lichess import lichess_routes
 from .routes.live import live_routes
@@ -26,6 +28,7 @@ def create_app(context: ApiContext, advice: AdviceProvider, pusher: LichessPushe
     """The application with every route and middleware."""
     audiences = context.audiences
     repository = context.repository
+    desks: dict[DeskView, Desk] = {"staff": Desk(audiences.staff.hub), "public": Desk(audiences.public.hub)}
     app = create_base_app()
 
     # A request passes these from the last to the first.
@@ -37,8 +40,8 @@ def create_app(context: ApiContext, advice: AdviceProvider, pusher: LichessPushe
         live_routes(audiences, context.access),
         game_routes(audiences.of),
         picture_routes(audiences, context.boards),
-        advice_routes(audiences, context.rounds, advice),
-        featured_routes(audiences.of),
+        advice_routes(audiences, context.rounds, advice, desks["public"]),
+        desk_routes(audiences, desks),
         event_routes(audiences.of),
         archive_routes(audiences.of),
         arbiter_routes(repository, audiences.staff, context.rounds, context.admin, context.console_status),

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...game.errors import BoardcastError
 from ..schemas.staff import Staff
-from ..tournament.permissions import READ_METHODS, READ_ONLY_POST_PATHS, reason_to_refuse
+from ..tournament.permissions import DESK_PREFIX, READ_METHODS, READ_ONLY_POST_PATHS, reason_to_refuse
 from ..tournament.repository import Repository
 from ..tournament.tokens import TooManyAttempts
 
@@ -24,6 +24,7 @@ MAX_BODY_BY_PATH = {
     "/api/rounds": 16 * 1024**2,
     "/api/pairings/preview/players": 16 * 1024**2,
     "/api/pairings/preview": 2 * 1024**2,
+    "/api/event/logo": 8 * 1024**2,
     "/commands": 256 * 1024,
 }
 """Larger limits for staff's changes. The first key that occurs in the path applies. Each has room for its largest form,
@@ -112,7 +113,7 @@ class SerializeChanges:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"]
         is_change = scope["type"] == "http" and scope["method"] not in READ_METHODS
-        if not is_change or path in READ_ONLY_POST_PATHS or path.startswith(WHIP_PREFIX):
+        if not is_change or path in READ_ONLY_POST_PATHS or path.startswith((WHIP_PREFIX, DESK_PREFIX)):
             return await self._app(scope, receive, send)
 
         response: list[Message] = []

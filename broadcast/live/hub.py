@@ -103,6 +103,10 @@ class Hub:
         """Every listed board's state. If `lean`, `pgn` and `suggestions` are left empty."""
         return tuple(self._state(self.shown[number], advised, lean) for number in sorted(self.shown))
 
+    def board_state(self, number: int) -> BoardState:
+        """A listed board's state, with `pgn` and `suggestions` left empty."""
+        return self._state(self.shown[number], advised=True, lean=True)
+
     def latest_game(self, number: int) -> DatedRecord | None:
         """The game that a board shows. None if it shows none, or is not listed."""
         board = self.shown.get(number)

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from ..schemas.documents import Pairing, Player, Round, Table, Tournament
+from ..schemas.documents import EventLogo, Pairing, Player, Round, Table, Tournament
 from ..schemas.messages import CameraState
 from ..schemas.stored_game import Archive, DatedRecord, LogEntry
 from ..tournament.document_cache import ClockStep
@@ -16,7 +16,7 @@ TICK = 0.1
 """Seconds between two checks for events that are due."""
 STUCK_AFTER = 5.0
 """Seconds by which an event may be overdue, or due later than the delay allows, before its board counts as stuck."""
-_SHOWN_KINDS = {kind.kind for kind in (Tournament, Round, Pairing, Player, Table, ClockStep)}
+_SHOWN_KINDS = {kind.kind for kind in (Tournament, EventLogo, Round, Pairing, Player, Table, ClockStep)}
 
 
 class LogView(ArchiveView):
@@ -115,6 +115,18 @@ class LogView(ArchiveView):
         if not (tournament.public_pictures and current.public_pictures):
             return False
         return not any(is_hidden(player) for player in self.game_headers.players(pairing))
+
+    def may_see_camera(self, board: int, game: DatedRecord | None) -> bool:
+        """Like `may_see_pictures`, for a board as it is now: the players of its next game may be seated already."""
+        if self.is_staff:
+            return True
+
+        rounds = [round_ for round_ in self.event_view().rounds if round_.state != "closed"]
+        for round_ in rounds:
+            for pairing in self.game_headers.pairings(round_.id):
+                if pairing.board == board and any(map(is_hidden, self.game_headers.players(pairing))):
+                    return False
+        return self.may_see_pictures(board, game)
 
     def _documents_changed(self, kinds: set[str]) -> None:
         if self.delay != self.configured_delay():

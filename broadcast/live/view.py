@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from ..schemas.documents import Round, RoundState, Table, Tournament
+from ..schemas.documents import EventLogo, Round, RoundState, Table, Tournament
 from ..schemas.messages import CameraState, EventView, GameDetails, RoundView, TimeMessage
 from ..schemas.stored_game import DatedRecord
 from ..tournament.document_cache import DocumentCache
@@ -99,6 +99,7 @@ class AudienceView:
         current = current_round(rounds)
         is_round_on = current is not None and current.state != "closed"
         embargo = "none" if self.is_staff else public_embargo(tournament, self.delay, is_round_on=is_round_on)
+        logo = self.documents.get(EventLogo, tournament.id)
         return EventView(
             **tournament.model_dump(include={"id", "name", "site", "time_control", "rating_scale"}),
             delay_minutes=self.delay / 60,
@@ -107,4 +108,5 @@ class AudienceView:
             pictures=tournament.public_pictures or self.is_staff,
             rounds=rounds,
             current_round=None if current is None else current.id,
+            logo=None if logo is None else f"/api/events/{tournament.id}/logo.png?v={logo.digest}",
         )

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Container, Iterable
 
 from ..live.archive_view import ArchiveView
-from ..schemas.documents import Document, Pairing, Player, Round, Seat, Tournament
+from ..schemas.documents import Document, EventLogo, Pairing, Player, Round, Seat, Tournament
 from ..schemas.stored_game import IndexQuery
 from ..tournament.document_cache import ClockStep, StoredDocument
 from ..tournament.game_headers import is_hidden, public_name
 
 REPLICATED_KINDS: dict[str, type[Document]] = {
-    kind.kind: kind for kind in (Tournament, Round, Pairing, Player, ClockStep)
+    kind.kind: kind for kind in (Tournament, EventLogo, Round, Pairing, Player, ClockStep)
 }
 
 
@@ -53,6 +53,7 @@ class DocumentRedactor:
         pairings, players = self._redact_pairings(documents.all(Pairing), documents.all(Player), round_ids)
         visible = {
             Tournament.kind: documents.all(Tournament),
+            EventLogo.kind: documents.all(EventLogo),
             Round.kind: rounds,
             Pairing.kind: pairings,
             Player.kind: players,

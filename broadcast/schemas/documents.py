@@ -74,6 +74,16 @@ class Tournament(Settings, Document):
     """When the event was opened, in Unix time. It has the games from then until the next event."""
 
 
+class EventLogo(Document):
+    """An event's logo. `id` is the event's."""
+
+    kind = "logo"
+    png: str
+    """In base64."""
+    digest: str
+    """Makes each logo's address differ from the last one's."""
+
+
 class Round(Document):
     """A round of an event. `started` and `closed` are by the log's clock."""
 

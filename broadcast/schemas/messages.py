@@ -165,6 +165,8 @@ class EventView(Frozen):
     current_round: int | None = None
     """The id of the round that this audience is watching: the live one, else the next armed one,
     else the last closed one."""
+    logo: str | None = None
+    """The path of the event's logo, if it has one."""
 
 
 class Refusal(Frozen):

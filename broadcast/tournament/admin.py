@@ -7,12 +7,13 @@ from ...game.clock.time_control import parse_time_control
 from ...game.editing.apply import describe_command
 from ...game.editing.commands import Command, Resume
 from ...game.errors import BoardcastError
-from ..schemas.documents import Pairing, Settings, Table, Tournament
+from ..schemas.documents import EventLogo, Pairing, Settings, Table, Tournament
 from ..schemas.requests import PlayersForm, SettingsForm, TableForm
 from ..schemas.staff import Staff
 from .assignment.invariants import player_ids
 from .assignment.undo import document_versions
 from .game_headers import GameHeaders
+from .logo import logo_of_file
 from .players.roster import Roster
 from .ports import BoardControl
 from .repository import GameEdit, Repository, UndoData
@@ -46,6 +47,16 @@ class Admin:
 
         description = ", ".join(_describe_setting(name, value) for name, value in changes.items())
         await self._repository.change(who, f"Set {description}", [event.model_copy(update=changes)])
+
+    async def set_logo(self, who: str, content: bytes) -> None:
+        """Make a picture file the present event's logo."""
+        logo = await asyncio.to_thread(logo_of_file, self._repository.tournament.id, content)
+        await self._repository.change(who, "Set the logo", [logo], undoable=False)
+
+    async def remove_logo(self, who: str) -> None:
+        logo = self._repository.get(EventLogo, self._repository.tournament.id)
+        if logo is not None:
+            await self._repository.change(who, "Removed the logo", drop=[logo], undoable=False)
 
     async def open_event(self, who: str, form: SettingsForm) -> None:
         """Open a new event. Settings carry over, except the name and those that need fresh consent."""

@@ -7,11 +7,13 @@ from ..schemas.documents import Role
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
 READ_ONLY_POST_PATHS = ("/api/qr", "/api/pairings/preview", "/api/pairings/preview/players")
 """These paths take a POST, but change nothing."""
+DESK_PREFIX = "/api/desk/"
+"""The routes under this path direct overlays, and change nothing that is stored."""
 WRITE_ROLES: tuple[Role, ...] = ("organiser", "arbiter")
 
 SCREEN_PATHS: dict[Role, re.Pattern[str]] = {
     "hall": re.compile(r"/api/(me|event|snapshot)"),
-    "overlay": re.compile(r"/api/(me|event|snapshot|featured|boards/\d+/games/\d+/advice)"),
+    "overlay": re.compile(r"/api/(me|event|snapshot|featured|boards/\d+/(video|games/\d+/(advice|scores)))"),
 }
 """All that a screen's token may read, besides the staff's websocket.
 
@@ -30,6 +32,6 @@ def reason_to_refuse(role: Role, method: str, path: str) -> str | None:
             return None
         return _SCREEN_REFUSALS[role]
 
-    if method in READ_METHODS or role in WRITE_ROLES or path in READ_ONLY_POST_PATHS:
+    if method in READ_METHODS or role in WRITE_ROLES or path in READ_ONLY_POST_PATHS or path.startswith(DESK_PREFIX):
         return None
-    return "a commentator's token can only read"
+    return "a commentator's token can only read, and direct overlays"

@@ -88,8 +88,8 @@ class BoardControl(Protocol):
 
     def feed_kind(self, board: int) -> FeedKind: ...
 
-    async def crop(self, board: int) -> bytes | None:
-        """Return the latest picture of the board alone, as a JPEG."""
+    async def crop(self, board: int, *, as_video: bool = False) -> bytes | None:
+        """Return the latest picture of the board alone, as a JPEG. `as_video`, it is larger and skips no frame."""
         ...
 
     def checked_sensor(self, path: str) -> str:

@@ -201,9 +201,9 @@ class BoardManager:
         table = self._repository.get(Table, board)
         return "sensor" if table is not None and table.sensor else "typed"
 
-    async def crop(self, board: int) -> bytes | None:
+    async def crop(self, board: int, *, as_video: bool = False) -> bytes | None:
         source = self.sessions[board].source
-        return None if source is None else await source.crop()
+        return None if source is None else await source.crop(as_video=as_video)
 
     def checked_sensor(self, path: str) -> str:
         return str(check_sensor_file(path))

@@ -56,8 +56,8 @@ class MoveSource(Protocol):
         """The latest game is not over: play goes on from the board as it is."""
         ...
 
-    async def crop(self) -> bytes | None:
-        """The board as last seen, as a JPEG."""
+    async def crop(self, *, as_video: bool) -> bytes | None:
+        """The board as last seen, as a JPEG. `as_video`, it is larger and skips no frame."""
         ...
 
     def state(self) -> CameraState: ...

@@ -88,7 +88,7 @@ class SensorSource:
     async def reopen(self) -> Update:
         return Update(await self._threads.run(self._sync.reopen, capture_time()))
 
-    async def crop(self) -> None:
+    async def crop(self, *, as_video: bool) -> None:
         return None
 
     def state(self) -> CameraState:

@@ -8,11 +8,17 @@ from typing import Protocol, TypeVar
 
 from ...broadcast.schemas.messages import CameraState
 from ...models.vision.finding.multi_board import BoardLayout, BoardSlot
+from ...models.vision.geometry.crop import BoardCrop
 from ...models.vision.reading.board_image import BoardImage
 from ...stream.frame import Frame
 from ...stream.latest_frame import LiveSource
 from ...stream.source import Footage
 from ..pipeline.capture import BoardCapture
+
+VIDEO_SIDE = 720
+"""The longest side of a frame of a board's video, in pixels."""
+MAX_VIDEO_LEAD = 0.5
+"""Seconds by which the video may be ahead of the last frame that showed the board. The camera may have been knocked."""
 
 cpu_limit = threading.BoundedSemaphore(max(2, os.cpu_count() or 2))
 """Held while a board is rectified or read. Doing more at once than there are cores would only take more memory."""
@@ -37,6 +43,7 @@ class BoardFeed:
         self._slot_in_use: tuple[BoardLayout, BoardSlot] | None = None
         self._capture_seconds = 0.0
         """How long the latest image took to make."""
+        self._video_crop: tuple[float, bytes] | None = None
 
     @property
     def problem(self) -> str | None:
@@ -56,6 +63,23 @@ class BoardFeed:
         if outage:
             return CameraState(state="lost", problem=outage)
         return CameraState(state="live", problem=self.problem)
+
+    def video_crop(self) -> bytes | None:
+        """The board in the camera's newest frame, as a JPEG, even if the board was too busy to take that frame.
+
+        Any thread may call this.
+        """
+        last_seen = self.board_capture.last_seen
+        if last_seen is None:
+            return None
+
+        frame, corners = last_seen
+        newest = self.source.newest if isinstance(self.source, LiveSource) else None
+        if newest is not None and newest.size == frame.size and self.problem is None:
+            frame = newest if newest.time - frame.time <= MAX_VIDEO_LEAD else frame
+        if self._video_crop is None or frame.time > self._video_crop[0]:
+            self._video_crop = (frame.time, BoardCrop.of(frame.image, corners, VIDEO_SIDE).jpeg)
+        return self._video_crop[1]
 
     def stop(self) -> None:
         """Take no more frames. A live camera runs on, for its other boards."""

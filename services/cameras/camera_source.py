@@ -70,8 +70,8 @@ class CameraSource(BoardFeed, ABC):
     async def reopen(self) -> Update:
         return await self._threads.run(self.pipeline.analyzer.reopen)
 
-    async def crop(self) -> bytes | None:
-        return await asyncio.to_thread(self.board_capture.crop)
+    async def crop(self, *, as_video: bool) -> bytes | None:
+        return await asyncio.to_thread(self.video_crop if as_video else self.board_capture.crop)
 
     def bookmark(self) -> Bookmark | None:
         return self._bookmark if self._bookmark.checkpoint else None

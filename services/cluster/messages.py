@@ -7,7 +7,7 @@ An image's *timestamp* is its capture time, made to rise strictly for as long as
 An *epoch* numbers one worker's lease on one board. Messages under any but the latest epoch are refused.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import PlainSerializer
 
@@ -189,12 +189,14 @@ class ReportsReply(Frozen):
     cameras: tuple[CameraReport, ...]
 
 
+PicturePart = Literal["crop", "video_crop", "whole_frame"]
+
+
 class PictureRequest(Frozen):
     """The store asks an ingest for a board's latest picture."""
 
     board: int
-    whole_frame: bool
-    """Whether to send the camera's whole picture, rather than the board's crop."""
+    part: PicturePart
 
 
 class PictureReply(Frozen):

@@ -36,7 +36,7 @@ class BoardCapture:
         self.last_frame: Frame | None = None
         self._is_captured = False
         """Whether the last frame has given a usable image."""
-        self._last_seen: tuple[Frame, Floats] | None = None
+        self.last_seen: tuple[Frame, Floats] | None = None
         """The latest frame that showed the board, and the board's corners in it."""
         self._crop: tuple[float, bytes] | None = None
 
@@ -47,10 +47,10 @@ class BoardCapture:
 
     def crop(self) -> bytes | None:
         """The board as last seen, as a JPEG: the same object until there is a newer one. Any thread may call this."""
-        if self._last_seen is None:
+        if self.last_seen is None:
             return None
 
-        frame, corners = self._last_seen
+        frame, corners = self.last_seen
         if self._crop is None or abs(frame.time - self._crop[0]) >= CROP_INTERVAL:
             self._crop = (frame.time, BoardCrop.of(frame.image, corners).jpeg)
         return self._crop[1]
@@ -132,7 +132,7 @@ class BoardCapture:
     def _remember_for_crop(self, frame: Frame) -> None:
         corners = self.corner_tracker.corners_in(frame.size)
         if self.problem is None and corners is not None:
-            self._last_seen = (frame, corners)
+            self.last_seen = (frame, corners)
 
     def _take_feedback(self, feedback: GridFeedback) -> bool:
         """Pass feedback on to the gate and the corner tracker. Returns whether the board must be found again."""

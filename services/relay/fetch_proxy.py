@@ -10,7 +10,9 @@ from starlette.types import ASGIApp
 from .protocol import MAX_FETCHES, FetchRequest, FetchResponse, RelayConnection, RelayError
 
 ALLOWED_PATHS = re.compile(
-    r"/api/boards/\d+/(camera\.jpg|pictures/[\w-]+\.jpg|games/\d+/(evaluations|advice\?ply=\d+(&scale=\w+)?))", re.ASCII
+    r"/api/featured|/api/boards/\d+/(camera\.jpg|pictures/[\w-]+\.jpg|games/\d+/"
+    r"(evaluations|(advice|line)\?ply=\d+(&after=[\w+]+)?(&scale=\w+)?(&rating=\d+)?))",
+    re.ASCII,
 )
 """All that a public broadcaster may ask for."""
 MAX_REQUESTS_PER_SECOND = 50

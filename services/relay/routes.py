@@ -1,25 +1,36 @@
 """The public broadcaster's web application. It is read-only, and fetches pictures and past advice over the relay."""
 
+from contextlib import nullcontext
 from typing import Annotated
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Path, Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...broadcast.api.base_app import create_base_app
 from ...broadcast.api.limits import PublicLimits
 from ...broadcast.api.middleware import bearer_token, error_response
-from ...broadcast.api.request_limit import Overloaded
+from ...broadcast.api.request_limit import ConcurrencyLimit, Overloaded
 from ...broadcast.api.response_cache import ResponseCache
-from ...broadcast.api.routes.advice import require_advisable, require_advisable_ply
+from ...broadcast.api.routes.advice import (
+    LineRating,
+    PlyCount,
+    VariationMoves,
+    require_advisable,
+    require_advisable_ply,
+    require_variation,
+)
 from ...broadcast.api.routes.archive import archive_routes, event_routes
-from ...broadcast.api.routes.featured import featured_routes
 from ...broadcast.api.routes.games import game_routes
 from ...broadcast.api.routes.live import hub_routes
 from ...broadcast.api.routes.pages import page_routes
 from ...broadcast.api.routes.pictures import JPEG, STAFF_ONLY
 from ...broadcast.api.routes.responses import etag_response, require_board
+from ...broadcast.commentary.desk import is_analysed
+from ...broadcast.schemas.commentary import OnAir
 from ...broadcast.tournament.permissions import READ_METHODS
-from ...game.advice import Advice, Evaluation, Scale
+from ...game.advice import Advice, Evaluation, LikelyLine, Scale
+from .on_air import RelayedOnAir
 from .protocol import FetchResponse
 from .receiver import RelayReceiver
 from .replica import StoredReplica
@@ -30,6 +41,8 @@ LONG_CACHE = 60.0
 """Seconds for which a fetched response is kept if it cannot change."""
 SHORT_CACHE = 1.0
 """Seconds for which any other is kept."""
+MAX_EXPLORING = 1
+"""Fetches under way for viewers' variations and lines. They may wait long in the hall, and must leave the link free."""
 
 
 def public_app(view: StoredReplica, receiver: RelayReceiver) -> ASGIApp:
@@ -41,7 +54,6 @@ def public_app(view: StoredReplica, receiver: RelayReceiver) -> ASGIApp:
         hub_routes(view.hub),
         game_routes(lambda _: view),
         _fetched_routes(view, receiver),
-        featured_routes(lambda _: view),
         event_routes(lambda _: view),
         archive_routes(lambda _: view),
         page_routes(for_staff=False),
@@ -73,15 +85,26 @@ def _fetched_routes(view: StoredReplica, receiver: RelayReceiver) -> APIRouter:
 
     A request that is sure to be refused is refused here, to spare the link.
     """
-    routes = APIRouter(prefix="/api/boards/{board}", tags=["Games"])
+    routes = APIRouter(prefix="/api", tags=["Games"])
+    on_air = RelayedOnAir(view.hub, receiver)
+    exploring_limit = ConcurrencyLimit(MAX_EXPLORING)
     cache = ResponseCache[FetchResponse | None](lambda reply: len(reply.body) if reply else 0)
     view.documents.watch(lambda _: cache.clear())
 
-    async def fetched(request: Request, path: str, media_type: str, seconds: float, fen: str | None = None) -> Response:
+    async def fetched(
+        request: Request,
+        path: str,
+        media_type: str,
+        seconds: float,
+        fen: str | None = None,
+        *,
+        is_exploring: bool = False,
+    ) -> Response:
         """The main server's response, cached for `seconds`. `fen` is in the key, since a game may be corrected."""
 
         async def fetch() -> tuple[FetchResponse | None, float]:
-            reply = await receiver.fetch(path)
+            async with exploring_limit.slot() if is_exploring else nullcontext():
+                reply = await receiver.fetch(path)
             if reply is None:
                 return None, 0
             return reply, seconds if reply.status == 200 else SHORT_CACHE
@@ -101,7 +124,22 @@ def _fetched_routes(view: StoredReplica, receiver: RelayReceiver) -> APIRouter:
         if not view.documents.tournament.public_pictures:
             raise HTTPException(403, STAFF_ONLY)
 
-    @routes.get("/pictures/{key}.jpg", response_class=Response)
+    async def position_query(
+        board: int, game: int, ply: int | None, after: str, scale: Scale | None
+    ) -> tuple[str, str]:
+        """The query that names a position to the main server, and the position's FEN."""
+        record = require_advisable_ply(view, await require_advisable(view, board, game), ply)
+        varied = require_variation(record, after)
+        moves = " ".join(step.uci for step in varied.plies[len(record.plies) :])
+        fields = {"ply": len(record.plies), "after": moves, "scale": scale}
+        return urlencode({name: value for name, value in fields.items() if value not in ("", None)}), varied.fen
+
+    @routes.get("/featured")
+    async def featured() -> OnAir:
+        """The board on air, why, and the desk's analysis. While the hall is away, this server chooses a board."""
+        return await on_air.current()
+
+    @routes.get("/boards/{board}/pictures/{key}.jpg", response_class=Response)
     async def picture(
         request: Request, board: int, key: Annotated[str, Path(pattern=r"^[0-9A-Za-z_-]{1,80}$")]
     ) -> Response:
@@ -109,28 +147,43 @@ def _fetched_routes(view: StoredReplica, receiver: RelayReceiver) -> APIRouter:
         require_pictures(board)
         return await fetched(request, f"/api/boards/{board}/pictures/{key}.jpg", JPEG, LONG_CACHE)
 
-    @routes.get("/camera.jpg", response_class=Response)
+    @routes.get("/boards/{board}/camera.jpg", response_class=Response)
     async def camera_picture(request: Request, board: int) -> Response:
         """The board as the hall's public sees it, while the hall is connected."""
         require_pictures(board)
         return await fetched(request, f"/api/boards/{board}/camera.jpg", JPEG, SHORT_CACHE)
 
-    @routes.get("/games/{game}/advice", response_model=Advice)
+    @routes.get("/boards/{board}/games/{game}/advice", response_model=Advice)
     async def advice(
         request: Request,
         board: int,
         game: int,
-        ply: Annotated[int | None, Query(ge=0)] = None,
+        ply: PlyCount = None,
+        after: VariationMoves = "",
         scale: Scale | None = None,
     ) -> Response:
-        """Advice for the position after `ply` half-moves, while the hall is connected."""
-        record = require_advisable_ply(view, await require_advisable(view, board, game), ply)
-        path = f"/api/boards/{board}/games/{game}/advice?ply={len(record.plies)}"
-        if scale:
-            path += f"&scale={scale}"
-        return await fetched(request, path, JSON, LONG_CACHE, record.fen)
+        """Advice for the position after `ply` half-moves and the UCI moves in `after`, while the hall is connected."""
+        query, fen = await position_query(board, game, ply, after, scale)
+        is_exploring = bool(after) and not is_analysed(on_air.analysis, board, game, ply, after)
+        path = f"/api/boards/{board}/games/{game}/advice?{query}"
+        return await fetched(request, path, JSON, LONG_CACHE, fen, is_exploring=is_exploring)
 
-    @routes.get("/games/{game}/evaluations", response_model=list[Evaluation | None])
+    @routes.get("/boards/{board}/games/{game}/line", response_model=LikelyLine)
+    async def likely_line(
+        request: Request,
+        board: int,
+        game: int,
+        rating: LineRating,
+        ply: PlyCount = None,
+        after: VariationMoves = "",
+        scale: Scale | None = None,
+    ) -> Response:
+        """How two players of a rating might go on from a position, while the hall is connected."""
+        query, fen = await position_query(board, game, ply, after, scale)
+        path = f"/api/boards/{board}/games/{game}/line?{query}&rating={rating}"
+        return await fetched(request, path, JSON, LONG_CACHE, fen, is_exploring=True)
+
+    @routes.get("/boards/{board}/games/{game}/evaluations", response_model=list[Evaluation | None])
     async def evaluations(request: Request, board: int, game: int) -> Response:
         """An evaluation for the start, and one after each half-move, while the hall is connected."""
         fen = (await require_advisable(view, board, game)).record.fen

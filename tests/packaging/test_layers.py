@@ -58,6 +58,7 @@ MAY_IMPORT = {
     "broadcast/pairings": SCHEMAS,
     "broadcast/tournament*": TOURNAMENT,
     "broadcast/live": TOURNAMENT,
+    "broadcast/commentary": f"{TOURNAMENT} game/review broadcast/live",
     "broadcast/lichess": f"{TOURNAMENT} broadcast/live",
     "broadcast/queries": f"{TOURNAMENT} broadcast/live",
     "broadcast/publishing": f"{TOURNAMENT} broadcast/live broadcast/queries",

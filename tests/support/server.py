@@ -82,7 +82,7 @@ class ScriptedSource:
         self._go_on_from(record)
         self.recovered.append(record)
 
-    async def crop(self):
+    async def crop(self, *, as_video):
         return self.picture
 
     def state(self):

@@ -5,10 +5,12 @@ from typing import Annotated, Protocol
 import chess
 from fastapi import APIRouter, HTTPException, Query
 
-from ....game.advice import HIGHEST_RATING, LOWEST_RATING, Advice, Answer, Evaluation, Scale
+from ....game.advice import HIGHEST_RATING, LOWEST_RATING, Advice, Answer, Evaluation, LikelyLine, Scale
 from ....game.errors import BoardcastError
 from ....game.fen import parse_fen
 from ....game.record import Record
+from ...commentary.desk import Desk, is_analysed
+from ...commentary.variation import with_variation
 from ...live.archive_view import ArchiveView
 from ...schemas.messages import Sheet
 from ...schemas.staff import Staff
@@ -18,6 +20,11 @@ from ..context import Audiences
 from .auth import Anyone
 from .responses import require_game, require_ply
 
+PlyCount = Annotated[int | None, Query(ge=0)]
+VariationMoves = Annotated[str, Query(max_length=2000)]
+"""UCI moves, separated by spaces."""
+LineRating = Annotated[int, Query(ge=LOWEST_RATING, le=HIGHEST_RATING, multiple_of=100)]
+
 
 class AdviceBusy(Exception):
     """Too many requests for advice are waiting already."""
@@ -26,7 +33,13 @@ class AdviceBusy(Exception):
 class AdviceProvider(Protocol):
     """Computes advice on request, after that for live boards. The coroutines raise AdviceBusy if the queue is full."""
 
-    async def advice(self, record: Record, sheet: Sheet, scale: Scale | None) -> Advice: ...
+    async def advice(self, record: Record, sheet: Sheet, scale: Scale | None, *, is_staff: bool) -> Advice: ...
+
+    async def variation_advice(
+        self, record: Record, sheet: Sheet, scale: Scale | None, *, is_staff: bool
+    ) -> Advice: ...
+
+    async def likely_line(self, record: Record, rating: int, scale: Scale, *, is_staff: bool) -> LikelyLine: ...
 
     async def suggest(self, board: chess.Board, rating: int, scale: Scale, model: str | None) -> Answer: ...
 
@@ -51,7 +64,15 @@ def require_advisable_ply(audience: ArchiveView, game: DatedRecord, ply: int | N
     return record
 
 
-def advice_routes(audiences: Audiences, rounds: Rounds, provider: AdviceProvider) -> APIRouter:
+def require_variation(record: Record, after: str) -> Record:
+    """A record that goes on with the UCI moves in `after`. Raises 422."""
+    try:
+        return with_variation(record, after.split())
+    except BoardcastError as error:
+        raise HTTPException(422, f"after: {error}") from error
+
+
+def advice_routes(audiences: Audiences, rounds: Rounds, provider: AdviceProvider, public_desk: Desk) -> APIRouter:
     routes = APIRouter(tags=["Suggestions"])
 
     async def advisable(caller: Staff | None, board: int, game: int) -> DatedRecord:
@@ -60,32 +81,71 @@ def advice_routes(audiences: Audiences, rounds: Rounds, provider: AdviceProvider
             raise HTTPException(403, "overlays do not show warm-ups")
         return dated
 
-    def require_token_during_rounds(caller: Staff | None) -> None:
-        if caller:
-            return
+    def could_help_a_player() -> bool:
+        """Whether the public must not get advice on any position that it likes."""
         event = audiences.public.event_view()
         is_armed = any(round_.state == "armed" for round_ in event.rounds)
-        if is_armed or rounds.is_live() or event.withhold_advice:
+        return is_armed or rounds.is_live() or event.withhold_advice
+
+    def require_token_during_rounds(caller: Staff | None) -> None:
+        if caller is None and could_help_a_player():
             detail = "while games are in play, this needs a staff token"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+    async def advisable_position(
+        caller: Staff | None, board: int, game: int, ply: int | None, after: str
+    ) -> tuple[Record, Sheet]:
+        """A game up to `ply` followed by a variation, if the caller may have its advice. Raises 403, 404 or 422."""
+        audience = audiences.of(caller)
+        dated = await advisable(caller, board, game)
+        record = require_variation(require_advisable_ply(audience, dated, ply), after)
+        if after and caller is None:  # A variation from any game can reach a player's position.
+            settings = audience.documents.tournament
+            is_open = settings.live_advice and not settings.withhold_advice
+            is_on_air = is_analysed(public_desk.mirrored_analysis(), board, game, ply, after)
+            if not is_open and not is_on_air and could_help_a_player():
+                raise HTTPException(403, "for fair play, your own moves get no advice while games are in play")
+        return record, audience.game_headers.sheet_of(board, dated)
 
     @routes.get("/api/boards/{board}/games/{game}/advice")
     async def advice(
         caller: Anyone,
         board: int,
         game: int,
-        ply: Annotated[int | None, Query(ge=0)] = None,
+        ply: PlyCount = None,
+        after: VariationMoves = "",
         scale: Scale | None = None,
     ) -> Advice:
-        """Advice for the position after `ply` half-moves. By default the latest, on the event's rating scale."""
-        audience = audiences.of(caller)
-        dated = await advisable(caller, board, game)
-        record = require_advisable_ply(audience, dated, ply)
-        answer = await provider.advice(record, audience.game_headers.sheet_of(board, dated), scale)
+        """Advice for the position after `ply` half-moves, followed by the UCI moves in `after`.
+
+        By default it is for the latest position, on the event's rating scale.
+        """
+        after = after.strip()
+        record, sheet = await advisable_position(caller, board, game, ply, after)
+        if after:
+            is_for_desk = caller is not None or is_analysed(public_desk.mirrored_analysis(), board, game, ply, after)
+            answer = await provider.variation_advice(record, sheet, scale, is_staff=is_for_desk)
+        else:
+            answer = await provider.advice(record, sheet, scale, is_staff=caller is not None)
         # The answer may have waited its turn while a round was armed, or the game was resumed.
-        await advisable(caller, board, game)
-        require_advisable_ply(audience, dated, ply)
+        await advisable_position(caller, board, game, ply, after)
         return answer
+
+    @routes.get("/api/boards/{board}/games/{game}/line")
+    async def likely_line(
+        caller: Anyone,
+        board: int,
+        game: int,
+        rating: LineRating,
+        ply: PlyCount = None,
+        after: VariationMoves = "",
+        scale: Scale | None = None,
+    ) -> LikelyLine:
+        """How two players of a rating might go on from a position, which is given as for `advice`."""
+        record, sheet = await advisable_position(caller, board, game, ply, after)
+        line = await provider.likely_line(record, rating, scale or sheet.rating_scale, is_staff=caller is not None)
+        await advisable_position(caller, board, game, ply, after)
+        return line
 
     @routes.get("/api/boards/{board}/games/{game}/evaluations")
     async def evaluations(caller: Anyone, board: int, game: int) -> list[Evaluation | None]:

@@ -1,5 +1,6 @@
 """Routes for events, rounds and the archive, which give many games at once."""
 
+import base64
 from collections.abc import AsyncIterator, Sequence
 from functools import partial
 from typing import Annotated
@@ -12,7 +13,7 @@ from ...lichess.games import adapt_for_lichess
 from ...live.archive_view import ArchiveView
 from ...queries.archive_search import ArchiveSearch, find_games
 from ...queries.exports import GameKeyBatches, ListingBatches, csv_file, in_found_order, pgn_file, sorted_by
-from ...schemas.documents import Pairing, Tournament
+from ...schemas.documents import EventLogo, Pairing, Tournament
 from ...schemas.messages import ArchivePage, EventView, Listing
 from ...schemas.staff import Staff
 from .auth import Anyone, ArchiveViewOf, ViewOf
@@ -41,6 +42,12 @@ def event_routes(view_of: ViewOf) -> APIRouter:
         """Every event, the latest first."""
         view = view_of(caller)
         return [view.event_view(tournament) for tournament in reversed(view.documents.all(Tournament))]
+
+    @routes.get("/api/events/{event}/logo.png", response_class=Response)
+    async def event_logo(request: Request, caller: Anyone, event: int) -> Response:
+        """An event's logo."""
+        logo = or_404(view_of(caller).documents.get(EventLogo, event), "logo")
+        return etag_response(request, base64.b64decode(logo.png), "image/png")
 
     return routes
 

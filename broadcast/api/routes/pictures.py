@@ -1,10 +1,14 @@
 """Routes for pictures of boards. The public gets only those of moves it has seen, and only if the organiser allows."""
 
 import asyncio
+from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 
+from ...commentary.video import BoardVideos, TooManyVideos
 from ...live.log_view import LogView
+from ...schemas.commentary import VideoFrame
 from ...schemas.stored_game import DatedRecord
 from ...tournament.ports import BoardControl
 from ..context import Audiences
@@ -17,6 +21,7 @@ STAFF_ONLY = "pictures are for staff only"
 
 def picture_routes(audiences: Audiences, boards: BoardControl) -> APIRouter:
     routes = APIRouter(prefix="/api/boards/{board}", tags=["Games"])
+    videos = BoardVideos(partial(boards.crop, as_video=True))
 
     @routes.get("/pictures/{key}.jpg", response_class=Response)
     async def picture(request: Request, caller: Anyone, board: int, key: str) -> Response:
@@ -38,7 +43,8 @@ def picture_routes(audiences: Audiences, boards: BoardControl) -> APIRouter:
         audience = audiences.of(caller)
         require_board(audience, board)
         game = audience.hub.latest_game(board)
-        if not audience.may_see_pictures(board, game):
+        may_see = audience.may_see_pictures if audience.delay else audience.may_see_camera
+        if not may_see(board, game):
             raise HTTPException(403, STAFF_ONLY)
 
         jpeg = None
@@ -49,6 +55,27 @@ def picture_routes(audiences: Audiences, boards: BoardControl) -> APIRouter:
             if key:
                 jpeg = await _stored_picture(audience, board, key)
         return etag_response(request, jpeg, JPEG) if jpeg else Response(status_code=204)
+
+    @routes.get("/video")
+    async def video(
+        caller: Anyone, board: int, after: Annotated[float | None, Query(allow_inf_nan=False)] = None
+    ) -> list[VideoFrame]:
+        """The board's live video, cropped: its frames since the time `after`, or else the latest.
+
+        It is meant for streams, so even with a token it shows only boards whose pictures are public.
+        """
+        audience = audiences.of(caller)
+        require_board(audience, board)
+        if not audience.documents.tournament.public_pictures:
+            raise HTTPException(403, "the event's pictures are not public")
+        if audience.delay:
+            raise HTTPException(403, "behind a delay, there is only each move's picture")
+        if not audiences.public.may_see_camera(board, audience.hub.latest_game(board)):
+            raise HTTPException(403, STAFF_ONLY)
+        try:
+            return videos.frames(board, after, is_staff=caller is not None)
+        except TooManyVideos:
+            raise HTTPException(503, "too many boards' videos are being watched", {"Retry-After": "5"}) from None
 
     return routes
 

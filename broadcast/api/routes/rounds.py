@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
 from ...queries.console_status import ConsoleStatus
 from ...schemas.documents import Pairing, Round
@@ -25,6 +25,16 @@ def round_routes(repository: Repository, rounds: Rounds, admin: Admin, console_s
     async def set_up_event(staff: Organiser, form: SettingsForm) -> None:
         """Changes the current event's name, time control, delay or privacy."""
         await admin.change_settings(staff.name, form)
+
+    @routes.put("/event/logo", status_code=204)
+    async def set_logo(staff: Organiser, request: Request) -> None:
+        """Sets the current event's logo. The body is a PNG, JPEG, WebP or GIF file."""
+        await admin.set_logo(staff.name, await request.body())
+
+    @routes.delete("/event/logo", status_code=204)
+    async def remove_logo(staff: Organiser) -> None:
+        """Removes the current event's logo."""
+        await admin.remove_logo(staff.name)
 
     @routes.post("/events", status_code=204)
     async def open_event(staff: Organiser, form: SettingsForm) -> None:

@@ -209,13 +209,14 @@ class Ingest:
         return ReportsReply(cameras=tuple(await self._cameras.reports()))
 
     async def _answer_picture(self, _store: str, request: PictureRequest) -> PictureReply:
-        if request.whole_frame:
+        if request.part == "whole_frame":
             return PictureReply(jpeg=await self._cameras.frame(request.board))
 
         sender = self._senders.get(request.board)
         if sender is None:
             return PictureReply(jpeg=None)
-        return PictureReply(jpeg=await asyncio.to_thread(sender.board_capture.crop))
+        crop = sender.video_crop if request.part == "video_crop" else sender.board_capture.crop
+        return PictureReply(jpeg=await asyncio.to_thread(crop))
 
     async def _answer_offer(self, _store: str, request: OfferRequest) -> OfferReply:
         await self._apply_documents()

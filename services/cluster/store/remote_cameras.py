@@ -88,7 +88,7 @@ class RemoteCameraManager(BaseCameraManager):
 
     async def frame(self, board: int) -> bytes | None:
         source = self._assigner.sources.get(board)
-        return None if source is None else await source.picture(whole_frame=True)
+        return None if source is None else await source.picture("whole_frame")
 
     async def answer(self, camera: int, offer: SdpOffer) -> tuple[str, str]:
         reply = await self._ask_ingest(camera, OfferRequest(camera=camera, offer=offer), OfferReply)

@@ -22,6 +22,7 @@ from ..messages import (
     FeedStatus,
     Lease,
     LeaseProgress,
+    PicturePart,
     PictureReply,
     PictureRequest,
     ReopenRequest,
@@ -199,15 +200,15 @@ class RemoteSource:
         await self._rpc.ask(self.worker, ReopenRequest(board=self.board, epoch=self.epoch), Completed)
         return await self.read()
 
-    async def crop(self) -> bytes | None:
-        return await self.picture(whole_frame=False)
+    async def crop(self, *, as_video: bool) -> bytes | None:
+        return await self.picture("video_crop" if as_video else "crop")
 
-    async def picture(self, *, whole_frame: bool) -> bytes | None:
+    async def picture(self, part: PicturePart) -> bytes | None:
         """Ask the ingest for the board's crop or its camera's whole picture, as a JPEG. None if there is none."""
         if not self.has_ingest:
             return None
 
-        request = PictureRequest(board=self.board, whole_frame=whole_frame)
+        request = PictureRequest(board=self.board, part=part)
         try:
             reply = await self._rpc.ask(self.ingest, request, PictureReply)
         except BoardcastError:

@@ -11,7 +11,8 @@ from tests.support.outputs import ADVICE, boards_with_advice, listening_as, make
 from tests.support.server import eventually, ok, running_server
 
 BOTH = {"GET /api/me", "GET /api/event", "GET /api/snapshot"}
-ALLOWED = {"hall": BOTH, "overlay": {*BOTH, "GET /api/featured", "GET /api/boards/1/games/1/advice"}}
+GAME = "GET /api/boards/1/games/1"
+ALLOWED = {"hall": BOTH, "overlay": {*BOTH, "GET /api/featured", f"{GAME}/advice", f"{GAME}/scores"}}
 
 
 def test_they_are_refused_on_every_route_but_the_few_that_their_pages_use(tmp_path):

@@ -43,7 +43,7 @@ def test_every_route_that_changes_something_refuses_strangers_commentators_and_o
         (method, re.sub(r"{\w+}", "1", path))
         for path, methods in paths.items()
         for method in methods
-        if method != "get" and path.startswith("/api/") and path != "/api/qr"
+        if method != "get" and path.startswith("/api/") and not path.startswith(("/api/qr", "/api/desk/"))
     ]
     assert len(changes) > 20
     for method, path in changes:

@@ -65,8 +65,8 @@ def test_the_hall_screen_turns_its_pages_and_never_gets_advice_even_with_a_token
 
 
 def test_overlays_on_auto_agree_and_move_on_together(server, tab, monkeypatch):
-    monkeypatch.setattr("boardcast.broadcast.live.featured.RESULT_STAY", 0)
-    monkeypatch.setattr("boardcast.broadcast.live.featured.LEAST_STAY", 3600)
+    monkeypatch.setattr("boardcast.broadcast.commentary.featured.RESULT_STAY", 0)
+    monkeypatch.setattr("boardcast.broadcast.commentary.featured.LEAST_STAY", 3600)
     server.set_up(live_advice=True)
     server.round(PAIRS)
     server.play(1, "e4 e5")

@@ -5,11 +5,16 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...game.advice import Advice
-from ...game.record import Frozen
+from ..schemas.commentary import Featured
 from ..schemas.messages import BoardState
+from .reasons import divided_text, time_troubles, trap_ahead
 
 CUT_NOTICE = 4.0
 """Seconds between a choice and its cut: time for every overlay to hear of it."""
+TAKE_NOTICE = 1.0
+"""The same for a commentator's choice, which should feel immediate."""
+TAKE_STAY = 60.0
+"""Seconds for which a commentator's choice stays on screen, at least."""
 LEAST_STAY = 30.0
 """Seconds for which a game in play stays on screen, at least."""
 RESULT_STAY = 12.0
@@ -19,19 +24,6 @@ MARGIN = 1.0
 MARGIN_DECAY = 600.0
 FADE_SECONDS = 90.0
 """Seconds in which the interest of a move, or of a swing of the evaluation, falls to about a third."""
-SHORT_OF_TIME = 300.0
-"""Seconds on a clock below which time trouble adds interest. In fast games it is a fifth of the starting time."""
-
-
-class Featured(Frozen):
-    """The board that overlays should show, and when to cut to it."""
-
-    board: int | None
-    """Null if there are no boards."""
-    previous: int | None
-    """The board to show until `since`."""
-    since: float
-    """When to cut to `board`, in the server's Unix time."""
 
 
 def _faded(since: float, now: float) -> float:
@@ -44,26 +36,15 @@ def _is_playing(state: BoardState) -> bool:
 
 
 def _talking_points(advice: Advice) -> float:
-    """Points for a trap, and for a position in which weak and strong players would choose differently."""
-    suggestions = [suggestion for suggestion in advice.ladder if suggestion.moves]
-    if not suggestions:
-        return 0.0
-
-    traps = [move.probability for suggestion in suggestions for move in suggestion.moves if move.trap]
+    """Points for traps, most at the mover's rating, and for a position that divides weak and strong players."""
+    traps = [move.probability for suggestion in advice.ladder for move in suggestion.moves if move.trap]
     points = 2 * max(traps, default=0.0)
-    if suggestions[0].moves[0].uci != suggestions[-1].moves[0].uci:
+    trap = trap_ahead(advice)
+    if trap is not None:
+        points += 2 * trap.probability
+    if divided_text(advice) is not None:
         points += 0.5
     return points
-
-
-def _time_trouble_points(state: BoardState) -> float:
-    if state.clocks is None:
-        return 0.0
-    left = [seconds for seconds in state.clocks.left[-2:] if seconds is not None]
-    if not left:
-        return 0.0
-    threshold = min(SHORT_OF_TIME, (state.clocks.start or math.inf) / 5)
-    return 2 * max(0.0, 1 - min(left) / threshold)
 
 
 def interest(state: BoardState, now: float) -> float:
@@ -80,7 +61,7 @@ def interest(state: BoardState, now: float) -> float:
 
     forcing_moves = sum("x" in ply.san or "+" in ply.san for ply in plies[-4:])
     points += (1 + forcing_moves / 2) * _faded(state.since or 0.0, now) + min(len(plies), 40) / 40
-    points += _time_trouble_points(state)
+    points += 2 * max((trouble.severity for trouble in time_troubles(state, now)), default=0.0)
     if state.advice:
         points += _talking_points(state.advice)
     return points
@@ -98,28 +79,56 @@ class _Swing(NamedTuple):
 
 
 class FeaturedBoardChooser:
-    """Keeps one audience's featured board. The choice is updated only when `choose` is called."""
+    """Keeps one audience's featured board. Its own choice is updated only when `choose` is called."""
 
     def __init__(self) -> None:
-        self._featured = Featured(board=None, previous=None, since=0.0)
+        self.featured = Featured(board=None, previous=None, since=0.0)
+        self.is_held = False
+        self._is_taken = False
+        """Whether a commentator chose the featured board."""
+        self._points: dict[int, float] = {}
         self._last_playing = 0.0
         """When the featured board was last seen in play."""
         self._swings: dict[tuple[int, int], _Swing] = {}
         """By board and game."""
 
-    def choose(self, boards: Iterable[BoardState], now: float) -> Featured:
+    def ranked(self, boards: Iterable[int]) -> list[int]:
+        """The boards by their interest at the last choice, the highest first."""
+        return sorted(boards, key=lambda board: -self._points.get(board, -math.inf))
+
+    def take(self, board: int, now: float, *, hold: bool) -> None:
+        """Cut to a commentator's choice. With `hold`, stay there until the next call."""
+        on_screen = self.featured.board if now >= self.featured.since else self.featured.previous
+        if on_screen in (None, board):
+            self.featured = Featured(board=board, previous=board, since=now)
+        else:
+            self.featured = Featured(board=board, previous=on_screen, since=now + TAKE_NOTICE)
+        self.is_held = hold
+        self._is_taken = True
+
+    def cancel_cut_from(self, board: int, now: float) -> None:
+        """Stay on a board if the server has announced a cut away from it."""
+        if now < self.featured.since and self.featured.previous == board and not self._is_taken:
+            self.featured = Featured(board=board, previous=board, since=now)
+
+    def choose(self, boards: Iterable[BoardState], now: float, *, may_cut: bool = True) -> Featured:
+        """Rank the boards, and announce a cut if one is due."""
         states = {state.board: state for state in boards}
         swings = self._update_swings(states.values(), now)
         points = {board: interest(state, now) + 8 * swings.get(board, 0.0) for board, state in states.items()}
+        self._points = points
         best = max(points, key=points.__getitem__, default=None)
 
-        shown = self._featured.board
-        stayed = now - self._featured.since
+        shown = self.featured.board
+        stayed = now - self.featured.since
         was_clock_set_back = stayed < -CUT_NOTICE - 1
         if shown is None or shown not in states or best is None or was_clock_set_back:
+            self.is_held = self.is_held and shown in states
+            self._is_taken = self.is_held
             self._last_playing = min(self._last_playing, now)
-            self._featured = Featured(board=best, previous=best, since=now)
-            return self._featured
+            board = shown if self.is_held else best
+            self.featured = Featured(board=board, previous=board, since=now)
+            return self.featured
 
         if _is_playing(states[shown]):
             self._last_playing = now
@@ -127,9 +136,11 @@ class FeaturedBoardChooser:
             should_cut = stayed >= LEAST_STAY and points[best] > points[shown] + margin
         else:
             should_cut = stayed >= 0 and now - self._last_playing >= RESULT_STAY and points[best] > points[shown]
-        if should_cut:
-            self._featured = Featured(board=best, previous=shown, since=now + CUT_NOTICE)
-        return self._featured
+        is_kept = self.is_held or (self._is_taken and stayed < TAKE_STAY)
+        if should_cut and may_cut and not is_kept:
+            self.featured = Featured(board=best, previous=shown, since=now + CUT_NOTICE)
+            self._is_taken = False
+        return self.featured
 
     def _update_swings(self, states: Iterable[BoardState], now: float) -> dict[int, float]:
         """Record the evaluations of the games in play. Returns each board's recent swing."""

@@ -3,7 +3,7 @@
 import itertools
 import random
 
-from boardcast.broadcast.live.featured import (
+from boardcast.broadcast.commentary.featured import (
     CUT_NOTICE,
     LEAST_STAY,
     MARGIN_DECAY,
