@@ -27,7 +27,7 @@ class LikelyMove(NamedMove):
 
     probability: float
     trap: bool = False
-    """The move is popular at this rating, but an engine says that it loses. Never set without an engine."""
+    """The move is popular at this rating, but it loses."""
 
 
 class LikelyLine(Frozen):

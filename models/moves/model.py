@@ -49,7 +49,7 @@ class MoveModel(Protocol):
 class Evaluator(Protocol):
     """A model that can also evaluate a position."""
 
-    def evaluate(self, board: chess.Board) -> Evaluation: ...
+    def evaluate(self, board: chess.Board, simulations: int) -> Evaluation: ...
 
 
 def final_chances(board: chess.Board) -> Chances | None:

@@ -2,9 +2,10 @@
 
 import logging
 import threading
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Self, cast
+from typing import NamedTuple, Self, cast
 
 import chess
 
@@ -25,6 +26,7 @@ from ..encoding import pace_of_scale
 from ..model import Evaluator, MoveModel, Prediction, final_chances
 from ..notation import likely_moves, named_line, names_of
 from ..uci_client import UciEngine, find_engine
+from .protocol import Effort, MoveShares
 from .registry import open_model, resolve_model_name
 from .traps import losing_moves, mark_traps
 
@@ -33,10 +35,25 @@ log = logging.getLogger(__name__)
 LADDER_RATINGS = tuple(range(LOWEST_RATING, HIGHEST_RATING + 1, 200))
 MOVES_PER_RATING = 3
 """A move is listed, at every rating, if it is among this many likeliest at any rating."""
-POSITION_DEPTH = 12
-"""The engine's search depth for the position itself."""
-TRAP_DEPTH = 9
-"""The engine's search depth for the position after each popular move."""
+SHARE_DIGITS = 4
+ROUGH_SOURCE = "human"
+"""The source of an evaluation that rests on no search, and so cannot show a trap."""
+
+
+class SearchLimit(NamedTuple):
+    """How far a search goes: the engine's depth, or the `search` model's simulations if there is no engine."""
+
+    depth: int
+    simulations: int
+
+
+POSITION_LIMIT = SearchLimit(depth=12, simulations=256)
+TRAP_LIMIT = SearchLimit(depth=9, simulations=48)
+"""For the position after each popular move."""
+REVIEW_LIMITS: dict[Effort, SearchLimit] = {
+    "quick": SearchLimit(depth=9, simulations=16),
+    "deep": SearchLimit(depth=13, simulations=160),
+}
 
 
 class Analyzer:
@@ -149,8 +166,20 @@ class Analyzer:
     def evaluate(self, board: chess.Board) -> Evaluation:
         """Evaluate with the engine, or else the search model. Raises BoardcastError for an illegal position."""
         _require_playable(board)
-        evaluation = self._engine_evaluation(board, POSITION_DEPTH)
-        return self._model_evaluation(board) if evaluation is None else evaluation
+        return self._evaluation(board, POSITION_LIMIT)
+
+    def search(self, board: chess.Board, effort: Effort) -> Evaluation | None:
+        """Evaluate a position for a game's review. Returns None for an illegal position."""
+        return self._evaluation(board, REVIEW_LIMITS[effort]) if _is_playable(board) else None
+
+    def move_shares(self, board: chess.Board, ratings: Sequence[int], scale: Scale) -> MoveShares:
+        """Return how often people of each rating choose each move, whichever model gives the suggestions."""
+        predictions = self._model("human").predict(board, ratings, pace=pace_of_scale(scale))
+        moves = {
+            board.uci(move): tuple(round(prediction.moves[move], SHARE_DIGITS) for prediction in predictions)
+            for move in board.legal_moves
+        }
+        return MoveShares(moves=moves)
 
     def likely_line(self, board: chess.Board, rating: int, *, scale: Scale = "online") -> LikelyLine:
         """Return how two players of a rating might go on. The line is empty for an illegal position."""
@@ -201,33 +230,32 @@ class Analyzer:
     def _evaluate_and_mark_traps(
         self, board: chess.Board, suggestions: tuple[Suggestion, ...]
     ) -> tuple[Evaluation, tuple[Suggestion, ...]]:
-        """Return the position's evaluation, and the suggestions with their traps marked. Traps need an engine."""
-        best = self._engine_evaluation(board, POSITION_DEPTH)
-        if best is None:
-            return self._model_evaluation(board), suggestions
+        """Return the position's evaluation, and the suggestions with their traps marked."""
+        best = self._evaluation(board, POSITION_LIMIT)
+        if best.source == ROUGH_SOURCE:
+            return best, suggestions
 
         moves = (move for suggestion in suggestions for move in suggestion.moves)
-        losing = losing_moves(board, best, moves, lambda after: self._engine_evaluation(after, TRAP_DEPTH))
+        losing = losing_moves(board, best, moves, lambda after: self._evaluation(after, TRAP_LIMIT))
         with_traps = tuple(
             suggestion.model_copy(update={"moves": mark_traps(suggestion.moves, losing)}) for suggestion in suggestions
         )
         return best, with_traps
 
-    def _engine_evaluation(self, board: chess.Board, depth: int) -> Evaluation | None:
-        """Return a finished game's result, or else the engine's evaluation, if it gives one."""
+    def _evaluation(self, board: chess.Board, limit: SearchLimit) -> Evaluation:
+        """Return a finished game's result, or else the engine's evaluation, or else the search model's."""
         result = final_chances(board)
         if result is not None:
             return Evaluation(score=_white_score(result), mate=None if result.draw else 0, source="rules")
-        if self._engine is None:
-            return None
-        return self._engine.evaluate(board, depth)
+        evaluation = None if self._engine is None else self._engine.evaluate(board, limit.depth)
+        if evaluation is not None:
+            return evaluation
 
-    def _model_evaluation(self, board: chess.Board) -> Evaluation:
         try:
-            return cast(Evaluator, self._model("search")).evaluate(board)
+            return cast(Evaluator, self._model("search")).evaluate(board, limit.simulations)
         except BoardcastError:  # A rough evaluation is better than losing the suggestions that come with it.
             (prediction,) = self._model("human").predict(board, [HIGHEST_RATING])
-            return Evaluation(score=_white_score(prediction.chances), source="human")
+            return Evaluation(score=_white_score(prediction.chances), source=ROUGH_SOURCE)
 
 
 def _white_score(chances: Chances) -> float:

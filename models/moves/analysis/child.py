@@ -9,6 +9,8 @@ import os
 import sys
 from contextlib import suppress
 
+from pydantic_core import to_json
+
 from ....game.errors import BoardcastError
 from ....game.record import Frozen
 from .analyzer import Analyzer
@@ -19,8 +21,12 @@ from .protocol import (
     REQUEST_ADAPTER,
     AdviceRequest,
     AnalysisRequest,
+    EngineInfo,
+    EngineRequest,
     EvaluationRequest,
     LineRequest,
+    SearchRequest,
+    SharesRequest,
     SuggestionRequest,
     error_reply,
 )
@@ -34,7 +40,7 @@ def reply_to(request: bytes, analyzer: Analyzer) -> bytes:
     """Handle one request. An error becomes a reply, and is never raised."""
     try:
         result = _handle(REQUEST_ADAPTER.validate_json(request), analyzer)
-        return ANSWERED + result.model_dump_json().encode()
+        return ANSWERED + to_json(result)
     except BoardcastError as error:
         return error_reply(REFUSED, error)
     except Exception as error:  # One bad position must not stop the advice for the others.
@@ -42,7 +48,10 @@ def reply_to(request: bytes, analyzer: Analyzer) -> bytes:
         return error_reply(FAILED, type(error).__name__)
 
 
-def _handle(request: AnalysisRequest, analyzer: Analyzer) -> Frozen:
+def _handle(request: AnalysisRequest, analyzer: Analyzer) -> Frozen | None:
+    if isinstance(request, EngineRequest):
+        return EngineInfo(name=analyzer.engine_name)
+
     board = request.position.board()
     match request:
         case AdviceRequest():
@@ -55,6 +64,10 @@ def _handle(request: AnalysisRequest, analyzer: Analyzer) -> Frozen:
             return analyzer.evaluate(board)
         case LineRequest():
             return analyzer.likely_line(board, request.rating, scale=request.scale)
+        case SearchRequest():
+            return analyzer.search(board, request.effort)
+        case SharesRequest():
+            return analyzer.move_shares(board, request.ratings, request.scale)
 
 
 def main(model: str, engine: str) -> None:

@@ -21,6 +21,9 @@ REFUSED = b"!"
 FAILED = b"?"
 """The analyzer failed, and the rest of the reply names the error."""
 
+Effort = Literal["quick", "deep"]
+"""How long a position is searched. A deep search takes about ten times as long."""
+
 
 class AnalysisFailed(Exception):
     """The analyzer failed for a reason other than a bad choice or an illegal position."""
@@ -47,6 +50,12 @@ class PositionWithHistory(Frozen):
             first -= 1
         moves = " ".join(ply.uci for ply in record.plies[first:])
         return cls(origin=record.fen_before(first), moves=moves, chess960=record.chess960)
+
+    @classmethod
+    def of_board(cls, board: chess.Board) -> Self:
+        """Take a board's position, with the moves on its stack."""
+        moves = " ".join(move.uci() for move in board.move_stack)
+        return cls(origin=board.root().fen(), moves=moves, chess960=board.chess960)
 
     def board(self) -> chess.Board:
         """Return the position, with the legal part of its history on the move stack."""
@@ -96,7 +105,44 @@ class LineRequest(Frozen):
     scale: Scale
 
 
-AnalysisRequest = AdviceRequest | SuggestionRequest | EvaluationRequest | LineRequest
+class SearchRequest(Frozen):
+    """Asks for an `Evaluation` for a game's review. The reply is null for an illegal position."""
+
+    kind: Literal["search"] = "search"
+    position: PositionWithHistory
+    effort: Effort
+
+
+class SharesRequest(Frozen):
+    """Asks for `MoveShares`."""
+
+    kind: Literal["shares"] = "shares"
+    position: PositionWithHistory
+    ratings: tuple[int, ...]
+    scale: Scale
+
+
+class MoveShares(Frozen):
+    """For each legal move, by its UCI, the share of players who choose it at each of some ratings."""
+
+    moves: dict[str, tuple[float, ...]]
+
+
+class EngineRequest(Frozen):
+    """Asks for an `EngineInfo`."""
+
+    kind: Literal["engine"] = "engine"
+
+
+class EngineInfo(Frozen):
+    """The name of the analyzer's engine, or null if it has none."""
+
+    name: str | None
+
+
+AnalysisRequest = (
+    AdviceRequest | SuggestionRequest | EvaluationRequest | LineRequest | SearchRequest | SharesRequest | EngineRequest
+)
 REQUEST_ADAPTER: TypeAdapter[AnalysisRequest] = TypeAdapter(Annotated[AnalysisRequest, Field(discriminator="kind")])
 
 

@@ -5,12 +5,11 @@ from collections.abc import Callable, Collection, Iterable
 import chess
 
 from ....game.advice import Evaluation, LikelyMove
+from ....game.review.judgement import BLUNDER_LOSS, winning_chances
 
 POPULAR_PROBABILITY = 0.1
 LOSING_SCORE = 0.33
 """The mover's expected score when about two pawns down."""
-MIN_SCORE_DROP = 0.15
-"""A trap must lower the expected score this much, so that a position that is already lost has none."""
 MAX_CANDIDATES = 8
 
 
@@ -18,14 +17,10 @@ def losing_moves(
     board: chess.Board,
     best: Evaluation,
     moves: Iterable[LikelyMove],
-    evaluate: Callable[[chess.Board], Evaluation | None],
+    evaluate: Callable[[chess.Board], Evaluation],
 ) -> set[str]:
-    """Return the UCI of the popular moves that leave the mover lost, and much worse off than `best` does."""
-
-    def mover_score(evaluation: Evaluation) -> float:
-        return evaluation.score if board.turn == chess.WHITE else 1 - evaluation.score
-
-    threshold = min(LOSING_SCORE, mover_score(best) - MIN_SCORE_DROP)
+    """Return the UCI of the popular moves that leave the mover lost, and a blunder worse off than `best` does."""
+    threshold = min(LOSING_SCORE, winning_chances(best, board.turn) - BLUNDER_LOSS)
     if threshold < 0:
         return set()
 
@@ -38,8 +33,7 @@ def losing_moves(
     for uci in candidates[:MAX_CANDIDATES]:
         after = board.copy()
         after.push_uci(uci)
-        evaluation = evaluate(after)
-        if evaluation is not None and mover_score(evaluation) <= threshold:
+        if winning_chances(evaluate(after), board.turn) <= threshold:
             losing.add(uci)
     return losing
 

@@ -16,8 +16,8 @@ from .tree import MctsTree
 from .values import centipawns_of, chance_of_winning
 
 SIMULATIONS = 256
-LINE_SIMULATIONS = 32
-"""Each later move of a line is chosen after at least this many simulations."""
+LINE_DIVISOR = 8
+"""Each later move of a line is chosen after the first move's simulations divided by this, at the least."""
 CACHED_POSITIONS = 64
 """Advice asks three things about one position, and the cache lets one search answer them all."""
 
@@ -54,9 +54,9 @@ class SearchModel:
     ) -> list[chess.Move]:
         return self._result(board).line[:LINE_PLIES]
 
-    def evaluate(self, board: chess.Board) -> Evaluation:
+    def evaluate(self, board: chess.Board, simulations: int = SIMULATIONS) -> Evaluation:
         """Evaluate a position. A reported mate is forced, and its line runs to the end, but a quicker may exist."""
-        result = self._result(board)
+        result = self._result(board, simulations)
         return Evaluation(
             score=round(result.chances.white + result.chances.draw / 2, 4),
             centipawns=result.centipawns,
@@ -65,9 +65,9 @@ class SearchModel:
             source=self.name,
         )
 
-    def _result(self, board: chess.Board) -> _SearchResult:
+    def _result(self, board: chess.Board, simulations: int = SIMULATIONS) -> _SearchResult:
         board = board.copy(stack=board.halfmove_clock)  # A repetition cannot reach further back.
-        result = self._cached_search(board.root().fen(), tuple(board.move_stack), board.chess960)
+        result = self._cached_search(board.root().fen(), tuple(board.move_stack), board.chess960, simulations)
 
         final = final_chances(board)
         if final is None:
@@ -76,12 +76,12 @@ class SearchModel:
             return _SearchResult(result.moves, [], final, centipawns=None, mate=0)
         return _SearchResult(result.moves, [], final, centipawns=0, mate=None)
 
-    def _search(self, fen: str, history: tuple[chess.Move, ...], chess960: bool) -> _SearchResult:
+    def _search(self, fen: str, history: tuple[chess.Move, ...], chess960: bool, simulations: int) -> _SearchResult:
         board = chess.Board(fen, chess960=chess960)
         for move in history:
             board.push(move)
         tree = MctsTree(board)
-        self._searcher.grow([tree], SIMULATIONS)
+        self._searcher.grow([tree], simulations)
 
         root = tree.root
         moves = tree.visit_shares() if root.moves else {}
@@ -103,14 +103,17 @@ class SearchModel:
             centipawns = centipawns_of(white_value)
             mate = None
 
-        line = self._principal_variation(tree, board, max(LINE_PLIES, root.plies_to_mate))
+        plies = max(LINE_PLIES, root.plies_to_mate)
+        line = self._principal_variation(tree, board, plies, max(1, simulations // LINE_DIVISOR))
         return _SearchResult(moves, line, chances, centipawns, mate)
 
-    def _principal_variation(self, tree: MctsTree, board: chess.Board, plies: int) -> list[chess.Move]:
+    def _principal_variation(
+        self, tree: MctsTree, board: chess.Board, plies: int, simulations: int
+    ) -> list[chess.Move]:
         """Play the best moves on the tree and the board, and return them."""
         line: list[chess.Move] = []
         while len(line) < plies and not board.is_game_over():
-            self._searcher.grow([tree], LINE_SIMULATIONS)
+            self._searcher.grow([tree], simulations)
             move = tree.best()
             line.append(move)
             tree.advance(move)

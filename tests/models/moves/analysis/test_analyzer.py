@@ -77,10 +77,10 @@ def test_an_evaluation_is_from_whites_side_and_repeats(with_engine):
     assert first.centipawns < -150
 
 
-def test_with_no_engine_there_is_an_evaluation_but_no_trap(without_engine):
-    answer = without_engine.suggest(after(SHILLING_GAMBIT), 900)
+def test_with_no_engine_the_search_model_evaluates_and_finds_traps(without_engine):
+    answer = without_engine.suggest(after("e4 e5 Bc4 Nc6 Qh5"), 600)
     assert (without_engine.engine_name, answer.evaluation.source) == (None, "search")
-    assert not any(move.trap for move in answer.moves)
+    assert {move.san for move in answer.moves if move.trap} == {"Nf6"}
 
 
 def test_a_finished_game_has_its_result_and_an_illegal_position_nothing(without_engine):
