@@ -18,6 +18,7 @@ from boardcast.models.moves.mcts import SearchModel
 from boardcast.models.moves.mcts.batch_search import BatchSearch
 from boardcast.models.moves.uci_client import UciEngine, find_engine
 from boardcast.models.training.selfplay.matches import MatchGame, MatchScore, SearchPlayer, match, openings, play
+from boardcast.models.training.selfplay.start_positions import random_ending
 
 from benchmarks.moves.human import format_mean
 from benchmarks.support.scoring import HUMAN_GAMES
@@ -84,17 +85,6 @@ def performance_rating(results: dict[int, MatchScore]) -> str:
     totals = np.array([points - margin, points, points + margin])
     low, middle, high = np.interp(totals, expected_points, ratings, -math.inf, math.inf)
     return f"{middle:.0f} (95%: {low:.0f} to {high:.0f})"
-
-
-def random_ending(pieces: str, rng: random.Random) -> chess.Board:
-    """A valid position with both kings and these pieces, White to move."""
-    symbols = "Kk" + pieces
-    while True:
-        board = chess.Board(None)
-        for square, symbol in zip(rng.sample(chess.SQUARES, len(symbols)), symbols, strict=True):
-            board.set_piece_at(square, chess.Piece.from_symbol(symbol))
-        if board.is_valid():
-            return board
 
 
 def measure_rating(player: SearchPlayer, levels: Sequence[int], game_pairs: int) -> None:

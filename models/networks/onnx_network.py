@@ -7,7 +7,7 @@ import contextlib
 import copy
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -39,6 +39,11 @@ class OnnxNetwork(nn.Module):
         raise NotImplementedError
 
     @classmethod
+    def sized_for(cls, weight_names: Collection[str]) -> Self:
+        """Return a new network that can take these weights. A network that comes in several sizes overrides this."""
+        return cls()
+
+    @classmethod
     def load(cls, path: Path | None = None) -> Self:
         """Load a file that `save` wrote, by default the shipped one, in evaluation mode.
 
@@ -53,7 +58,7 @@ class OnnxNetwork(nn.Module):
             raise BoardcastError(f"{path}: not an ONNX network") from error
 
         stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-        network = cls()
+        network = cls.sized_for({name.removesuffix(HALF_SUFFIX) for name in stored})
         for name, tensor in network.weights().items():
             array = stored.get(name + HALF_SUFFIX)
             if array is None or array.shape != tensor.shape:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...game.errors import BoardcastError
 
-TRAIN_EXTRA = ("torch", "onnx", "onnxscript", "huggingface_hub", "safetensors", "peft", "scipy", "zstandard")
+TRAIN_EXTRA = ("torch", "onnx", "onnxscript", "huggingface_hub", "safetensors", "peft", "scipy", "numba", "zstandard")
 
 
 def require_train_extra() -> None:

@@ -5,10 +5,13 @@ still sees the gain in taking a rook, and finishes its games.
 """
 
 import math
+from typing import Any
 
 HALFWAY_CENTIPAWNS = 300
 """The advantage whose value is 0.5."""
 HIGHEST_CENTIPAWNS = 6_000
+DISCOUNT = 0.99
+"""A result counts for this much less with each ply before it, so that a won position's value tells how near mate is."""
 
 # An ordered logistic curve from the value's inverse tanh to the result, fitted to training games.
 DRAW_THRESHOLD = 0.2
@@ -26,6 +29,11 @@ def centipawns_of(value: float) -> int:
 
 def chance_of_winning(value: float) -> float:
     return 1 / (1 + math.exp((DRAW_THRESHOLD - math.atanh(_clamp(value))) / SPREAD))
+
+
+def value_scale(value: Any) -> Any:  # noqa: ANN401 (a float or an array)
+    """Return the factor for terms that are compared with values, which crowd together as they near 1 or -1."""
+    return 1 - 0.8 * abs(value)
 
 
 def _clamp(value: float) -> float:

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+import torch
+from torch import Tensor
 
 from ....game.errors import BoardcastError
-from ...moves.mcts.planes import CASTLING_PLANE, PLANES, SQUARE_PAIRS, EncodedPosition, unpack_planes
+from ...moves.mcts.planes import CASTLING_PLANE, PLANES, SQUARE_PAIRS, EncodedPosition
+from .compiled.planes import NO_MOVE
+from .compiled.rules import MAX_MOVES
 
 MIRRORED_PAIR = 7 * 64 + 7
 MIRRORED_FILE = 7
@@ -26,77 +29,83 @@ class SearchExample(NamedTuple):
 
 
 class SearchBatch(NamedTuple):
-    """Examples as the network takes them. Each row of moves is padded to the longest, and `legal` marks real moves."""
+    """Examples as the network takes them."""
 
-    planes: NDArray[np.float32]
-    moves: NDArray[np.int64]
-    legal: NDArray[np.bool_]
-    shares: NDArray[np.float32]
-    values: NDArray[np.float32]
+    planes: Tensor
+    moves: Tensor
+    shares: Tensor
+    values: Tensor
+
+
+def planes_of(bitboards: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Unpack rows of bitboards to positions x PLANES x ranks x files, on their own device, with channels last."""
+    ranks = bitboards.view(torch.uint8).view(-1, PLANES, 8).transpose(1, 2).contiguous()
+    files = torch.arange(8, dtype=torch.uint8, device=bitboards.device)
+    return (ranks[:, :, None] >> files[:, None] & 1).to(dtype).permute(0, 3, 1, 2)
+
+
+def legal_logits(logits: Tensor, moves: Tensor) -> Tensor:
+    """Pick the logits of each row's `moves`. The padding gets one so low that it has no probability."""
+    return logits.gather(1, moves.long().clamp(min=0)).float().masked_fill(moves == NO_MOVE, -1e4)
 
 
 @dataclass(frozen=True)
 class SearchExamples:
-    """Many examples, packed into arrays. The fields' names are those in the files."""
+    """Many examples, a row each. The fields' names are those in the files."""
 
-    bitboards: NDArray[np.uint64]
-    values: NDArray[np.float32]
-    ends: NDArray[np.int64]
-    """Where each position's part of `moves` and `shares` ends."""
-    moves: NDArray[np.int16]
-    shares: NDArray[np.float16]
+    bitboards: Tensor
+    moves: Tensor
+    """The logit index of each legal move, padded to MAX_MOVES with NO_MOVE."""
+    shares: Tensor
+    values: Tensor
 
     def __len__(self) -> int:
         return len(self.values)
 
     @classmethod
     def of(cls, examples: Sequence[SearchExample]) -> Self:
-        return cls(
-            np.frombuffer(b"".join(example.position.bitboards for example in examples), np.uint64).reshape(-1, PLANES),
-            np.array([example.value for example in examples], np.float32),
-            np.cumsum([len(example.shares) for example in examples], dtype=np.int64),
-            np.array([move for example in examples for move in example.position.moves], np.int16),
-            np.array([share for example in examples for share in example.shares], np.float16),
-        )
+        bitboards = np.empty((len(examples), PLANES), np.int64)
+        moves = np.full((len(examples), MAX_MOVES), NO_MOVE, np.int16)
+        shares = np.zeros((len(examples), MAX_MOVES), np.float16)
+        for row, example in enumerate(examples):
+            count = min(len(example.shares), MAX_MOVES)
+            bitboards[row] = np.frombuffer(example.position.bitboards, np.int64)
+            moves[row, :count] = example.position.moves[:count]
+            shares[row, :count] = example.shares[:count]
+        values = np.array([example.value for example in examples], np.float32)
+        return cls(*map(torch.from_numpy, (bitboards, moves, shares, values)))
 
     @classmethod
-    def load(cls, paths: Sequence[Path]) -> Self:
-        """Load and join the examples of one or more files."""
-        parts: list[dict[str, NDArray]] = []
-        moves = 0
-        for path in paths:
-            try:
-                with np.load(path) as stored:
-                    part = {name: stored[name] for name in cls.__dataclass_fields__}
-            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-                raise BoardcastError(f"{path}: missing or damaged; delete it and run the command again") from error
-            part["ends"] += moves
-            moves += len(part["moves"])
-            parts.append(part)
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(torch.cat([getattr(part, name) for part in parts]) for name in cls.__dataclass_fields__))
 
-        return cls(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            with np.load(path) as stored:
+                return cls(*(torch.from_numpy(stored[name]) for name in cls.__dataclass_fields__))
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+            raise BoardcastError(f"{path}: missing or damaged; delete it and run the command again") from error
 
     def save(self, path: Path) -> None:
         """Write the examples atomically, so that a killed run never leaves half a file."""
         partial = path.with_suffix(".partial")
         with partial.open("wb") as file:
-            np.savez(file, **vars(self))
+            np.savez(file, **{name: tensor.numpy() for name, tensor in vars(self).items()})
         partial.replace(path)
 
-    def batch(self, rows: NDArray[np.int64], mirror: NDArray[np.bool_]) -> SearchBatch:
-        """Return a batch of these rows.
+    def to(self, device: torch.device) -> Self:
+        return type(self)(*(tensor.to(device) for tensor in vars(self).values()))
 
-        Those marked in `mirror` are flipped left to right, unless someone may still castle.
-        """
+    def batch(self, rows: Tensor, mirror: Tensor) -> SearchBatch:
+        """Return a batch of these rows. Those in `mirror` are flipped left to right, unless someone may castle."""
         bitboards = self.bitboards[rows]
         mirror = mirror & (bitboards[:, CASTLING_PLANE] == 0)
-        planes = unpack_planes(bitboards.tobytes())
-        planes[mirror] = planes[mirror, :, :, ::-1]
-        starts = np.where(rows > 0, self.ends[rows - 1], 0)
-        ends = self.ends[rows]
-        indices = starts[:, None] + np.arange((ends - starts).max())
-        legal = indices < ends[:, None]
-        indices *= legal
-        moves = self.moves[indices].astype(np.int64)
-        moves ^= np.where(moves < SQUARE_PAIRS, MIRRORED_PAIR, MIRRORED_FILE) * mirror[:, None]
-        return SearchBatch(planes, moves, legal, self.shares[indices].astype(np.float32) * legal, self.values[rows])
+        planes = planes_of(bitboards)
+        planes = torch.where(mirror[:, None, None, None], planes.flip(3), planes)
+
+        moves = self.moves[rows].long()
+        mirrored_moves = torch.where(moves < SQUARE_PAIRS, moves ^ MIRRORED_PAIR, moves ^ MIRRORED_FILE)
+        moves = torch.where(mirror[:, None] & (moves != NO_MOVE), mirrored_moves, moves)
+        planes = planes.contiguous(memory_format=torch.channels_last)
+        return SearchBatch(planes, moves, self.shares[rows].float(), self.values[rows])

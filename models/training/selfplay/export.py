@@ -69,7 +69,7 @@ def _write_formats(network: SearchNetwork, source: Path, stem: Path) -> dict[Pat
 
 
 def _network_with(weights: dict[str, Tensor]) -> SearchNetwork:
-    network = SearchNetwork()
+    network = SearchNetwork.sized_for(weights)
     network.load_state_dict(weights)
     return network
 

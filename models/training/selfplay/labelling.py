@@ -12,6 +12,7 @@ import chess
 from ...moves.mcts.planes import encode
 from ...moves.mcts.values import value_of
 from .examples import SearchExample, SearchExamples
+from .start_positions import is_playable, remove_random_pieces
 from .stockfish import best_moves
 
 PLAYED_SHARE = 0.24
@@ -52,8 +53,8 @@ class PositionLabeller:
 
         lopsided = self._lopsided[:lopsided_count]
         while len(lopsided) < min(lopsided_count, len(samples)):
-            board = self._remove_random_pieces(self._rng.choice(samples)[0])
-            if _is_playable(board):
+            board = remove_random_pieces(self._rng.choice(samples)[0], self._rng)
+            if is_playable(board):
                 lopsided.append(board)
 
         samples += [(board, None) for board in lopsided]
@@ -63,7 +64,7 @@ class PositionLabeller:
             move, centipawns = next(iter(best.items()))
             board.push(self._random_move(board) if centipawns < 0 and self._rng.random() < 0.3 else move)
 
-        self._lopsided = [board for board in lopsided if len(board.move_stack) < LOPSIDED_PLIES and _is_playable(board)]
+        self._lopsided = [board for board in lopsided if len(board.move_stack) < LOPSIDED_PLIES and is_playable(board)]
         return examples
 
     def _sample_game(self, game: chess.Board) -> Iterator[PositionAndMove]:
@@ -85,22 +86,6 @@ class PositionLabeller:
         """Return a random move: half the time a capture if there is one, since a search tries those most."""
         captures = list(board.generate_legal_captures()) if self._rng.random() < 0.5 else []
         return self._rng.choice(captures or list(board.legal_moves))
-
-    def _remove_random_pieces(self, position: chess.Board) -> chess.Board:
-        board = position.copy(stack=False)
-        for color in chess.COLORS:
-            kept = self._rng.choice((0, 0.15, 0.3, 0.6, 0.9))
-            for square in chess.scan_forward(board.occupied_co[color] & ~board.kings):
-                if self._rng.random() >= kept:
-                    board.remove_piece_at(square)
-
-        board.castling_rights = board.clean_castling_rights()
-        board.ep_square = None
-        return board
-
-
-def _is_playable(board: chess.Board) -> bool:
-    return board.is_valid() and not board.is_insufficient_material() and any(board.legal_moves)
 
 
 def _example(board: chess.Board, played: chess.Move | None, scores: dict[chess.Move, int]) -> SearchExample:

@@ -10,7 +10,8 @@ import chess
 
 from ...moves.mcts.batch_search import BatchSearch
 from ...moves.mcts.planes import encode
-from ...moves.mcts.tree import FIFTY_MOVES, MctsTree
+from ...moves.mcts.rules import FIFTY_MOVES
+from ...moves.mcts.tree import MctsTree
 
 PARALLEL_GAMES = 50
 OPENING_PLIES = 8
@@ -59,10 +60,7 @@ class SearchPlayer:
         self._searcher.grow(trees, self._simulations, at_once=1)
         for game, tree in zip(games, trees, strict=True):
             game.values.append(tree.value() if game.board.turn == chess.WHITE else -tree.value())
-        return [self._pick(game, tree) for game, tree in zip(games, trees, strict=True)]
-
-    def _pick(self, game: MatchGame, tree: MctsTree) -> chess.Move:
-        return tree.best()
+        return [tree.best() for tree in trees]
 
     def _tree(self, game: MatchGame) -> MctsTree:
         """Return the game's tree, advanced to its current position."""
@@ -100,10 +98,10 @@ class MatchScore(NamedTuple):
         return f"+{self.wins} ={self.draws} -{self.losses}"
 
 
-def openings(searcher: BatchSearch, count: int, rng: random.Random) -> list[chess.Board]:
+def openings(searcher: BatchSearch, count: int, rng: random.Random, plies: int = OPENING_PLIES) -> list[chess.Board]:
     """Return varied openings, each move drawn from the network's priors. A move that ends the game is taken back."""
     boards = [chess.Board() for _ in range(count)]
-    for _ in range(OPENING_PLIES):
+    for _ in range(plies):
         legal = [list(board.legal_moves) for board in boards]
         evaluations = searcher.evaluate_batch(
             [encode(board, moves) for board, moves in zip(boards, legal, strict=True)]
@@ -119,7 +117,7 @@ def openings(searcher: BatchSearch, count: int, rng: random.Random) -> list[ches
 def play(games: Sequence[MatchGame], *, adjudicate: bool) -> None:
     """Play games to their end.
 
-    A threefold repetition or fifty moves is a draw at once. With `call_early`, decided and very long games
+    A threefold repetition or fifty moves is a draw at once. With `adjudicate`, decided and very long games
     are adjudicated.
     """
     waiting = list(games)

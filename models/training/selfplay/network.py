@@ -1,5 +1,8 @@
 """The tree search's network, which gives each move's prior and the position's value."""
 
+from collections.abc import Collection
+from typing import Self
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -11,6 +14,7 @@ from ...networks.onnx_network import OnnxNetwork
 WIDTH = 48
 INNER = 32
 BLOCKS = 3
+"""The fewest that a network has. `deepen` adds more."""
 MOVE_WIDTH = 24
 PIECE_CENTIPAWNS = (90, 300, 320, 470, 900)
 """The initial weights of material. They are trained like the rest."""
@@ -70,6 +74,19 @@ class SearchNetwork(OnnxNetwork):
         material[:5] = torch.tensor(PIECE_CENTIPAWNS) / HALFWAY_CENTIPAWNS
         material[SIDE_PLANES : SIDE_PLANES + 5] = -material[:5]
         self.material = nn.Parameter(material * COUNT_SCALE)
+
+    @classmethod
+    def sized_for(cls, weight_names: Collection[str]) -> Self:
+        network = cls()
+        network.deepen(sum(name.endswith(".near.matrix") for name in weight_names))
+        return network
+
+    def deepen(self, blocks: int) -> None:
+        """Add blocks until there are this many. They change no output until they are trained."""
+        while len(self.blocks) < blocks:
+            block = SearchBlock()
+            nn.init.zeros_(block.out.matrix)
+            self.blocks.append(block)
 
     def example(self) -> tuple[Tensor, ...]:
         return ((torch.rand(2, PLANES, 8, 8) < 0.1).float(),)

@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ....game.errors import BoardcastError
-from .examples import SearchBatch, SearchExamples
+from .examples import SearchBatch, SearchExamples, legal_logits
 from .network import SearchNetwork
 
-BATCH_SIZE = 256
 MATRIX_RATE = 1e-2
 OTHER_RATE = 4e-3
-VALUE_WEIGHT = 12
+VALUE_WEIGHT = 16
 WARM_UP_STEPS = 40
 DECAY_SHARE = 0.7
+EVALUATION_BATCH_SIZE = 256
 
 
 class SearchLosses(NamedTuple):
@@ -28,6 +27,11 @@ class SearchLosses(NamedTuple):
     """The value's mean absolute error."""
 
 
+def rate_schedule(step: int, progress: float) -> float:
+    """Return the share of the full learning rate for a step. `progress` runs from 0 to 1."""
+    return min((step + 1) / WARM_UP_STEPS, 1, (1 - progress) / DECAY_SHARE)
+
+
 class SearchOptimiser:
     """Optimises a network: its convolutions with Muon, and the rest with AdamW."""
 
@@ -35,49 +39,46 @@ class SearchOptimiser:
         self.network = network
         named = dict(network.named_parameters())
         matrices = [named.pop(name) for name in list(named) if name.endswith(".matrix")]
-        self.optimisers = (
-            torch.optim.Muon(matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(named.values(), betas=(0.9, 0.98), weight_decay=0, fused=True),
-        )
+        self._muon = torch.optim.Muon(matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw")
+        self._adam = torch.optim.AdamW(named.values(), betas=(0.9, 0.98), weight_decay=0, fused=True)
+        self.parts = {"network": network, "muon": self._muon, "adam": self._adam}
+        """What a checkpoint must hold."""
 
-    def learn(
-        self, sources: Sequence[SearchExamples], span: range, steps: int, seed: int, rate_scale: float = 1
-    ) -> SearchLosses:
-        """Take the steps in `span`, out of a schedule of `steps`. Every source has an equal part of each batch."""
-        losses: list[tuple[float, float]] = []
-        for step in span:
-            rng = np.random.default_rng([seed, step])
-            schedule = rate_scale * min((step + 1) / WARM_UP_STEPS, 1, (1 - step / steps) / DECAY_SHARE)
+    def learn(self, examples: SearchExamples, batch_size: int, rates: Sequence[float]) -> SearchLosses:
+        """Take a step on a random batch for each of `rates`, which are shares of the full learning rate."""
+        device = examples.values.device
+        totals = torch.zeros(2, device=device)
+        for rate in rates:
+            rows = torch.randint(len(examples), (batch_size,), device=device)
+            batch = examples.batch(rows, torch.rand(batch_size, device=device) < 0.5)
+            policy_loss, errors = _batch_errors(self.network, batch)
+            value_loss = nn.functional.huber_loss(errors, torch.zeros_like(errors), delta=0.15) * 2
             self.network.zero_grad()
-            for examples in sources:
-                size = BATCH_SIZE // len(sources)
-                batch = examples.batch(rng.integers(len(examples), size=size), rng.random(size) < 0.5)
-                policy_loss, errors = _batch_errors(self.network, batch)
-                value_loss = nn.functional.huber_loss(errors, torch.zeros_like(errors), delta=0.15) * 2
-                ((policy_loss + VALUE_WEIGHT * value_loss) / len(sources)).backward()
-                losses.append((policy_loss.item(), errors.abs().mean().item()))
-            if not nn.utils.clip_grad_norm_(self.network.parameters(), 2.0).isfinite():
-                raise BoardcastError(f"training diverged at step {step}")
-            for optimiser, rate in zip(self.optimisers, (MATRIX_RATE, OTHER_RATE), strict=True):
-                optimiser.param_groups[0]["lr"] = rate * schedule
+            (policy_loss + VALUE_WEIGHT * value_loss).backward()
+            nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
+            for optimiser, full_rate in ((self._muon, MATRIX_RATE), (self._adam, OTHER_RATE)):
+                optimiser.param_groups[0]["lr"] = full_rate * rate
                 optimiser.step()
+            totals += torch.stack([policy_loss, errors.abs().mean()]).detach()
 
-        return SearchLosses(*np.mean(losses, 0))
+        # Checked once, since reading a tensor waits for the GPU.
+        if not totals.isfinite().all():
+            raise BoardcastError("training diverged")
+        return SearchLosses(*(totals / len(rates)).tolist())
 
 
 @torch.no_grad()
 def evaluate(network: SearchNetwork, examples: SearchExamples) -> SearchLosses:
     """Return the network's mean losses on some examples."""
-    parts = np.array_split(np.arange(len(examples)), 1 + len(examples) // BATCH_SIZE)
-    batch_errors = [_batch_errors(network, examples.batch(rows, np.zeros(len(rows), bool))) for rows in parts]
-    return SearchLosses(
-        *np.mean([(policy_loss.item(), errors.abs().mean().item()) for policy_loss, errors in batch_errors], 0)
-    )
+    device = examples.values.device
+    totals = torch.zeros(2, device=device)
+    for rows in torch.arange(len(examples), device=device).split(EVALUATION_BATCH_SIZE):
+        policy_loss, errors = _batch_errors(network, examples.batch(rows, torch.zeros_like(rows, dtype=torch.bool)))
+        totals += torch.stack([policy_loss, errors.abs().mean()]) * len(rows)
+    return SearchLosses(*(totals / len(examples)).tolist())
 
 
 def _batch_errors(network: SearchNetwork, batch: SearchBatch) -> tuple[Tensor, Tensor]:
     """Return a batch's policy loss, and each position's value error."""
-    planes, moves, legal, shares, values = map(torch.from_numpy, batch)
-    logits, predicted = network(planes.contiguous(memory_format=torch.channels_last))
-    logits = logits.gather(1, moves).masked_fill(~legal, -1e4)
-    return nn.functional.cross_entropy(logits, shares), predicted - values
+    logits, values = network(batch.planes)
+    return nn.functional.cross_entropy(legal_logits(logits, batch.moves), batch.shares), values - batch.values

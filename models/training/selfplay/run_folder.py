@@ -6,7 +6,6 @@ from pydantic import BaseModel, ValidationError
 
 from ....game.errors import BoardcastError
 from ....game.record import Frozen
-from .matches import MatchScore
 
 
 class InitialNetworkConfig(Frozen):
@@ -16,24 +15,18 @@ class InitialNetworkConfig(Frozen):
     positions: int = 0
     steps: int = 0
     start: str | None = None
+    blocks: int = 0
+    """0 in the folders of runs that counted rounds, which `RunFolder` upgrades."""
     seed: int = 0
 
 
-class RoundOutcome(Frozen):
-    """The outcome of one round: the candidate's score against the best network (`gate`), and whether it replaced it."""
-
-    gate: MatchScore
-    promoted: bool
-
-
-class SelfPlayProgress(BaseModel):
-    """How far a run has got. This is the content of progress.json."""
+class LabellingProgress(BaseModel):
+    """How far the labelling of positions has got. This is the content of progress.json."""
 
     beginning: InitialNetworkConfig
     lesson_files: int = 0
     positions_labelled: int = 0
     games_read: int = 0
-    rounds: list[RoundOutcome] = []
 
 
 class RunFolder:
@@ -42,28 +35,31 @@ class RunFolder:
     def __init__(self, out: Path, beginning: InitialNetworkConfig) -> None:
         self.result = out / "search.onnx"
         self.folder = out / "search"
-        self.checkpoint = self.folder / "start.checkpoint"
+        self.start_network = self.folder / "start.onnx"
+        self.start_checkpoint = self.folder / "supervised.checkpoint"
+        self.self_play_network = self.folder / "self-play.onnx"
+        self.self_play_checkpoint = self.folder / "self-play.checkpoint"
         self._progress_file = self.folder / "progress.json"
         self.folder.mkdir(exist_ok=True)
-        self.progress = SelfPlayProgress(beginning=beginning)
+        self.progress = LabellingProgress(beginning=beginning)
 
         if self._progress_file.exists():
             try:
-                self.progress = SelfPlayProgress.model_validate_json(self._progress_file.read_bytes())
+                self.progress = LabellingProgress.model_validate_json(self._progress_file.read_bytes())
             except ValidationError as error:
                 raise BoardcastError(f"{self._progress_file}: damaged; delete its folder to start again") from error
 
+        if self.progress.beginning == beginning.model_copy(update={"blocks": 0}):
+            self._upgrade(beginning)
         if self.progress.beginning != beginning:
             raise BoardcastError(f"{self.folder}: belongs to a run that began otherwise; delete it or change --out")
 
-    def network(self, round_number: int) -> Path:
-        """Return the file of a round's network. Round 0 is the start."""
-        return self.folder / f"round-{round_number:03}.onnx"
-
-    def best_network(self) -> Path:
-        """Return the file of the last network that was promoted."""
-        promoted = [number for number, played in enumerate(self.progress.rounds, 1) if played.promoted]
-        return self.network(max(promoted, default=0))
+    def _upgrade(self, beginning: InitialNetworkConfig) -> None:
+        """Make the best network of a run that counted rounds the start. If it has none yet, begin again."""
+        if self.result.exists() and (self.folder / "round-000.onnx").exists():
+            _write_atomically(self.start_network, self.result.read_bytes())
+        self.progress = LabellingProgress(beginning=beginning)
+        self.save_progress()
 
     def supervised_file(self, number: int) -> Path:
         return self.folder / f"lessons-{number:04}.npz"
@@ -71,21 +67,15 @@ class RunFolder:
     def supervised_files(self) -> list[Path]:
         return [self.supervised_file(number) for number in range(self.progress.lesson_files)]
 
-    def games(self, round_number: int, part: int) -> Path:
-        return self.folder / f"games-{round_number:03}-{part:04}.npz"
-
-    def all_games(self, round_number: int) -> list[Path]:
-        return sorted(self.folder.glob(f"games-{round_number:03}-*.npz"))
-
     def save_progress(self) -> None:
-        write_atomically(self._progress_file, self.progress.model_dump_json(indent=1).encode())
+        _write_atomically(self._progress_file, self.progress.model_dump_json(indent=1).encode())
 
-    def publish(self) -> None:
-        """Copy the best network to the result, search.onnx."""
-        write_atomically(self.result, self.best_network().read_bytes())
+    def publish(self, network: Path) -> None:
+        """Copy one of the run's networks to the result, search.onnx."""
+        _write_atomically(self.result, network.read_bytes())
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def _write_atomically(path: Path, content: bytes) -> None:
     partial = path.with_name(path.name + ".partial")
     partial.write_bytes(content)
     partial.replace(path)
