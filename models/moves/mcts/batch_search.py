@@ -14,6 +14,8 @@ LEAVES_AT_ONCE = 4
 """The leaves taken from one tree for each batch. More would be faster, but each is chosen blind to the others."""
 BATCH_SIZE = 32
 """A larger batch outgrows the processor's cache."""
+MIN_MATE_BUDGET = 24
+"""The search for a mate may visit as many positions as there are simulations, and at least this many."""
 
 
 def network_file(weights: Path | None) -> Path:
@@ -49,6 +51,8 @@ class BatchSearch:
 
     def grow(self, trees: Sequence[MctsTree], simulations: int, at_once: int = LEAVES_AT_ONCE) -> None:
         """Search until each tree is proven or has this many simulations, counting those kept from its last move."""
+        for tree in trees:
+            tree.look_for_mate(budget=max(simulations, MIN_MATE_BUDGET))
         while True:
             trees = [tree for tree in trees if not tree.done(simulations)]
             if not trees:

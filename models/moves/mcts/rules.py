@@ -1,8 +1,13 @@
-"""Fast tests for repetition and for mate in one, for use inside the search."""
+"""Fast tests for repetition, checks and mate in one, for use inside the search."""
+
+from collections.abc import Iterator
 
 import chess
 
 from .planes import diagonal_attacks, straight_attacks
+
+FIFTY_MOVES = 100
+"""The fifty-move rule's limit, in plies."""
 
 RepetitionKey = tuple[int | None, ...]
 
@@ -25,10 +30,15 @@ def earlier_keys(board: chess.Board) -> list[RepetitionKey]:
 
 
 def mating_move(board: chess.Board, moves: list[chess.Move]) -> chess.Move | None:
-    """Return one of the legal `moves` that mates, if any does. Only moves that might give check are tried."""
+    """Return one of the legal `moves` that mates, if any does."""
+    return next(filter(board.gives_checkmate, possible_checks(board, moves)), None)
+
+
+def possible_checks(board: chess.Board, moves: list[chess.Move]) -> Iterator[chess.Move]:
+    """Yield those of the legal `moves` that give check, and a few that only might."""
     king = board.king(not board.turn)
     if king is None:
-        return None
+        return
 
     own = board.occupied_co[board.turn]
     diagonal = diagonal_attacks(king, board.occupied)
@@ -59,6 +69,5 @@ def mating_move(board: chess.Board, moves: list[chess.Move]) -> chess.Move | Non
             if pieces & origin and squares & target:
                 may_check = True
                 break
-        if may_check and board.gives_checkmate(move):
-            return move
-    return None
+        if may_check:
+            yield move

@@ -11,8 +11,10 @@ import chess
 import numpy as np
 from numpy.typing import NDArray
 
+from .mate_search import MateSearch
 from .planes import EncodedPosition, encode
-from .rules import earlier_keys, mating_move, repetition_key
+from .rules import FIFTY_MOVES, earlier_keys, mating_move, repetition_key
+from .values import DISCOUNT, value_scale
 
 # The values of `MctsNode.proof`, for the player to move.
 WON = 1
@@ -22,13 +24,8 @@ LOST = -1
 EXPLORATION = 1.1
 UNTRIED_PENALTY = 0.25
 """An untried move is assumed to be worse than its position, by up to this much as likelier moves are tried."""
-FIFTY_MOVES = 100
-"""The fifty-move rule's limit, in plies."""
 FADE_AT_FIFTY_MOVES = 0.5
 """An advantage counts for less as the fifty-move rule nears, so that the side that leads makes progress."""
-VALUE_WEIGHT = 8
-"""How many logits a unit of value adds in `policy`. The weight grows slowly with the number of simulations."""
-VALUE_WEIGHT_SIMULATIONS = 50
 PROOF_VISITS = 1000
 """The visits credited to a move that is proven to win."""
 
@@ -94,6 +91,16 @@ class MctsTree:
         if child is None or child.proof == DRAWN:
             child = MctsNode(_after(root.board, move))
         self.root = child
+
+    def look_for_mate(self, budget: int) -> None:
+        """Prove the root won, if a search of `budget` positions finds a mate, or a quicker one than is known."""
+        root = self.root
+        if root.proof in (DRAWN, LOST):
+            return
+        line = MateSearch(root.board, self._earlier_keys, budget).find()
+        if line and (root.proof is None or len(line) < root.plies_to_mate):
+            self.root = MctsNode(root.board)
+            _prove_mate(self.root, line)
 
     def done(self, simulations: int) -> bool:
         """Return whether the search is finished. The first visit evaluates the root, and is not a simulation."""
@@ -169,27 +176,6 @@ class MctsTree:
         total = sum(counts.values())
         return {move: counts[move] / total for move in sorted(counts, key=lambda move: -counts[move])}
 
-    def policy(self) -> dict[chess.Move, float]:
-        """Return the improved policy: every legal move's prior, shifted by the values that the search found.
-
-        Unlike visit counts, this improves on the priors after a handful of simulations (Danihelka
-        and others, "Policy improvement by planning with Gumbel", 2022).
-        """
-        root = self.root
-        if root.proof in (WON, LOST):
-            return dict.fromkeys(root.moves, 0.0) | {self.best(): 1.0}
-
-        priors = np.array(root.priors)
-        tried = len(root.children)
-        # A move that is proven to lose counts as worse than any estimate.
-        values = np.array([-child.value - (1 if child.proof == WON else 0) for child in root.children])
-        untried_value = min(root.value, np.average(values, weights=priors[:tried] + 1e-9)) - UNTRIED_PENALTY / 2
-        values = np.append(values, np.full(len(priors) - tried, untried_value))
-
-        weight = VALUE_WEIGHT * math.sqrt(1 + root.visits / VALUE_WEIGHT_SIMULATIONS) / _value_scale(root.value)
-        odds = (priors + 1e-9) * np.exp((values - values.max()) * weight)
-        return dict(zip(root.moves, (odds / odds.sum()).tolist(), strict=True))
-
     def _descend(self) -> list[MctsNode] | None:
         """Return the path from the root to a new or proven position, or None if it ends at a pending leaf."""
         node = self.root
@@ -220,14 +206,8 @@ class MctsTree:
         mate = mating_move(board, moves)
         if mate is None:
             leaf.moves = moves
-            return
-
-        moves.remove(mate)
-        mated = MctsNode(_after(board, mate))
-        mated.prove(LOST)
-        leaf.moves = [mate, *moves]
-        leaf.children = [mated]
-        leaf.prove(WON, plies_to_mate=1)
+        else:
+            _prove_mate(leaf, [mate])
 
     def _is_draw(self, path: Sequence[MctsNode]) -> bool:
         """Return whether the path ends in a draw. One repetition counts, since what was best once is best again."""
@@ -247,14 +227,18 @@ def _after(board: chess.Board, move: chess.Move) -> chess.Board:
     return board
 
 
-def _value_scale(value: float) -> float:
-    """Return the factor for terms that are compared with values, which crowd together as they near 1 or -1."""
-    return 1 - 0.8 * abs(value)
+def _prove_mate(node: MctsNode, line: Sequence[chess.Move]) -> None:
+    """Give a new node a forced line that ends in checkmate, as its only branch."""
+    node.prove(WON if len(line) % 2 else LOST, len(line))
+    if line:
+        node.moves = sorted(node.board.generate_legal_moves(), key=lambda move: move != line[0])
+        node.children = [MctsNode(_after(node.board, line[0]))]
+        _prove_mate(node.children[0], line[1:])
 
 
 def _select_child(node: MctsNode) -> int:
     """Return the index of the move with the highest PUCT score. It may be the first untried move."""
-    scale = _value_scale(node.value)
+    scale = value_scale(node.value)
     exploration = EXPLORATION * scale * math.sqrt(node.visits + node.pending)
 
     best_index = 0
@@ -266,7 +250,9 @@ def _select_child(node: MctsNode) -> int:
         if child.proof == WON:
             continue
         # A child with no visits is still waiting for the network, so any other is preferred.
-        score = exploration * prior / (1 + child.visits + child.pending) - child.value if child.visits else -2
+        score = -2
+        if child.visits:
+            score = exploration * prior / (1 + child.visits + child.pending) - DISCOUNT * child.value
         if score > best_score:
             best_index = index
             best_score = score
@@ -292,7 +278,8 @@ def _best_index(node: MctsNode) -> int:
             return -1, child.plies_to_mate
         return 0, child.visits, -child.value
 
-    return max(range(min(len(node.children) + 1, len(node.moves))), key=rank)
+    has_untried = node.proof is None and len(node.children) < len(node.moves)
+    return max(range(len(node.children) + has_untried), key=rank)
 
 
 def _back_up(path: Sequence[MctsNode]) -> None:
@@ -306,7 +293,7 @@ def _back_up(path: Sequence[MctsNode]) -> None:
             node.value = node.total_value / node.visits
             if child is not None and child.proof is not None:
                 _try_to_prove(node, child)
-        value = -value
+        value *= -DISCOUNT
         child = node
 
 

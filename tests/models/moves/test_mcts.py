@@ -9,8 +9,9 @@ import pytest
 from boardcast.game.errors import BoardcastError
 from boardcast.models.moves.mcts import SearchModel
 from boardcast.models.moves.mcts.batch_search import BatchSearch
+from boardcast.models.moves.mcts.mate_search import MateSearch
 from boardcast.models.moves.mcts.planes import MOVES, SIDE_PLANES, encode, unpack_planes
-from boardcast.models.moves.mcts.rules import mating_move
+from boardcast.models.moves.mcts.rules import mating_move, repetition_key
 from boardcast.models.moves.mcts.tree import MctsTree
 from boardcast.models.runtime import WEIGHTS
 
@@ -100,6 +101,50 @@ def test_a_forced_mate_is_proven_for_either_colour(model, side):
     assert len(evaluation.line) == 3 and evaluation.line[-1].san.endswith("#")
 
 
+@pytest.mark.parametrize(
+    ("fen", "simulations", "first", "mate"),
+    [
+        ("4kb1r/p2n1ppp/4q3/4p1B1/4P3/1Q6/PPP2PPP/2KR4 w k - 0 16", 1, "Qb8+", 2),  # Morphy's opera game
+        ("r6k/6pp/8/6N1/2Q5/8/6PP/6K1 w - - 0 1", 256, "Nf7+", 4),  # Philidor's smothered mate
+        ("kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1", 256, "Ra6", 2),  # a quiet sacrifice
+    ],
+)
+def test_a_mate_by_sacrifice_is_proven_with_its_whole_line(model, fen, simulations, first, mate):
+    evaluation = model.evaluate(chess.Board(fen), simulations)
+    assert (evaluation.line[0].san, evaluation.mate, len(evaluation.line)) == (first, mate, 2 * mate - 1)
+    assert evaluation.line[-1].san.endswith("#")
+
+
+def test_the_mate_search_finds_exactly_the_mates_in_two():
+    def mates_in_one(board):
+        return any(map(board.gives_checkmate, board.legal_moves))
+
+    def forces_mate(board, move):
+        board = after(board.san(move), board.fen())
+        replies = [board.san(reply) for reply in board.legal_moves]
+        return replies and all(mates_in_one(after(reply, board.fen())) for reply in replies)
+
+    rng = random.Random(0)
+    found = []
+    while len(found) < 25:
+        board = chess.Board(None)
+        squares = rng.sample([square for square in chess.SQUARES if square % 8 < 4 and square < 32], 4)
+        board.set_piece_map(dict(zip(squares, map(chess.Piece.from_symbol, "KkRN"), strict=True)))
+        if board.is_valid() and not mates_in_one(board):
+            line = MateSearch(board, set(), 5000).find() or []
+            keys = [move for move in board.legal_moves if forces_mate(board, move)]
+            assert line[0] in keys if keys else len(line) != 3, board.fen()
+            found.append(bool(keys))
+    assert any(found) and not all(found)
+
+
+def test_a_draw_on_the_way_spoils_a_mate():
+    fen = "k7/8/2K5/8/8/8/8/1R6 w - - 0 1"
+    assert len(MateSearch(chess.Board(fen), set(), 500).find()) == 3
+    assert MateSearch(chess.Board(fen), {repetition_key(after("Kc7", fen))}, 500).find() is None
+    assert MateSearch(chess.Board(fen.replace("0 1", "98 80")), set(), 500).find() is None
+
+
 def test_the_side_that_is_mated_knows_it(model):
     evaluation = model.evaluate(after("Rd8+", "r5k1/5ppp/8/8/8/8/3R1PPP/3R2K1 w - - 0 1"))
     assert (evaluation.mate, evaluation.score) == (1, 1)
@@ -166,7 +211,6 @@ def test_a_tree_keeps_its_count_and_its_work():
     searcher, tree = BatchSearch(), MctsTree(chess.Board())
     searcher.grow([tree], 50)
     assert sum(child.visits for child in tree.root.children) == 50
-    assert sum(tree.policy().values()) == pytest.approx(1)
     tree.advance(tree.best())
     assert tree.root.visits > 1 and tree.root.pending == 0
 
