@@ -13,6 +13,7 @@ BENCHMARKS = {
     "rendered": "accuracy.rendered",
     "photos": "accuracy.photos",
     "readers": "accuracy.readers",
+    "devices": "accuracy.devices",
     "detectors": "accuracy.detectors",
     "learn": "accuracy.learn",
     "misreadings": "accuracy.misreadings",

@@ -186,12 +186,14 @@ def main(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workers", type=int, default=1, choices=range(1, 17), metavar="N", help="sharing the device")
     parser.add_argument("--boards", type=int, default=128, choices=range(1, 1025), metavar="N", help="for each worker")
     parser.add_argument("--seconds", type=float, default=10, help="how long to time each reader, if the images last")
+    parser.add_argument("--no-baselines", action="store_true", help="time only the chosen reader")
     options = parser.parse_args()
 
     load = ImageLoad(demo_images(), options.boards, max(0, options.seconds))
     weights = VisionConfig(weights=options.weights).custom_weights.reader
     chosen = partial(open_reader, weights, device=options.device, precision=options.precision)
     baseline = partial(open_reader, weights, device="cpu", precision="full")
+    baselines = [] if options.no_baselines else [baseline, partial(InstantReader, load.images[0])]
 
     kilobytes = sum(map(len, load.images)) // len(load.images) // 1000
     print(
@@ -200,7 +202,7 @@ def main(parser: argparse.ArgumentParser) -> None:
     )
     print(f"{'':40}{'Readings':>9}{'A second':>12}{'CPU ms a reading':>18}")
     try:
-        for make_reader in (chosen, baseline, partial(InstantReader, load.images[0])):
+        for make_reader in (chosen, *baselines):
             print(table_row(make_reader, load, options.workers))
     except BoardcastError as error:
         sys.exit(str(error))
