@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import math
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -32,16 +33,21 @@ class TrainingLoop:
         self._parts = {"network": self.network, "average": self.average, "optimiser": self._optimiser}
         self.step = load_checkpoint(self._checkpoint, config, self._parts, device)
 
-    def run(self, next_loss: Callable[[], Tensor], steps: int, peak_rate: float) -> Path:
+    def run(self, next_loss: Callable[[], Tensor], steps: int, peak_rate: float, seconds: float = math.inf) -> Path:
         """Train up to `steps`, save the averaged weights as ONNX, and return the file.
 
-        Ctrl-C leaves a checkpoint instead.
+        If `seconds` run out first, the schedule is shortened to fit them. Ctrl-C leaves a checkpoint instead.
         """
-        saved_at = time.monotonic()
+        started = time.monotonic()
+        saved_at = started
         losses: list[Tensor] = []
         try:
             while self.step < steps:
-                schedule = min((self.step + 1) / WARM_UP_STEPS, 1, (1 - self.step / steps) * 1.6)
+                progress = max(self.step / steps, (time.monotonic() - started) / seconds)
+                if progress >= 1:
+                    log.info("The time is up at step %d of %d", self.step, steps)
+                    break
+                schedule = min((self.step + 1) / WARM_UP_STEPS, 1, (1 - progress) * 1.6)
                 losses.append(self._take_step(next_loss(), peak_rate * schedule))
                 if time.monotonic() - saved_at > SECONDS_PER_CHECKPOINT:
                     self._save_checkpoint()

@@ -1,5 +1,6 @@
 """Trains the reader or the finder on rendered scenes, and on real photos if any are given."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -57,15 +58,15 @@ class VisionTrainer:
     def step(self) -> int:
         return self._loop.step
 
-    def run(self) -> Path:
-        """Train to the last step, and return the ONNX file."""
+    def run(self, seconds: float = math.inf) -> Path:
+        """Train to the last step, or for `seconds` if that ends sooner, and return the ONNX file."""
         config = self._config
         seed = (1 + config.seed) * 2**32 + self.step
         torch.manual_seed(seed)
         peak_rate = config.rate
         if peak_rate is None:
             peak_rate = FRESH_LEARNING_RATE if config.start == IMAGENET else FINE_TUNING_LEARNING_RATE
-        return self._loop.run(partial(self._loss, self._sampler(seed)), config.steps, peak_rate)
+        return self._loop.run(partial(self._loss, self._sampler(seed)), config.steps, peak_rate, seconds)
 
     def error_rate(self, scenes: int) -> float:
         """Return the error rate of the averaged weights, on rendered scenes that are never trained on."""

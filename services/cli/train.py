@@ -1,6 +1,7 @@
 """`boardcast train`, which has a subcommand for each network. The `train_*` modules hold the remaining ones."""
 
 import logging
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -55,6 +56,9 @@ def vision(
     steps: Annotated[
         int | None, typer.Option(min=1, help="Training steps.", show_default="7500 for the reader, 2000 for the finder")
     ] = None,
+    seconds: Annotated[
+        float, typer.Option(min=1, help="Fit the training into this time.", show_default="no limit")
+    ] = math.inf,
     batch: Annotated[int, typer.Option(min=1, max=1024, help="Rendered scenes in each step.")] = 96,
     rate: Annotated[float | None, typer.Option(min=1e-7, max=1, help="The peak learning rate.")] = None,
     photos: Annotated[list[Path] | None, typer.Option(help="A folder of labelled photos. May be repeated.")] = None,
@@ -76,7 +80,7 @@ def vision(
     trainer = VisionTrainer(objective, config, out, device)
 
     log.info("Before: %.2f%% of %s wrong in %d rendered scenes", 100 * trainer.error_rate(check), objective.unit, check)
-    result = trainer.run()
+    result = trainer.run(seconds)
     log.info("After: %.2f%% wrong. Use it with --weights %s", 100 * trainer.error_rate(check), out)
     if objective is READER:
         log.info("To make it quick on a CPU, run: boardcast train int8 --out %s", out)

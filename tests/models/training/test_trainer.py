@@ -64,6 +64,14 @@ def test_training_writes_a_network_that_runs_and_names_no_folder(photos, tmp_pat
     assert not path.with_suffix(".checkpoint").exists()
 
 
+def test_a_run_ends_with_its_weights_saved_when_the_time_is_up(scenes, tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "render_scenes", lambda *_: scenes._make(part[:2] for part in scenes))
+    monkeypatch.setattr(ReaderNetwork, "save", lambda _, path: path.touch())
+    run = VisionTrainer(READER, VisionTrainingConfig(steps=50, batch=2), tmp_path)
+    assert run.run(seconds=0.01).exists()
+    assert run.step < 50
+
+
 def test_an_interrupted_run_resumes_and_a_seed_repeats(scenes, tmp_path, monkeypatch):
     def interrupted_run(out):
         batches = [scenes._make(part[:2] for part in scenes)]
