@@ -14,13 +14,14 @@ _DIGITS_TO_DOTS = str.maketrans({str(count): "." * count for count in range(1, 9
 
 
 class GameStarted(Frozen):
-    """A new game begins on the board."""
+    """A new game begins on the board. With the number of an earlier game, it empties that one."""
 
     type: Literal["game"] = "game"
     game: int
     start_fen: str
     chess960: bool = False
     aside: bool = False
+    sort_key: float | None = None
 
 
 class MovePlayed(Frozen):
@@ -120,7 +121,7 @@ class Update:
 def apply(record: Record | None, event: Event) -> Record:
     """Return the record after an event. Raises ValueError if the event belongs to another game."""
     if isinstance(event, GameStarted):
-        return Record(game=event.game, start_fen=event.start_fen, chess960=event.chess960, aside=event.aside)
+        return Record(**event.model_dump(include={"game", "start_fen", "chess960", "aside", "sort_key"}))
     if record is None or record.game != event.game:
         raise ValueError(f"an event of game {event.game} came outside that game")
 

@@ -2,10 +2,10 @@
 
 A source, such as a camera, numbers the games that it sees. On a free board, each of them simply becomes the log's next
 game. While a tournament holds the board, the games that count are begun by the round, and anything else that is played
-there, such as a warm-up or analysis, is logged as a game aside. The main game is the latest one that is not aside.
+there, such as a warm-up or analysis, is logged as a game aside. The main game is the latest one that takes the board.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import chess
 
@@ -40,7 +40,7 @@ class GameAssigner:
         self.last = last
         """The highest game number in the log."""
         self.main = main
-        """The latest game that is not aside: the one that the board shows."""
+        """The game that the board shows."""
 
         self._other: Record | None = None
         """The source's latest game, if that is not the main game."""
@@ -153,6 +153,26 @@ class GameAssigner:
         self._promotion_plies = None
         self._warm_up_plies = 0
         return written + self.write(events_between(old_main, Record(game=old_main.game)))
+
+    def replace_games(self, records: Sequence[Record], main: Record | None) -> Record | None:
+        """Take the games that a split or a join has made, in the order of play, and the main game that results.
+
+        If the source followed one of them, it goes on with the last: return the record for it to continue from.
+        """
+        followed = self.followed
+        was_replaced = followed is not None and any(record.game == followed.game for record in records)
+        if was_replaced:
+            followed = next((record for record in reversed(records) if record.plies), main)
+
+        self.last = max(self.last, *(record.game for record in records))
+        self.main = main
+        self._other = None if followed is None or self._is_main(followed.game) else followed
+        if not was_replaced:
+            return None
+
+        self._promotion_plies = None
+        self._warm_up_plies = 0
+        return self.source_record
 
     def write(self, events: Iterable[Event]) -> list[Event]:
         """Take events that already have the log's game numbers."""

@@ -112,6 +112,9 @@ class Record(HasResult):
     notices: tuple[Notice, ...] = ()
     aside: bool = False
     """The game was played on a tournament's board but outside its pairings, such as a warm-up. Only staff see it."""
+    sort_key: float | None = None
+    """Set only for a game that is in the archive alone, and never shown as its board's: an uploaded game, or a part
+    that was split off an earlier one. It stands in for the game's number in the order of play."""
     signed: bool = False
     """An arbiter has checked the game, and neither its moves nor its result have changed since."""
     overruled: str | None = Field(default=None, exclude=True)
@@ -123,6 +126,11 @@ class Record(HasResult):
     def is_open(self) -> bool:
         """Whether play is still going on."""
         return self.status in ("playing", "needs_attention")
+
+    @property
+    def takes_board(self) -> bool:
+        """Whether a board shows this game until a later one begins."""
+        return not self.aside and self.sort_key is None
 
     @property
     def locked_plies(self) -> int:

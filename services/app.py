@@ -20,6 +20,7 @@ from ..broadcast.tournament.log_clock import record_clock_steps
 from ..broadcast.tournament.ports import CameraControl
 from ..broadcast.tournament.repository import Repository
 from ..models.moves.analysis.pool import AnalyzerPool
+from ..models.vision.config import VisionConfig
 from .advice.scheduler import AdviceScheduler
 from .boards.manager import BoardManager
 from .host.tasks import BackgroundLoop, in_background, until_set
@@ -29,6 +30,9 @@ from .monitoring.store_metrics import measure_store
 from .storage.document_store import SqliteDocumentStore
 from .storage.event_store import EventStore
 from .storage.writer import EventWriter
+from .uploads.importer import GameImporter
+from .uploads.queue import UploadQueue
+from .uploads.routes import upload_routes
 
 LICHESS = "https://lichess.org"
 
@@ -101,6 +105,13 @@ class App:
             self._add_mqtt(self._outputs.mqtt)
         if self._outputs.relays:
             self._add_relays(self._outputs.relays)
+
+    def add_uploads(self, vision: VisionConfig) -> None:
+        """Take videos, photos and PGN files from staff. Call it after `add_services`."""
+        importer = GameImporter(self.api, self.board_manager, self.store)
+        queue = UploadQueue(self._data / "uploads", self.repository, importer, vision)
+        self.web_app.include_router(upload_routes(queue))
+        self._services.append(queue)
 
     async def run(self, stopping: threading.Event, *loops: BackgroundLoop) -> None:
         """Run the services and the caller's `loops` until `stopping` is set and every event is stored.

@@ -115,6 +115,7 @@ class Server:
 
             cameras = self._connect_cameras(app, metrics)
             app.add_services(cameras, self._make_analyzers())
+            app.add_uploads(self._vision)
             routes = self._add_routes(app, metrics)
 
             thread = stack.enter_context(ThreadPoolExecutor(1, "server"))

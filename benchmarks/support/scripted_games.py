@@ -212,7 +212,8 @@ def fill_archive(data: Path, games: int, boards: int) -> None:
                 sorted(copies),
             )
             db.executemany(
-                "INSERT INTO games SELECT ?1, ?2, ?2 * ?3, ?4 + ?2, ?4 + ?2, 0, digest FROM games WHERE board = 0",
+                "INSERT INTO games SELECT ?1, ?2, ?2 * ?3, ?4 + ?2, ?4 + ?2, 0, digest, NULL"
+                " FROM games WHERE board = 0",
                 copies,
             )
             db.execute("DELETE FROM events WHERE board = 0")

@@ -11,7 +11,7 @@ from .context import ApiContext
 from .limits import PublicLimits
 from .middleware import AuthMiddleware, SerializeChanges, error_response
 from .routes.advice import AdviceBusy, AdviceProvider, advice_routes
-from .routes.arbiter import arbiter_routes
+from .routes.arbiter import arbiter_routes, game_editor_routes
 from .routes.archive import archive_routes, event_routes
 from .routes.cameras import camera_routes
 from .routes.desk import desk_routes
@@ -45,6 +45,7 @@ def create_app(context: ApiContext, advice: AdviceProvider, pusher: LichessPushe
         event_routes(audiences.of),
         archive_routes(audiences.of),
         arbiter_routes(repository, audiences.staff, context.rounds, context.admin, context.console_status),
+        game_editor_routes(audiences.staff, context.game_editor),
         camera_routes(repository, context.cameras),
         lichess_routes(repository, pusher),
         round_routes(repository, context.rounds, context.admin, context.console_status),

@@ -7,6 +7,7 @@ from ..queries.console_status import ConsoleStatus
 from ..schemas.staff import Staff
 from ..schemas.stored_game import Archive
 from ..tournament.admin import Admin
+from ..tournament.game_editor import GameEditor
 from ..tournament.game_headers import GameHeaders
 from ..tournament.players.roster import Roster
 from ..tournament.ports import BoardControl, CameraControl
@@ -44,6 +45,7 @@ class ApiContext:
         self.roster = Roster(repository, audiences.staff.archive)
         self.rounds = Rounds(repository, audiences.game_headers, self.roster, boards)
         self.admin = Admin(repository, audiences.game_headers, self.roster, self.rounds, boards)
+        self.game_editor = GameEditor(repository, audiences.game_headers, audiences.staff.archive, self.rounds, boards)
         self.console_status = ConsoleStatus(repository, audiences.staff, self.rounds, boards, cameras)
 
     async def run(self) -> None:

@@ -19,12 +19,15 @@ from ..tournament.tokens import TooManyAttempts
 
 WHIP_PREFIX = "/whip/"
 """The routes under this path check a camera's key themselves, and OBS and browsers call them from anywhere."""
+UPLOADS_PATH = "/api/uploads"
+"""The routes under this path change no document, so a large file holds up no arbiter."""
 MAX_BODY = 64 * 1024
 MAX_BODY_BY_PATH = {
     "/api/rounds": 16 * 1024**2,
     "/api/pairings/preview/players": 16 * 1024**2,
     "/api/pairings/preview": 2 * 1024**2,
     "/api/event/logo": 8 * 1024**2,
+    UPLOADS_PATH: 4 * 1024**2,
     "/commands": 256 * 1024,
 }
 """Larger limits for staff's changes. The first key that occurs in the path applies. Each has room for its largest form,
@@ -113,7 +116,7 @@ class SerializeChanges:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"]
         is_change = scope["type"] == "http" and scope["method"] not in READ_METHODS
-        if not is_change or path in READ_ONLY_POST_PATHS or path.startswith((WHIP_PREFIX, DESK_PREFIX)):
+        if not is_change or path in READ_ONLY_POST_PATHS or path.startswith((WHIP_PREFIX, DESK_PREFIX, UPLOADS_PATH)):
             return await self._app(scope, receive, send)
 
         response: list[Message] = []

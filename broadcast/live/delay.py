@@ -45,6 +45,8 @@ class ReleasedEvent:
     replacement: DatedRecord | None = None
     """With a withheld event: its game, if viewers need a snapshot to follow. Either the game has changed by more than
     one event can express, or it has been taken off the board and set aside."""
+    archived_game: int | None = None
+    """With a withheld event: the number of its game, if that has changed for the audience but is on no board."""
 
 
 def shared_plies(first: Record, second: Record) -> int:
@@ -109,14 +111,18 @@ class DelayLine:
         """Take out the events that are due at `now`, in order."""
         while self._pending and (not self._delay or self._pending[0].at + self._delay <= now):
             logged = self._pending.popleft()
-            if logged.after.record.aside:
-                self._partly_shown.pop(logged.event.game, None)
+            record = logged.after.record
+            if record.aside:
+                self._partly_shown.pop(record.game, None)
                 is_withdrawn = logged.before is not None and not logged.before.aside
                 yield ReleasedEvent(logged.seq, None, replacement=logged.after if is_withdrawn else None)
-            elif self._delay:
-                yield self._release_delayed(logged)
+                continue
+
+            if self._delay:
+                released = self._release_delayed(logged)
             else:
-                yield ReleasedEvent(logged.seq, (logged.event, logged.after))
+                released = ReleasedEvent(logged.seq, (logged.event, logged.after))
+            yield released if record.takes_board else ReleasedEvent(logged.seq, None, archived_game=record.game)
 
     def _release_delayed(self, logged: LogEntry) -> ReleasedEvent:
         number = logged.event.game
@@ -163,7 +169,7 @@ def _advance_game(shown: DatedRecord, logged: LogEntry, later: list[LogEntry]) -
 
 def _record_to_show(shown: Record, record: Record, later: list[LogEntry]) -> Record:
     """As much of a record from the log as the audience may have, given what it has and what came later."""
-    revisions = (logged.after.record for logged in later if isinstance(logged.event, Revised))
+    revisions = (logged.after.record for logged in later if isinstance(logged.event, Revised | GameStarted))
     uncorrected = min((shared_plies(record, revised) for revised in revisions), default=len(record.plies))
     count = max(uncorrected, shared_plies(shown, record))
     notices = _redact_notices(record.notices)

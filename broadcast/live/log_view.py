@@ -2,7 +2,7 @@
 
 import asyncio
 
-from ..schemas.documents import EventLogo, Pairing, Player, Round, Table, Tournament
+from ..schemas.documents import UPLOAD_BOARD, EventLogo, Pairing, Player, Round, Table, Tournament
 from ..schemas.messages import CameraState
 from ..schemas.stored_game import Archive, DatedRecord, LogEntry
 from ..tournament.document_cache import ClockStep
@@ -104,10 +104,12 @@ class LogView(ArchiveView):
     def may_see_pictures(self, board: int, game: DatedRecord | None) -> bool:
         """Whether this audience may see a game's pictures.
 
-        One event's consent does not cover another event's games, nor a player who asked not to be named.
+        One event's consent does not cover another event's games, nor uploads, nor a player who asked not to be named.
         """
         if self.is_staff:
             return True
+        if board == UPLOAD_BOARD:
+            return False
 
         pairing = self.game_headers.pairing(board, None if game is None else game.record.game)
         current = self.documents.tournament
@@ -149,7 +151,7 @@ class LogView(ArchiveView):
         return DelayLine(self.delay, recent, last_seq, now)
 
     def _main_game(self, board: int) -> DatedRecord | None:
-        """The board's latest game that is not set aside, as this audience sees it."""
+        """The board's latest game that takes the board, as this audience sees it."""
         # Behind a delay, a game that has since been set aside may still be the main one.
         latest = self.archive.last_game(board) if self.delay else self.archive.main_game(board)
         line = self._delay_lines[board]
@@ -157,7 +159,7 @@ class LogView(ArchiveView):
             game = line.partly_shown(number)
             if game is None:
                 game = self._as_seen(self.archive.game(board, number, line.seq))
-            if game is not None and not game.record.aside:
+            if game is not None and game.record.takes_board:
                 return game
         return None
 
@@ -178,6 +180,9 @@ class LogView(ArchiveView):
                 self.hub.show_event(board, released.seq, *released.shown)
             else:
                 self.hub.withhold_event(board, released.seq)
+
+            if released.archived_game is not None:
+                self.hub.note_archive_change(board, released.archived_game)
 
     def _replace_game(self, board: int, seq: int, game: DatedRecord) -> None:
         shown = self.hub.shown.get(board)

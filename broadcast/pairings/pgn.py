@@ -29,7 +29,7 @@ def read_pgn(file: UploadedFile) -> ParsedFile:
         has_player = "white" in tags or "black" in tags
         is_first_part = tags.get("part", "1/").partition("/")[0] == "1"
         if has_player and is_first_part:
-            parsed.add(_parse_game(line_number, tags))
+            parsed.add(parse_game(line_number, tags))
 
     # Lichess puts the players' names into each game's Event, so those events always differ.
     events = [game.event for game in parsed.games if game.white.name not in game.event]
@@ -76,7 +76,7 @@ def _leading_tags(line: str) -> tuple[list[tuple[str, str]], str]:
         position = match.end()
 
 
-def _parse_game(line_number: int, tags: Tags) -> ParsedGame:
+def parse_game(line_number: int, tags: Tags) -> ParsedGame:
     return ParsedGame(
         location=f"line {line_number}",
         white=_parse_player(tags, "white"),

@@ -68,8 +68,8 @@ def _make_round(number: int | None, games_and_byes: Sequence[ParsedGame]) -> Pre
     pairings: list[PairingForm] = []
     seen_at: dict[tuple[str, int | None, int | None], str] = {}
     for game, board in zip(games, boards, strict=True):
-        white = _make_entrant(game.white, game.location, warnings)
-        black = _make_entrant(game.black, game.location, warnings)
+        white = make_entrant(game.white, game.location, warnings)
+        black = make_entrant(game.black, game.location, warnings)
         pairings.append(PairingForm(board=board, white=white, black=black))
         for entrant in (white, black):
             if entrant is None:
@@ -150,7 +150,7 @@ def _board_fault(text: str, number: int | None) -> str:
     return "no board"
 
 
-def _make_entrant(player: ParsedPlayer, location: str, warnings: list[str]) -> Entrant | None:
+def make_entrant(player: ParsedPlayer, location: str, warnings: list[str]) -> Entrant | None:
     name = _clean_name(player)
     if name == "?":
         warnings.append(f"{location}: a player has no name")

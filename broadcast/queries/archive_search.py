@@ -12,11 +12,12 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from ..live.archive_view import ArchiveView
-from ..schemas.documents import MAX_TEXT
+from ..schemas.dates import first_day_of
+from ..schemas.documents import MAX_TEXT, Pairing
 from ..schemas.messages import Listing
 from ..schemas.stored_game import IndexQuery, IndexRow, RecordSummary
 from ..tournament.document_cache import ClockStep
-from ..tournament.game_headers import GameHeaders
+from ..tournament.game_headers import GameHeaders, own_tags_of
 from ..tournament.players.names import matches_search
 
 BATCH_SIZE = 64
@@ -44,6 +45,12 @@ class ArchiveSearch(BaseModel):
         start = 0.0 if self.since is None else datetime.combine(self.since, time.min).timestamp()
         end = math.inf if self.until is None else datetime.combine(self.until, time.max).timestamp()
         return start, end
+
+    def has_day(self, day: date | None) -> bool:
+        """Whether a day is one of those that are wanted. An unknown day is, only if any day will do."""
+        if day is None:
+            return self.since is None and self.until is None
+        return (self.since or day) <= day <= (self.until or day)
 
 
 def listing_of(headers: GameHeaders, row: IndexRow) -> Listing:
@@ -77,7 +84,6 @@ class _IndexScan:
         self._headers = view.game_headers
         self._search = search
         self._real_names = real_names
-        self._first_date, self._last_date = search.span()
         self._candidates: set[tuple[int, int]] | None = None
         """The games that a search by round or player can find. None for any other search."""
 
@@ -87,8 +93,12 @@ class _IndexScan:
 
         # The index is by the log's clock, so the span must allow for every step of the system clock.
         offsets = [0.0, *(step.offset for step in self._view.documents.all(ClockStep))]
-        start = self._first_date - max(offsets)
-        end = self._last_date - min(offsets)
+        first_date, last_date = self._search.span()
+        start = first_date - max(offsets)
+        end = last_date - min(offsets)
+        for row in await self._games_found_by_own_date():
+            start = min(start, row.started)
+            end = max(end, row.started + 1)
         return IndexQuery(start, end, BATCH_SIZE, oldest_first, self._candidates if are_few else None)
 
     async def read(self, page: IndexQuery) -> tuple[list[Listing], IndexQuery | None]:
@@ -103,6 +113,18 @@ class _IndexScan:
         if len(rows) < page.size:
             return listings, None
         return listings, replace(page, after=rows[-1])
+
+    async def _games_found_by_own_date(self) -> list[IndexRow]:
+        """Return the games that were played on the days that are wanted, but may have been stored on others."""
+        if self._search.has_day(None):
+            return []
+
+        games = {
+            (pairing.board, pairing.game)
+            for pairing in self._view.documents.all(Pairing)
+            if pairing.game and self._search.has_day(first_day_of(pairing.own_tags.date or ""))
+        }
+        return await asyncio.to_thread(self._view.archive.page, IndexQuery(0, math.inf, len(games), games=games))
 
     def _find_candidates(self) -> set[tuple[int, int]] | None:
         search = self._search
@@ -122,11 +144,13 @@ class _IndexScan:
         search = self._search
         if self._candidates is not None and (row.board, row.game) not in self._candidates:
             return False
-        if not self._first_date <= headers.date_of(row.started) < self._last_date:
-            return False
 
         pairing = headers.pairing(row.board, row.game)
-        if search.event is not None and headers.tournament_of(pairing, row.started).id != search.event:
+        own_date = own_tags_of(pairing).date
+        day = date.fromtimestamp(headers.date_of(row.started)) if own_date is None else first_day_of(own_date)
+        if not search.has_day(day):
+            return False
+        if search.event is not None and not headers.is_in_event(pairing, row.started, search.event):
             return False
         if search.player.strip():
             return headers.has_player(pairing, row.started, search.player, real_names=self._real_names)

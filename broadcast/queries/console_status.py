@@ -70,6 +70,7 @@ class ConsoleStatus:
         hub = self._view.hub
         limit = MAX_TO_SIGN + len(hub.shown)  # Each board may have a game in play among the rows.
         unchecked = await asyncio.to_thread(self._view.archive.index, 0, math.inf, unchecked=True, limit=limit)
+        uploads = await asyncio.to_thread(self._view.archive.unsigned_uploads, MAX_TO_SIGN)
         rounds = self._headers.rounds(self._repository.tournament.id)
         paired_games = await self._games_of(rounds)
         cameras = await self._cameras.reports()
@@ -83,7 +84,7 @@ class ConsoleStatus:
             event=self._repository.tournament,
             rounds=tuple(self._round_report(round_, paired_games, caller) for round_ in rounds),
             boards=tuple(boards),
-            to_sign=self._to_sign(unchecked, paired_games),
+            to_sign=(*self._to_sign(unchecked, paired_games), *(listing_of(self._headers, row) for row in uploads)),
             storing=hub.storing,
             addresses=tuple(await asyncio.to_thread(self._cameras.phone_urls)),
             undecided_players=sum(1 for player in self._repository.all(Player) if player.may_be),

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable
 from datetime import datetime
 
+from ..schemas.documents import UPLOAD_BOARD
 from ..schemas.messages import Listing, Person
 
 _PLAYER_COLUMNS = ("", " title", " rating", " FIDE id", " federation")
@@ -27,14 +28,12 @@ def csv_headings() -> str:
 def csv_line(game: Listing) -> str:
     """Return a game's line, with a cell for each of `HEADINGS`."""
     sheet = game.sheet
-    started = datetime.fromtimestamp(game.started)
     cells = [
-        f"{started:%Y-%m-%d}",
-        f"{started:%H:%M}",
+        *_date_and_time(game),
         sheet.event,
         sheet.site,
         sheet.round,
-        game.board,
+        None if game.board == UPLOAD_BOARD else game.board,
         game.game,
         *_player_cells(sheet.white),
         *_player_cells(sheet.black),
@@ -48,6 +47,15 @@ def csv_line(game: Listing) -> str:
         "yes" if game.signed else "no",
     ]
     return _format_line(cells)
+
+
+def _date_and_time(game: Listing) -> tuple[str, str]:
+    if game.sheet.date is not None:
+        known_part = game.sheet.date.partition("?")[0].rstrip(".")
+        return known_part.replace(".", "-"), ""
+
+    started = datetime.fromtimestamp(game.started)
+    return f"{started:%Y-%m-%d}", f"{started:%H:%M}"
 
 
 def _player_cells(person: Person | None) -> tuple[object, ...]:

@@ -12,7 +12,7 @@ from pydantic import Field, TypeAdapter
 from ...game.advice import Advice
 from ...game.events import Event, GameStarted, apply
 from ...game.record import Frozen
-from ..schemas.documents import BoardNumber
+from ..schemas.documents import UPLOAD_BOARD, BoardNumber
 from ..schemas.messages import CameraState
 from ..schemas.stored_game import DatedRecord
 from ..tournament.document_cache import StoredDocument
@@ -96,7 +96,7 @@ class ArchivedGameUpdate(Frozen):
     """A game that no board shows, for a replica that keeps an archive."""
 
     type: Literal["shelved"] = "shelved"
-    board: BoardNumber
+    board: Annotated[int, Field(ge=1, le=UPLOAD_BOARD)]
     number: int
     game: DatedRecord | None
     """None if the audience no longer has it."""

@@ -56,8 +56,8 @@ class LogHistory:
         if (board, game) not in self._start_times:
             with suppress(BoardcastError):  # A damaged game is shown to nobody.
                 stored = self._archive.game(board, game)
-                if stored is not None:
-                    self._start_times[board, game] = math.inf if stored.record.aside else stored.started
+                if stored is not None and not stored.record.aside:  # A removed game may be brought back.
+                    self._start_times[board, game] = stored.started
         started = self._start_times.get((board, game), math.inf)
         return started + self._view.delay <= self._view.documents.now()
 

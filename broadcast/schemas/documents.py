@@ -12,6 +12,8 @@ from ...game.advice import Scale
 from ...game.record import Frozen
 
 MAX_BOARD = 999
+UPLOAD_BOARD = MAX_BOARD + 1
+"""Uploaded games are stored under this number. No page lists it as a board."""
 MAX_TEXT = 120
 
 
@@ -123,6 +125,20 @@ class Seat(Frozen):
     team: str = ""
 
 
+class OwnTags(Frozen):
+    """A game's date and event, where they do not follow from when it was recorded."""
+
+    date: str | None = None
+    """In PGN's form, or "" if it is unknown."""
+    tournament: int | None = None
+    """The id of the event that staff have put the game in."""
+    event: str | None = None
+    """If set, the game is in none of the server's events. It has this name for one, and the fields below."""
+    site: str = ""
+    round: int | None = None
+    time_control: str = ""
+
+
 class Pairing(Document):
     """Who plays a game. A club game has no `round`, and a round's has no `game` until it begins."""
 
@@ -135,6 +151,7 @@ class Pairing(Document):
     late: bool = False
     """The game begins when the arbiter says, not with its round. Once it has begun, it keeps its
     board even before the first move."""
+    own_tags: OwnTags = OwnTags()
 
 
 class Table(Document):

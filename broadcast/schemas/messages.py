@@ -40,6 +40,8 @@ class Sheet(Frozen):
 
     event: str = ""
     site: str = ""
+    date: str | None = None
+    """The day of play in PGN's form, with `?` for what is unknown. Null if that is the day when it was recorded."""
     round: int | None = None
     time_control: str = ""
     rating_scale: Scale = "fide"

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ...game.editing.commands import Command
+from ...game.editing.commands import Command, Index
 from .documents import MAX_BOARD, BoardNumber, FideId, Form, Rating, Settings, StartNumber, Text
 
 MAX_ROUND = 99
@@ -68,6 +68,30 @@ class PairingAction(Form):
     """The result of a `forfeit`. For a `swap` in a game that was played and won, the result afterwards."""
     game: Annotated[int, Field(ge=1, lt=2**31)] | None = None
     board: BoardNumber | None = None
+
+
+class GameTagsForm(Form):
+    """A change to a game's date or event. Fields that are left out stay as they are."""
+
+    date: Text | None = None
+    """Such as `2026-03-14`, or only a year. Empty if it is unknown."""
+    event: Text | None = None
+    """The name of one of the server's events, or any other name."""
+
+
+class SplitForm(Form):
+    """Where to split a game in two."""
+
+    index: Index
+    """How many plies come before the second game."""
+    keep: Literal["first", "second"] = "first"
+    """The part that keeps the game's number, names and pairing."""
+
+
+class JoinForm(Form):
+    """The game to join another with."""
+
+    game: int
 
 
 class TableForm(Form):

@@ -102,12 +102,19 @@ class Console(Frozen):
     boards: tuple[Health, ...]
     """Every board, the most urgent first."""
     to_sign: tuple[Listing, ...]
-    """The finished or abandoned games that have a doubt or no result, the latest first."""
+    """The finished or abandoned games that have a doubt or no result, then the unsigned uploads; the latest first."""
     storing: bool
     addresses: tuple[str, ...]
     """The server's URLs for other devices; none if it listens on loopback."""
     undecided_players: int = 0
     """How many players are hidden until staff say whether they are an aliased or erased player."""
+
+
+class Neighbours(Frozen):
+    """The games that a game can be joined with, the nearest first."""
+
+    earlier: tuple[Listing, ...]
+    later: tuple[Listing, ...]
 
 
 class JournalEntry(Frozen):

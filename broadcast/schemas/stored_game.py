@@ -31,8 +31,10 @@ def after_event(game: DatedRecord | None, event: Event, at: float) -> DatedRecor
     Raises ValueError if the event belongs to another game.
     """
     record = apply(None if game is None else game.record, event)
-    if game is None or isinstance(event, GameStarted):
+    if game is None:
         return DatedRecord(record, at, at)
+    if isinstance(event, GameStarted):  # A game that is removed and brought back keeps its date.
+        return DatedRecord(record, game.started, at)
 
     moved = turn_start(game.record, record, event, game.moved, at)
     return DatedRecord(record, game.started, moved)
@@ -98,6 +100,15 @@ class IndexRow:
 
 
 @dataclass(frozen=True)
+class GamePlace:
+    """Where a game comes in its board's order of play."""
+
+    game: int
+    sort_key: float
+    aside: bool
+
+
+@dataclass(frozen=True)
 class IndexQuery:
     """A request for one page of the games that began in a span of time and are not aside.
 
@@ -122,7 +133,11 @@ class Archive(Protocol):
     def last_game(self, board: int) -> int: ...
 
     def main_game(self, board: int) -> int:
-        """Return the number of the board's latest game that is not aside, or 0."""
+        """Return the number of the board's latest game that takes the board, or 0."""
+        ...
+
+    def order_of_play(self, board: int) -> list[GamePlace]:
+        """List a board's games, the earliest first. Empty games aside, which removed ones are, are left out."""
         ...
 
     def game(self, board: int, game: int, through: int = ...) -> DatedRecord | None:
@@ -136,8 +151,12 @@ class Archive(Protocol):
     def index(self, start: float, end: float, *, unchecked: bool = False, limit: int | None = None) -> list[IndexRow]:
         """List up to `limit` games that began in a span of time and are not aside, the latest first.
 
-        With `unchecked`, list only the unsigned games with moves that have a doubt or no result.
+        With `unchecked`, list only the unsigned games with moves that have a doubt or no result, and no uploads.
         """
+        ...
+
+    def unsigned_uploads(self, limit: int) -> list[IndexRow]:
+        """List up to `limit` uploaded games that have not been signed off, the latest first."""
         ...
 
     def page(self, page: IndexQuery) -> list[IndexRow]: ...

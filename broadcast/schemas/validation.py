@@ -29,11 +29,13 @@ LABELS = {
     "entry": "the journal entry's number",
     "event": "the event's number",
     "fen": "the FEN",
+    "file": "the file's number",
     "fide_id": "the FIDE id",
     "first": "the first table",
     "from": "the first day",
     "game": "the game's number",
     "index": "the number of earlier half-moves",
+    "keep": "the part that keeps the names",
     "last": "the last table",
     "level": "the battery's level",
     "new_key": "whether to make a new code",
@@ -61,7 +63,12 @@ LABELS = {
     "withhold_advice": "the switch that withholds suggestions",
 }
 """By the field's name. Any other field is called by its name, with spaces for underscores."""
-ITEM_LABELS = {"boards": "each table's number", "outline": "each corner", "pairings": "each pairing"}
+ITEM_LABELS = {
+    "boards": "each table's number",
+    "outline": "each corner",
+    "files": "each file",
+    "pairings": "each pairing",
+}
 """What a list's items are called, by the list's name."""
 SIDES = ("white", "black")
 NOT_JSON = "the request is not valid JSON"

@@ -7,7 +7,7 @@ from ...game.clock.time_control import parse_time_control
 from ...game.editing.apply import describe_command
 from ...game.editing.commands import Command, Resume
 from ...game.errors import BoardcastError
-from ..schemas.documents import EventLogo, Pairing, Settings, Table, Tournament
+from ..schemas.documents import UPLOAD_BOARD, EventLogo, Pairing, Settings, Table, Tournament
 from ..schemas.requests import PlayersForm, SettingsForm, TableForm
 from ..schemas.staff import Staff
 from .assignment.invariants import player_ids
@@ -101,6 +101,8 @@ class Admin:
         await self._repository.change(who, text, [new], board=board)
 
     async def remove_table(self, who: str, board: int) -> None:
+        if board == UPLOAD_BOARD:
+            raise BoardcastError("that number is for uploaded games, and is no board")
         self._check_no_camera(board)
         self._check_unpaired(board)
         removed = Table(id=board, removed=True)

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from ...game.pgn import to_pgn
 from ...game.record import Record
-from ..schemas.documents import Pairing, Player, Round, Seat, Tournament
+from ..schemas.documents import OwnTags, Pairing, Player, Round, Seat, Tournament
 from ..schemas.messages import Person, Sheet
 from ..schemas.stored_game import DatedRecord
 from .document_cache import DocumentCache
@@ -18,6 +18,8 @@ from .players.names import matches_search, short_name
 
 MAX_CACHED_GAMES = 4000
 """Twice what is needed for every board's game, for both audiences."""
+UNKNOWN_DATE = "????.??.??"
+_NO_TAGS = OwnTags()
 
 
 def public_name(player: Player, *, short: bool = False) -> str:
@@ -37,6 +39,10 @@ def is_hidden(player: Player) -> bool:
 def seats_of(pairings: Iterable[Pairing]) -> list[Seat]:
     """Return the seats of these pairings that have a player."""
     return [seat for pairing in pairings for seat in (pairing.white, pairing.black) if seat]
+
+
+def own_tags_of(pairing: Pairing | None) -> OwnTags:
+    return _NO_TAGS if pairing is None else pairing.own_tags
 
 
 class GameHeaders:
@@ -86,15 +92,28 @@ class GameHeaders:
         return self._documents.get(Round, pairing.round)
 
     def tournament_of(self, pairing: Pairing | None, started: float) -> Tournament:
-        """Return a game's event: that of its round, or else the one that was open when it began."""
+        """Return the event whose settings apply to a game.
+
+        It is that of its round, or the one that staff have put it in, or else the one that was open when it began.
+        """
         round_ = self.round_of(pairing)
-        if round_ is not None:
-            tournament = self._documents.get(Tournament, round_.tournament)
-            if tournament is not None:
-                return tournament
+        chosen = own_tags_of(pairing).tournament if round_ is None else round_.tournament
+        tournament = self._documents.get(Tournament, chosen)
+        if tournament is not None:
+            return tournament
 
         opened_before = bisect_right(self._tournaments, started, key=lambda event: event.opened)
         return self._tournaments[max(opened_before - 1, 0)]
+
+    def is_in_event(self, pairing: Pairing | None, started: float, event: int) -> bool:
+        return own_tags_of(pairing).event is None and self.tournament_of(pairing, started).id == event
+
+    def pgn_date(self, pairing: Pairing | None, started: float) -> str:
+        """Return the day of a game in PGN's form, in the hall's time zone. It is "" before the game has begun."""
+        own_date = own_tags_of(pairing).date
+        if own_date is not None:
+            return own_date or UNKNOWN_DATE
+        return f"{datetime.fromtimestamp(self.date_of(started)):%Y.%m.%d}" if started else ""
 
     def date_of(self, started: float) -> float:
         """Return the Unix time to show for a time by the log's clock."""
@@ -130,15 +149,20 @@ class GameHeaders:
     def sheet(self, pairing: Pairing | None, started: float) -> Sheet:
         tournament = self.tournament_of(pairing, started)
         round_ = self.round_of(pairing)
-        return Sheet(
+        own_tags = own_tags_of(pairing)
+        sheet = Sheet(
             event=tournament.name,
             site=tournament.site,
+            date=None if own_tags.date is None else self.pgn_date(pairing, started),
             round=None if round_ is None else round_.number,
             time_control=tournament.time_control,
             rating_scale=tournament.rating_scale,
             white=None if pairing is None else self.person(pairing.white, tournament),
             black=None if pairing is None else self.person(pairing.black, tournament),
         )
+        if own_tags.event is None:
+            return sheet
+        return sheet.model_copy(update=own_tags.model_dump(include={"event", "site", "round", "time_control"}))
 
     def sheet_of(self, board: int, game: DatedRecord) -> Sheet:
         return self.metadata(board, game).sheet
@@ -162,7 +186,7 @@ class GameHeaders:
         return to_pgn(game.record, self.tags(board, game))
 
     def _build_metadata(self, pairing: Pairing | None, started: float, delay: float) -> GameMetadata:
-        date = f"{datetime.fromtimestamp(self.date_of(started)):%Y.%m.%d}" if started else ""
+        date = self.pgn_date(pairing, started)
         # The pairing's id survives changes of name and board, so Lichess recognises the game by it.
         game_id = f"bc{pairing.id:06d}" if pairing and pairing.round else ""
         return GameMetadata(sheet=self.sheet(pairing, started), date=date, game_id=game_id, delay=delay)

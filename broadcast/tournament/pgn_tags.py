@@ -7,6 +7,7 @@ from ...game.codes import FORFEITS
 from ...game.openings import opening_of
 from ...game.pgn import to_pgn
 from ...game.record import Frozen, Record
+from ..schemas.documents import UPLOAD_BOARD
 from ..schemas.messages import GameDetails, Person, Sheet
 from ..schemas.stored_game import DatedRecord
 
@@ -35,6 +36,8 @@ def tags_of(board: int, record: Record, metadata: GameMetadata) -> dict[str, str
         "GameId": metadata.game_id,
         "TimeControl": sheet.time_control,
     }
+    if board == UPLOAD_BOARD:
+        tags |= {"Round": sheet.round, "Board": None}
     if record.reason_code in FORFEITS:
         tags["Termination"] = "rules infraction"  # PGN's term for a forfeit other than on time.
 

@@ -77,6 +77,13 @@ class BoardControl(Protocol):
         """Set a game's moves aside, and begin it again, empty or with the moves of the game `source`."""
         ...
 
+    async def replace_games(self, board: int, records: Sequence[Record]) -> list[GameEdit]:
+        """Store the games that a split, a join or a removal has made, all or none. They come in the order of play.
+
+        If the board's source followed one of them, it goes on with the last.
+        """
+        ...
+
     def main_game(self, board: int) -> Record | None: ...
 
     def followed_game(self, board: int) -> Record | None:

@@ -32,6 +32,8 @@ class GameEdit(Frozen):
     """Whether the game was its board's main game before the change."""
     players: tuple[int | None, int | None] | None = None
     """White's id and Black's after the change. None in an entry that an earlier release stored."""
+    is_regrouping: bool = False
+    """The game was split, joined or removed. Such edits are undone together."""
 
 
 class UndoData(Frozen):

@@ -18,7 +18,7 @@ from ...game.editing.commands import Resume
 from ...game.errors import BoardcastError
 from ...game.game_assignment import is_in_play, is_untouched
 from ...game.record import Record
-from ..schemas.documents import Document, Pairing, Round, Table
+from ..schemas.documents import UPLOAD_BOARD, Document, Pairing, Round, Table
 from ..schemas.requests import PairingAction, RoundForm
 from .assignment import changes
 from .assignment.invariants import player_ids
@@ -28,6 +28,7 @@ from .assignment.state import (
     BoardStep,
     GameKey,
     ReopenStep,
+    ReplaceStep,
     RestartStep,
     RewriteStep,
     WithdrawStep,
@@ -207,12 +208,22 @@ class Rounds:
 
     async def begin_casual_game(self, who: str, board: int) -> int:
         """Begin a game that belongs to no round, and return its number."""
+        if board == UPLOAD_BOARD:
+            raise BoardcastError("that number is for uploaded games, and is no board")
         change = partial(changes.begin_casual_game, board=board)
         async with self._applying(change, boards=[board]) as outcome:
             record = self._boards.main_game(board)
             assert record is not None
             await self._repository.change(who, f"Began game {record.game}", outcome.put, board=board, undoable=False)
         return record.game
+
+    async def regroup(
+        self, who: str, text: str, board: int, games: Sequence[int], change: changes.Change
+    ) -> list[GameEdit]:
+        """Carry out a split, a join or a removal of some of a board's games, with `text` in the journal."""
+        async with self._applying(change, games=[(board, game) for game in games]) as outcome:
+            await self._repository.change(who, text, outcome.put, outcome.drop, board=board, games=outcome.games)
+        return outcome.games
 
     async def undo(self, who: str, entry_id: int, entry: StoredJournalEntry) -> None:
         """Undo a journal entry. The caller has checked that it is one that can be undone."""
@@ -361,6 +372,8 @@ class Rounds:
                     edits.append(await self._boards.rewrite(step.board, step.game, step.events))
                 case RestartStep():
                     edits.append(await self._boards.restart(step.board, step.game, step.source))
+                case ReplaceStep():
+                    edits += await self._boards.replace_games(step.board, step.records)
                 case ReopenStep():
                     edits.append(await self._boards.command(step.board, step.game, Resume()))
         return edits

@@ -15,7 +15,7 @@ export function apply(before, message) {
     case "game": {
       const standing = { status: "playing", result: "*", reason: "", reason_code: null, squares: [], picture: null };
       const fresh = { plies: [], settled: 0, ...standing };
-      return { game: message.game, start_fen, chess960, notices: [], aside: message.aside, signed: false, ...fresh };
+      return { game: message.game, start_fen, chess960, notices: [], aside: message.aside, sort_key: message.sort_key, signed: false, ...fresh };
     }
     case "move":
       return { ...record, plies: [...record.plies.slice(0, index), message.ply] };

@@ -4,6 +4,11 @@ const twoDigits = (number) => String(number).padStart(2, "0");
 
 export const ESTIMATED = "≈ marks an estimated clock";
 
+/** Uploaded games are stored under this number. */
+export const UPLOAD_BOARD = 1000;
+
+export const boardText = (board) => (board === UPLOAD_BOARD ? "Uploaded" : `Board ${board}`);
+
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -18,6 +23,17 @@ export function clockText(seconds) {
 
 export const dateText = (unixTime, options = {}) =>
   new Date(unixTime * 1000).toLocaleString(undefined, { dateStyle: "medium", ...options });
+
+/** As much as is known of PGN's `2026.03.14` or `2026.??.??`. */
+export function pgnDateText(pgnDate) {
+  const [year, month, day] = pgnDate.split(".").map(Number);
+  if (!month) return year ? String(year) : "";
+  const format = day ? { dateStyle: "medium" } : { year: "numeric", month: "short" };
+  return new Date(year, month - 1, day || 1).toLocaleDateString(undefined, format);
+}
+
+/** The day on which a game was played. */
+export const gameDateText = ({ sheet, started }) => (sheet?.date ? pgnDateText(sheet.date) : started && dateText(started));
 
 const spanText = (seconds) => (seconds % 60 ? `${Math.round(seconds)} s` : `${seconds / 60} min`);
 

@@ -106,7 +106,11 @@ def _apply_command(record: Record, command: Command, now: float | None) -> Recor
             after = _set_position(record, command, now)
         case FillGap():
             after = _fill_gap(record, command)
-    return _doubt_contradicted_result(record, rules.adjudicated(after))
+
+    after = rules.adjudicated(after)
+    if after.is_open and after.sort_key is not None:  # No more moves will come by themselves.
+        after = after.with_status("result_needed", "the moves no longer end the game")
+    return _doubt_contradicted_result(record, after)
 
 
 def _set_result(record: Record, command: SetResult) -> Record:
@@ -120,6 +124,8 @@ def _set_result(record: Record, command: SetResult) -> Record:
 
 
 def _resume(record: Record) -> Record:
+    if record.sort_key is not None:
+        raise BoardcastError("that game is on no board, so it cannot go on: type its remaining moves instead")
     end = rules.ending(record)
     if end is not None:
         raise BoardcastError(f"the game has ended by {end.reason}: take back or correct the last move instead")

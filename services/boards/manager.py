@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from ...broadcast.schemas.documents import Table
+from ...broadcast.schemas.documents import UPLOAD_BOARD, Table
 from ...broadcast.schemas.messages import CameraState
 from ...broadcast.schemas.staff import FeedKind
 from ...broadcast.tournament.assignment.state import BoardGames
@@ -19,7 +19,7 @@ from ...game.errors import BoardcastError
 from ...game.events import Event
 from ...game.game_assignment import is_in_play
 from ...game.record import Record
-from ..storage.event_store import EventStore
+from ..storage.event_store import Bookmark, EventStore
 from ..storage.writer import EventWriter
 from .move_source import MoveSource
 from .sensor_source import SensorSource, check_sensor_file
@@ -77,6 +77,7 @@ class BoardManager:
         """Apply the documents to the sessions. This follows every change at once, so a request can use a new board."""
         self._with_camera = self.camera_boards()
         boards = {*self._with_camera, *self.sessions, *(table.id for table in self._repository.all(Table))}
+        boards.discard(UPLOAD_BOARD)
         main_games = {board: self._session(board).assigner.main for board in boards}
         is_held = rounds_reserve_boards(self._repository, self._game_headers)
         sealed = sealed_games(self._repository, self._game_headers, main_games)
@@ -141,7 +142,14 @@ class BoardManager:
 
     def is_stored(self, board: int) -> bool:
         """Whether all the board's events are on disk."""
-        return self._stored_seqs[board] >= self.sessions[board].seq
+        return board not in self.sessions or self._stored_seqs[board] >= self.sessions[board].seq
+
+    def next_game(self, board: int) -> int:
+        return self.sessions[board].assigner.last + 1 if board in self.sessions else 1
+
+    async def add_game(self, board: int, record: Record, pictures: dict[str, bytes], bookmark: Bookmark) -> None:
+        """Store a whole game that does not take the board. Its number must be `next_game`."""
+        await self._change(board, lambda session: session.add_game(record, pictures, bookmark))
 
     def is_in_play(self, board: int) -> bool:
         """Whether the board's source is following a game that has moves and is not over."""
@@ -187,6 +195,9 @@ class BoardManager:
 
     async def restart(self, board: int, game: int, source: int | None = None) -> GameEdit:
         return await self._change(board, lambda session: session.restart(game, source))
+
+    async def replace_games(self, board: int, records: Sequence[Record]) -> list[GameEdit]:
+        return await self._change(board, lambda session: session.replace_games(records))
 
     def followed_game(self, board: int) -> Record | None:
         return self.sessions[board].assigner.followed if board in self.sessions else None

@@ -12,13 +12,14 @@ from ...broadcast.tournament.repository import GameEdit
 from ...game.diff import events_between
 from ...game.editing.apply import amend
 from ...game.editing.commands import Command, Resume
+from ...game.editing.regroup import events_replacing, removed_game
 from ...game.errors import BoardcastError
 from ...game.events import Event, Update, apply
 from ...game.game_assignment import GameAssigner, is_in_play, is_untouched
 from ...game.record import Record
 from ...stream.clock import capture_time
 from ..pipeline.retries import Retries, missed_moves_notice
-from ..storage.event_store import BoardUpdate, EventStore
+from ..storage.event_store import BoardUpdate, Bookmark, EventStore
 from ..storage.writer import EventWriter
 from .move_source import MoveSource
 
@@ -187,6 +188,28 @@ class BoardSession:
             edit = await self._edit(emptied, events_between(emptied, target, by_hand=True))
             return edit.model_copy(update={"before": before})
 
+    async def replace_games(self, records: Sequence[Record]) -> list[GameEdit]:
+        """Store the games that a split, a join or a removal has made, all or none. They come in the order of play."""
+        async with self._lock:
+            events: list[Event] = []
+            edits: list[GameEdit] = []
+            for record in records:
+                before = await self.record(record.game) if record.game <= self.assigner.last else None
+                events += events_replacing(before, record)
+                before = removed_game(record.game) if before is None else before
+                edits.append(GameEdit(board=self.board, before=before, after=record, is_regrouping=True))
+
+            followed = self.assigner.replace_games(records, await self._main_game_with(records))
+            await self._log_events(events)
+            await self._tell_source(followed)
+            return edits
+
+    async def add_game(self, record: Record, pictures: dict[str, bytes], bookmark: Bookmark) -> None:
+        """Store a whole game that does not take the board, in one transaction. It must have the next number."""
+        async with self._lock:
+            self.assigner.replace_games([record], self.assigner.main)
+            await self._log_events(events_replacing(None, record), pictures, bookmark)
+
     async def _run_source(self, source: MoveSource) -> None:
         """Take the source's events until it ends or is stopped. A failure ends this board alone."""
         try:
@@ -270,14 +293,25 @@ class BoardSession:
             return None
 
         last = await self.record(number)
-        if main is not None and is_untouched(last) and is_in_play(main):  # `last` was withdrawn in its favour.
-            return main
+        if main is not None and is_untouched(last) and (is_in_play(main) or not self.assigner.held):
+            return main  # `last` was withdrawn in its favour, or joined to it.
         return last
 
     async def _main_game_before(self, game: int) -> Record | None:
         for number in range(game - 1, 0, -1):
             record = await self.record(number)
-            if not record.aside:
+            if record.takes_board:
+                return record
+        return None
+
+    async def _main_game_with(self, records: Sequence[Record]) -> Record | None:
+        """The game that will be the main one once these records are stored."""
+        replaced = {record.game: record for record in records}
+        main = self.assigner.main
+        latest = max([0 if main is None else main.game, *(record.game for record in records if record.takes_board)])
+        for number in range(latest, 0, -1):
+            record = replaced[number] if number in replaced else await self.record(number)
+            if record.takes_board:
                 return record
         return None
 
@@ -312,9 +346,12 @@ class BoardSession:
         await self._log_events(events, update.pictures)
         return events
 
-    async def _log_events(self, events: list[Event], pictures: dict[str, bytes] | None = None) -> None:
-        """Number the events, and queue them for the store with the source's bookmark."""
-        bookmark = None if self._started_source is None else self._started_source.bookmark()
+    async def _log_events(
+        self, events: list[Event], pictures: dict[str, bytes] | None = None, bookmark: Bookmark | None = None
+    ) -> None:
+        """Number the events, and queue them for the store with a bookmark: by default, the source's."""
+        if bookmark is None and self._started_source is not None:
+            bookmark = self._started_source.bookmark()
         if not events and bookmark is None:
             return
 

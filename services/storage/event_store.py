@@ -9,13 +9,14 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from ...broadcast.schemas.stored_game import DatedRecord, IndexQuery, IndexRow, LogEntry, RecordSummary
+from ...broadcast.schemas.documents import UPLOAD_BOARD
+from ...broadcast.schemas.stored_game import DatedRecord, GamePlace, IndexQuery, IndexRow, LogEntry, RecordSummary
 from ...game.errors import BoardcastError
 from ...game.events import Event, Update
 from .database import Database
 from .log_clock import resume_log_clock
 from .paging import IS_LISTED_GAME, page_clauses
-from .schema import UNCHECKED
+from .schema import UNCHECKED, UNSIGNED_UPLOAD
 
 _EVENT_ADAPTER: TypeAdapter[Event] = TypeAdapter(Event)
 _NO_LIMIT = 2**62
@@ -96,8 +97,8 @@ class EventStore:
             for key, logged in latest.items():
                 record = logged.after.record
                 digest = RecordSummary.of(record).model_dump_json()
-                row = (*key, logged.seq, logged.after.started, now, record.aside, digest)
-                db.execute("INSERT OR REPLACE INTO games VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+                row = (*key, logged.seq, logged.after.started, now, record.aside, digest, record.sort_key)
+                db.execute("INSERT OR REPLACE INTO games VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
         for (board, game), logged in latest.items():
             self._cache_game(board, game, logged.after)
@@ -113,11 +114,18 @@ class EventStore:
         return self._select_number("SELECT MAX(game) FROM games WHERE board = ?", board)
 
     def main_game(self, board: int) -> int:
-        return self._select_number("SELECT MAX(game) FROM games WHERE board = ? AND NOT aside", board)
+        query = "SELECT MAX(game) FROM games WHERE board = ? AND NOT aside AND sort_key IS NULL"
+        return self._select_number(query, board)
+
+    def order_of_play(self, board: int) -> list[GamePlace]:
+        query = """SELECT game, COALESCE(sort_key, game), aside FROM games
+            WHERE board = ? AND (NOT aside OR json_extract(digest, '$.plies')) ORDER BY 2, 1"""
+        return [GamePlace(game, sort_key, bool(aside)) for game, sort_key, aside in self._select(query, board)]
 
     def game_on_the_board(self, board: int) -> int:
         """The number of the main game, or of a later game aside, whichever last had its pieces moved."""
-        query = """SELECT game FROM events WHERE board = ? AND game >= ?
+        query = """SELECT game FROM events WHERE board = ?1 AND game >= ?2
+            AND game NOT IN (SELECT game FROM games WHERE board = ?1 AND sort_key IS NOT NULL)
             AND json_extract(body, '$.type') IN ('game', 'move', 'revision') ORDER BY seq DESC LIMIT 1"""
         return self._select_number(query, board, self.main_game(board))
 
@@ -141,8 +149,11 @@ class EventStore:
         """The main games that started in a span of time, latest first."""
         condition = "started >= ? AND started < ? AND NOT aside"
         if unchecked:
-            condition += f" AND {UNCHECKED}"
+            condition += f" AND board != {UPLOAD_BOARD} AND {UNCHECKED}"
         return self._select_games(f"{condition} {_LATEST_FIRST} LIMIT ?", start, end, -1 if limit is None else limit)
+
+    def unsigned_uploads(self, limit: int) -> list[IndexRow]:
+        return self._select_games(f"{UNSIGNED_UPLOAD} ORDER BY started DESC LIMIT ?", limit)
 
     def page(self, page: IndexQuery) -> list[IndexRow]:
         clauses, values = page_clauses(page)

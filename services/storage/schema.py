@@ -4,10 +4,14 @@ Some stored names differ from the code's: `footage` is a source's id, the table 
 checkpoints, and `deed` is the action that a journal entry records.
 """
 
+from ...broadcast.schemas.documents import UPLOAD_BOARD
+
 APPLICATION_ID = int.from_bytes(b"BCst")
 UNCHECKED = """json_extract(digest, '$.plies') AND NOT json_extract(digest, '$.signed')
     AND (json_extract(digest, '$.doubts') OR json_extract(digest, '$.status') != 'finished')"""
 """The condition for games that a person has yet to check. SQLite uses their index only for this exact text."""
+UNSIGNED_UPLOAD = f"+board = {UPLOAD_BOARD} AND NOT aside AND NOT json_extract(digest, '$.signed')"
+"""The same for uploaded games, which all need a signature. The `+` keeps SQLite from using the primary key."""
 
 STEPS = (
     f"""
@@ -43,7 +47,9 @@ STEPS = (
     CREATE TABLE notes (board INTEGER PRIMARY KEY, footage TEXT NOT NULL, body TEXT NOT NULL);
     """,
     # From version 4 a double forfeit is `0-0`, so its digest is made again, and times are by the log's clock.
-    """
+    f"""
+    ALTER TABLE games ADD COLUMN sort_key REAL;
+    CREATE INDEX uploads_unsigned ON games (started) WHERE {UNSIGNED_UPLOAD};
     UPDATE games SET digest = NULL
         WHERE json_extract(digest, '$.status') = 'finished' AND json_extract(digest, '$.result') = '*';
     """,

@@ -6,11 +6,15 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from ...live.archive_view import ArchiveView
+from ...live.log_view import LogView
+from ...queries.archive_search import listing_of
 from ...queries.console_status import ConsoleStatus
 from ...schemas.documents import MAX_BOARD
-from ...schemas.requests import Order, PlayersForm, TableForm
-from ...schemas.staff import Console, JournalEntry
+from ...schemas.messages import Listing
+from ...schemas.requests import GameTagsForm, JoinForm, Order, PlayersForm, SplitForm, TableForm
+from ...schemas.staff import Console, JournalEntry, Neighbours
 from ...tournament.admin import Admin
+from ...tournament.game_editor import GameEditor
 from ...tournament.repository import Repository
 from ...tournament.rounds import Rounds
 from .auth import AnyStaff, Arbiter
@@ -69,5 +73,47 @@ def arbiter_routes(
     async def undo(staff: Arbiter, entry: Annotated[int, Path(ge=1, le=MAX_ID)]) -> None:
         """Undoes a change, whose response named its entry in the header `Journal-Entry`. Undoing is a change too."""
         await admin.undo(staff, entry)
+
+    return routes
+
+
+def game_editor_routes(staff_view: LogView, editor: GameEditor) -> APIRouter:
+    routes = APIRouter(prefix="/api/boards/{board}/games/{game}", tags=["Arbiter"])
+
+    async def listings(board: int, games: list[int]) -> tuple[Listing, ...]:
+        rows = await asyncio.to_thread(staff_view.archive.indexed, [(board, game) for game in games])
+        rows.sort(key=lambda row: games.index(row.game))
+        return tuple(listing_of(staff_view.game_headers, row) for row in rows)
+
+    @routes.patch("/tags", status_code=204)
+    async def set_tags(staff: Arbiter, board: int, game: int, form: GameTagsForm) -> None:
+        """Sets a game's date, its event, or both."""
+        await require_game(staff_view, board, game)
+        await editor.set_tags(staff.name, board, game, form)
+
+    @routes.post("/split", status_code=201)
+    async def split_game(staff: Arbiter, board: int, game: int, form: SplitForm) -> dict[str, int]:
+        """Splits a game in two, and gives the number of the new one."""
+        await require_game(staff_view, board, game)
+        return {"game": await editor.split(staff.name, board, game, form)}
+
+    @routes.get("/neighbours")
+    async def neighbours(_: Arbiter, board: int, game: int) -> Neighbours:
+        """The games that a game can be joined with."""
+        await require_game(staff_view, board, game)
+        earlier, later = await editor.neighbours(board, game)
+        return Neighbours(earlier=await listings(board, earlier), later=await listings(board, later))
+
+    @routes.post("/join")
+    async def join_games(staff: Arbiter, board: int, game: int, form: JoinForm) -> dict[str, int]:
+        """Joins a game with the one before or after it, and gives the number of the joined game."""
+        await require_game(staff_view, board, game)
+        return {"game": await editor.join(staff.name, board, game, form.game)}
+
+    @routes.delete("", status_code=204)
+    async def remove_game(staff: Arbiter, board: int, game: int) -> None:
+        """Takes an uploaded game out of the archive."""
+        await require_game(staff_view, board, game)
+        await editor.remove(staff.name, board, game)
 
     return routes

@@ -70,7 +70,15 @@ class ReopenStep:
     game: int
 
 
-BoardStep = BeginStep | WithdrawStep | RewriteStep | RestartStep | ReopenStep
+@dataclass(frozen=True)
+class ReplaceStep:
+    """Store the games that a split, a join or a removal has made, which come in the order of play."""
+
+    board: int
+    records: tuple[Record, ...]
+
+
+BoardStep = BeginStep | WithdrawStep | RewriteStep | RestartStep | ReopenStep | ReplaceStep
 
 
 def holds_board(pairing: Pairing, main_game: Record) -> bool:
@@ -229,8 +237,20 @@ class AssignmentState:
         if self.records[board, game].plies:
             self._last_number[board] += 1
         wanted = Record(game=game) if source is None else self.record(board, source)
-        self.records[board, game] = wanted.model_copy(update={"game": game, "aside": False})
+        self.records[board, game] = wanted.model_copy(update={"game": game, "aside": False, "sort_key": None})
         self.steps.append(RestartStep(board, game, source))
+
+    def next_game(self, board: int) -> int:
+        return self._last_number[board] + 1
+
+    def replace_games(self, board: int, records: Sequence[Record]) -> None:
+        recent = set(self._recent_numbers[board])
+        for record in records:
+            self.records[board, record.game] = record
+            self._last_number[board] = max(self._last_number[board], record.game)
+            recent.add(record.game)
+        self._recent_numbers[board] = sorted(game for game in recent if self.records[board, game].takes_board)
+        self.steps.append(ReplaceStep(board, tuple(records)))
 
     def record(self, board: int, game: int) -> Record:
         """Return a game's record. Raises BoardcastError if there is no such game."""

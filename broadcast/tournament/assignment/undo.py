@@ -10,6 +10,7 @@ from ...schemas.documents import Document, Pairing, Player, Round
 from ..repository import CHANGED_SINCE, GameEdit, UndoData
 from .changes import begin_again, give_board_back
 from .invariants import is_premature, player_ids
+from .regrouping import undo_regrouping
 from .state import AssignmentState
 
 D = TypeVar("D", bound=Document)
@@ -26,7 +27,12 @@ def document_versions(undo: UndoData, kind: type[D]) -> Iterator[tuple[D | None,
 
 def undo_entry(state: AssignmentState, undo: UndoData) -> None:
     """Reverse a journal entry in the state. Raises BoardcastError if a later change is in the way."""
+    regrouped = [edit for edit in undo.games if edit.is_regrouping]
+    if regrouped:
+        undo_regrouping(state, regrouped)
     for edit in undo.games:
+        if edit.is_regrouping:
+            continue
         only_players_changed = bool(undo.edits) and edit.before.model_dump() == edit.after.model_dump()
         if only_players_changed:
             _allow_other_players(state, edit)
@@ -103,7 +109,8 @@ def _restore_pairing(state: AssignmentState, before: Pairing | None, after: Pair
     changed_game = before is None or (before.board, before.game, before.late) != (after.board, after.game, after.late)
     if changed_players and (present.white, present.black) != (after.white, after.black):
         raise BoardcastError(CHANGED_SINCE)
-    if present.board != after.board:
+    changed_tags = before is None or before.own_tags != after.own_tags
+    if present.board != after.board or (changed_tags and present.own_tags != after.own_tags):
         raise BoardcastError(CHANGED_SINCE)
 
     if before is None:
@@ -111,6 +118,8 @@ def _restore_pairing(state: AssignmentState, before: Pairing | None, after: Pair
         return None
     if changed_players:
         present = state.put(present, white=before.white, black=before.black)
+    if changed_tags:
+        present = state.put(present, own_tags=before.own_tags)
     if changed_game:
         present = state.put(present, board=before.board, game=before.game, late=before.late)
     return present

@@ -6,7 +6,7 @@ import { icon } from "../icons.js";
 import { resultText } from "../record.js";
 import { titleOf } from "../seat.js";
 import { linkFile, showTopbar, staffBadge, tabToken } from "../shell.js";
-import { counted, dateText, dotted, openingText } from "../wording.js";
+import { boardText, counted, dotted, gameDateText, openingText } from "../wording.js";
 
 const TYPING_MS = 250;
 const UNFINISHED = { playing: "Playing", needs_attention: "Playing", result_needed: "No result" };
@@ -47,8 +47,8 @@ function row({ board, game, sheet, opening, started, plies, status, result, doub
     ),
     cell("length", Math.ceil(plies / 2)),
     cell("opening", openingText(opening)),
-    cell("occasion", dotted(sheet.event, sheet.round && `Round ${sheet.round}`, `Board ${board}`)),
-    cell("date", dateText(started)),
+    cell("occasion", dotted(sheet.event, sheet.round && `Round ${sheet.round}`, boardText(board))),
+    cell("date", gameDateText({ sheet, started })),
   );
 }
 

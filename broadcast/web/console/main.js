@@ -10,6 +10,7 @@ import { signInView, signOut } from "./screens/signin.js";
 import { closeSheet } from "./sheets.js";
 import { shell, waitingView } from "./shell.js";
 import { hall, state, urgentCount, watch } from "./state.js";
+import { acceptDrops } from "./uploads/screen.js";
 import { h, onRedraw, patch, redraw } from "./view.js";
 
 let shownHash = null;
@@ -38,5 +39,6 @@ session.onRefused = () => signOut({ refused: true });
 onRedraw(() => patch(byId("console"), [view()]));
 addEventListener("hashchange", () => (tokenInAddress() ? location.reload() : redraw()));
 addEventListener("storage", ({ key }) => key === TOKEN_KEY && location.reload());
+acceptDrops();
 if (session.token) watch(session.token);
 redraw();

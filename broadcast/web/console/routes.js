@@ -14,6 +14,7 @@ import { isSettingUp, setupScreen } from "./screens/setup.js";
 import { shareScreen } from "./screens/share.js";
 import { signOffScreen } from "./screens/signoff.js";
 import { staffScreen } from "./screens/staff.js";
+import { uploadScreen } from "./uploads/screen.js";
 
 /** Each has the section of the menu that it belongs to, a pattern whose groups are numbers, and its screen. */
 const ROUTES = [
@@ -24,6 +25,7 @@ const ROUTES = [
   ["rounds", /^#\/rounds\/import$/, importScreen],
   ["rounds", /^#\/rounds\/(?:new|(\d+))$/, editorScreen],
   ["cameras", /^#\/cameras$/, camerasScreen],
+  ["upload", /^#\/upload$/, uploadScreen],
   ["sign-off", /^#\/sign-off$/, signOffScreen],
   ["share", /^#\/share$/, shareScreen],
   ["archive", /^#\/archive$/, archiveScreen],

@@ -29,6 +29,7 @@ const SECTIONS = [
     tab: true,
     count: () => hall().to_sign.length + pairingsWithoutGame().length,
   },
+  { id: "upload", label: "Upload", symbol: "upload", shown: canChange },
   { id: "share", label: "Share", symbol: "share" },
   { id: "archive", label: "Archive", symbol: "archive" },
   { id: "players", label: "Players", symbol: "players", shown: canChange },

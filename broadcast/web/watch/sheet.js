@@ -7,7 +7,7 @@ import { nextPairingText } from "../lineup.js";
 import { noteOn, showMoves } from "../moves.js";
 import { headline, labelOf, resultText } from "../record.js";
 import { linkFile } from "../shell.js";
-import { ESTIMATED, dateText, delayText, dotted, lineText, openingText } from "../wording.js";
+import { ESTIMATED, boardText, delayText, dotted, gameDateText, lineText, openingText } from "../wording.js";
 
 export class Sheet {
   #listed = { key: null, games: [] };
@@ -51,18 +51,18 @@ export class Sheet {
   }
 
   #showHeading({ board, record, sheet, started, clocks }, event) {
-    showText(byId("title"), dotted(sheet?.round && `Round ${sheet.round}`, `Board ${board}`));
+    showText(byId("title"), dotted(sheet?.round && `Round ${sheet.round}`, boardText(board)));
     const estimated = clocks?.estimated && ESTIMATED;
     showText(
       byId("occasion"),
-      dotted(sheet?.event ?? event?.name, started && dateText(started), event && delayText(event), estimated),
+      dotted(sheet?.event ?? event?.name, gameDateText({ sheet, started }), event && delayText(event), estimated),
     );
     byId("download").hidden = !record;
     const name = `board${board}-game${record?.game}.pgn`;
     linkFile(byId("download"), `/api/boards/${board}/games/${record?.game}.pgn`, name, this.#token);
     const players = sheet?.white && sheet.black && `${sheet.white.name} – ${sheet.black.name}`;
     const move = record?.plies.length && labelOf(record, record.plies.length - 1);
-    document.title = dotted(move, players || `Board ${board}`, "Boardcast");
+    document.title = dotted(move, players || boardText(board), "Boardcast");
   }
 
   /** If the latest game `isOutdated`, the board's own address shows the game to come. */

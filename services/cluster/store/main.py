@@ -11,6 +11,7 @@ from pathlib import Path
 from redis.exceptions import RedisError
 
 from ....game.errors import BoardcastError
+from ....models.vision.config import DEFAULT_VISION, VisionConfig
 from ...app import App, OutputConfig
 from ...host.awake import stay_awake_while_recording
 from ..advisor import ADVISOR, RemoteAnalyzerPool
@@ -32,9 +33,16 @@ log = logging.getLogger(__name__)
 
 
 async def run_store(
-    stopping: threading.Event, redis: str, data: Path, outputs: OutputConfig, *, host: str, port: int | None
+    stopping: threading.Event,
+    redis: str,
+    data: Path,
+    outputs: OutputConfig,
+    *,
+    host: str,
+    port: int | None,
+    vision: VisionConfig = DEFAULT_VISION,
 ) -> None:
-    """Run the store until `stopping` is set and every event is stored."""
+    """Run the store until `stopping` is set and every event is stored. `vision` reads the uploads."""
     async with open_role(STORE, redis, host, port, run_rpc=False) as context:
         rpc = context.rpc
         metrics = context.metrics
@@ -50,6 +58,7 @@ async def run_store(
             app.add_services(
                 RemoteCameraManager(rpc, app.repository, assigner, phone_urls), RemoteAnalyzerPool(rpc, members)
             )
+            app.add_uploads(vision)
             broadcasters = Broadcasters(rpc, app.api, app.web_app)
 
             metrics.gauge("crew", "Live processes", lambda: _count_members(members), by="role")

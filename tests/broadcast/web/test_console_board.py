@@ -1,5 +1,6 @@
 """One board in the console, in Chromium at a phone's size: entering moves, and putting a game right."""
 
+import chess
 import pytest
 from boardcast.game.events import Assessed, MovePlayed, StatusChanged
 from boardcast.game.record import Ply
@@ -165,3 +166,50 @@ def test_a_board_is_added_and_fed_from_a_sensor_file(server, phone, tmp_path):
     phone.choose("Follow the file")
     phone.tap("See the warm-up game")  # The board is not in the round.
     phone.expect_moves("c4 e5")
+
+
+def test_a_game_is_dated_split_and_joined_from_its_menu(server, phone):
+    plies = [Ply(kind="gap", fen=chess.STARTING_FEN), *plies_of("d4 d5")]
+    server.play(2, "e4 e5")
+    server.inject_events(2, *(MovePlayed(game=1, index=index, ply=ply) for index, ply in enumerate(plies, 2)))
+    phone.sign_in(server.token, "boards/2").tap("More for board 2")
+    phone.choose("Date and event…")
+    phone.fill({"Date": "2019-03-14", "Event": SCRIPT}, within=phone.sheet)
+    phone.choose("Save")
+    phone.expect_toast("Saved")
+
+    phone.tap("More for board 2")
+    phone.choose("Split…")
+    phone.choose("Split")
+    phone.expect_moves("d4 d5")
+    sheet = server.board(2)["sheet"]
+    assert (sheet["date"], sheet["event"]) == ("2019.03.14", SCRIPT)
+
+    phone.tap("More for board 2")
+    phone.choose("Join…")
+    phone.choose("Game 1, before this one")
+    expect(phone.main.locator(".ply .san")).to_have_text(["e4", "e5", "Moves missed", "d4", "d5"])
+
+
+def test_dropped_files_are_sent_or_refused_and_their_games_signed(server, phone):
+    files = {"club.pgn": f'[White "{SCRIPT}"]\n[Date "2019.03.14"]\n\n1. e4 e5 1-0', "notes.txt": "no game"}
+    phone.sign_in(server.token, "boards")
+    transfer = phone.page.evaluate_handle(
+        """(files) => {
+          const transfer = new DataTransfer();
+          for (const [name, text] of Object.entries(files)) transfer.items.add(new File([text], name));
+          return transfer;
+        }""",
+        files,
+    )
+    phone.main.dispatch_event("drop", {"dataTransfer": transfer})
+    expect(phone.main).to_contain_text("is not a video, a photo or a PGN file")
+    expect(phone.main.locator(".listing")).to_contain_text([SCRIPT])
+    expect(phone.main.locator(".listing")).to_contain_text("Uploaded · Mar 14, 2019")
+    assert_fits(phone.page)
+
+    phone.tap("Check")
+    phone.expect_moves("e4 e5")
+    phone.tap("Sign off")
+    phone.expect_toast("Game 1: signed off")
+    assert server.console()["to_sign"] == []

@@ -75,10 +75,16 @@ def test_version_2_gains_an_index_of_unchecked_games_and_the_console_reads_by_it
     with closing(EventStore(tmp_path)) as store:
         store.append(1, 1, Update([*events_of("e4"), StatusChanged(game=1, status="finished", result="1-0")]))
         store.append(2, 1, Update(events_of("d4")))
-        store.database._writer.executescript("DROP INDEX games_unchecked; DROP TABLE notes; PRAGMA user_version = 2")
+        store.append(1000, 1, Update(events_of("c4")))
+        store.database._writer.executescript(
+            """DROP INDEX games_unchecked; DROP TABLE notes; DROP INDEX uploads_unsigned;
+            ALTER TABLE games DROP COLUMN sort_key; PRAGMA user_version = 2"""
+        )
     with closing(EventStore(tmp_path)) as store:
         queries = []
         store.database._reader.set_trace_callback(queries.append)
         assert [row.board for row in store.index(0, math.inf, unchecked=True)] == [2]
         assert "games_unchecked" in str(store.database.select(f"EXPLAIN QUERY PLAN {queries[0].replace('Inf', '9e9')}"))
-        assert [row.board for row in store.index(0, math.inf)] == [2, 1]
+        assert [row.board for row in store.unsigned_uploads(9)] == [1000]
+        assert "uploads_unsigned" in str(store.database.select(f"EXPLAIN QUERY PLAN {queries[-1]}"))
+        assert [row.board for row in store.index(0, math.inf)] == [1000, 2, 1]

@@ -1,11 +1,13 @@
 // What an arbiter says about a game.
 
 import { resultText } from "../../record.js";
+import { UPLOAD_BOARD } from "../../wording.js";
 import { change } from "../actions.js";
 import { playersView } from "../people.js";
 import { openSheet } from "../sheets.js";
 import { h } from "../view.js";
 import { button, confirmSheet } from "../widgets.js";
+import { placeText } from "../words.js";
 
 const RESULTS = { "1-0": "White won", "1/2-1/2": "Draw", "0-1": "Black won" };
 
@@ -14,7 +16,7 @@ export const gameHash = (board, game) => `#/boards/${board}/games/${game}`;
 
 /** `done` is what to tell the user afterwards, if anything. */
 export const command = (board, game, done, order) =>
-  change(done && `Board ${board}: ${done}`, "POST", `/api/boards/${board}/commands`, { game, command: order });
+  change(done && `${board === UPLOAD_BOARD ? `Game ${game}` : `Board ${board}`}: ${done}`, "POST", `/api/boards/${board}/commands`, { game, command: order });
 
 export const sign = (board, game) => command(board, game, "signed off", { type: "sign" });
 const signUnfinished = (board, game) =>
@@ -29,7 +31,7 @@ async function giveResult(board, game, result) {
   } catch (error) {
     if (error.code !== "result_contradicts_board") throw error;
     const [contradiction] = error.message.split(";"); // What follows is advice for programs.
-    const question = `Really ${text} on board ${board}?`;
+    const question = `Really ${text} ${placeText(board)}?`;
     confirmSheet(question, `${contradiction.replace(/[\d/]+-[\d/]+/g, resultText)}.`, `Give ${text}`, () => send(true));
   }
 }
@@ -43,7 +45,7 @@ export const resultButtons = (board, game, { explained = false } = {}) =>
   );
 
 export const openResult = (board, game, people, status) =>
-  openSheet(`Result on board ${board}`, () => [
+  openSheet(`Result ${placeText(board)}`, () => [
     playersView(people),
     h("div.trio.choices", resultButtons(board, game, { explained: true })),
     status !== "finished" && button("Sign it off with no result", () => signUnfinished(board, game), { look: "quiet" }),

@@ -2,7 +2,7 @@
 
 import { download } from "../../api.js";
 import { headline, isOver } from "../../record.js";
-import { counted } from "../../wording.js";
+import { counted, UPLOAD_BOARD } from "../../wording.js";
 import { session } from "../api.js";
 import { peopleOf, playersView } from "../people.js";
 import { Resource } from "../resource.js";
@@ -14,6 +14,7 @@ import { loaded, menu } from "../widgets.js";
 import { whenOf } from "../words.js";
 import { gameHash, gamePath, openResult, resume } from "./commands.js";
 import { openNames } from "./names.js";
+import { regroupItems } from "./regroup.js";
 import { confirmRemoval, newGame, openFeed } from "./tables.js";
 
 function openGames(board) {
@@ -56,7 +57,7 @@ const tableItems = (health, isFree) => [
 ];
 
 /** What it offers is fixed as it opens, so that nothing in it moves. By default it is about the present game. */
-export function openBoardMenu(board, { record = liveRecord(board), sheet = healthOf(board) } = {}) {
+export function openBoardMenu(board, { record = liveRecord(board), sheet = healthOf(board), shown } = {}) {
   const health = healthOf(board);
   const isPresent = Boolean(health) && (!record || record.game === health.game);
   const own = findPairing((one) => one.board === board && one.game === record?.game);
@@ -70,17 +71,18 @@ export function openBoardMenu(board, { record = liveRecord(board), sheet = healt
     download(`${gamePath(board, record.game)}.pgn`, `board-${board}-game-${record.game}.pgn`, session.token);
   const groups = {
     Game: [
-      ...(record && canChange() ? gameItems(board, record, sheet, canGoOn) : []),
+      ...(record && canChange() ? gameItems(board, record, sheet, canGoOn && !record.sort_key) : []),
+      ...(record && canChange() ? regroupItems(board, record, { hasRound: Boolean(own), shown }) : []),
       record && { label: "Download PGN", symbol: "download", action: savePgn },
     ],
     ...(pairing && canChange() ? { [pairingTitle]: pairingItems(pairing) } : {}),
     Board: [
-      { label: "All its games", symbol: "archive", action: () => openGames(board) },
+      board !== UPLOAD_BOARD && { label: "All its games", symbol: "archive", action: () => openGames(board) },
       ...(isPresent && canChange() ? tableItems(health, isFree) : []),
     ],
   };
   const sections = Object.entries(groups).filter(([, items]) => items.some(Boolean));
-  openSheet(`Board ${board}`, () =>
+  openSheet(board === UPLOAD_BOARD ? "Uploaded game" : `Board ${board}`, () =>
     sections.map(([title, items]) =>
       h("section", h("h3.caption", title), title === pairingTitle && playersView(peopleOf(pairing)), menu(items)),
     ),

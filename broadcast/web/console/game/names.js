@@ -8,6 +8,7 @@ import { detailInput, detailLabel, Directory, draftOf, entrantOf, peopleOf } fro
 import { openSheet } from "../sheets.js";
 import { h } from "../view.js";
 import { button, buttons, field, form } from "../widgets.js";
+import { placeText } from "../words.js";
 import { gamePath } from "./commands.js";
 
 export async function openNames(board, game) {
@@ -34,7 +35,7 @@ export async function openNames(board, game) {
         ["rating", "title", "federation", "fide_id"].map((name) => field(detailLabel(name), detailInput(draft, name))),
       ),
     );
-  openSheet(`Names on board ${board}`, () =>
+  openSheet(`Names ${placeText(board)}`, () =>
     form(
       save,
       Object.entries(drafts).map(seat),

@@ -6,6 +6,7 @@ import { icon } from "../icons.js";
 import { openSheet } from "../sheets.js";
 import { h, redraw } from "../view.js";
 import { button, CODE, digits, field, form, hint, input, select } from "../widgets.js";
+import { placeText } from "../words.js";
 import { command } from "./commands.js";
 import { boardView } from "./diagram.js";
 import { frames, hasPictures, latestShot } from "./picture.js";
@@ -138,5 +139,5 @@ export function openPosition(desk) {
       ),
       h("div.savebar.pinned", button("Set this position", "submit", { look: "primary" })),
     );
-  openSheet(`Position on board ${board}`, view, { wide: true, onClose: () => frames.sheet.hide() });
+  openSheet(`Position ${placeText(board)}`, view, { wide: true, onClose: () => frames.sheet.hide() });
 }

@@ -2,13 +2,13 @@
 
 import { classes } from "../../dom.js";
 import { START_FEN } from "../../record.js";
-import { dotted } from "../../wording.js";
+import { dotted, UPLOAD_BOARD } from "../../wording.js";
 import { peopleOf, playersView } from "../people.js";
 import { sheet as dialog } from "../sheets.js";
 import { canChange, comingPairing, healthOf, presentGame } from "../state.js";
 import { h, redraw } from "../view.js";
 import { button, empty, heading, loaded } from "../widgets.js";
-import { whenOf } from "../words.js";
+import { playedText } from "../words.js";
 import { entryForm, moveList, plyPanel, steppers, tools } from "./controls.js";
 import { Desk } from "./desk.js";
 import { boardView } from "./diagram.js";
@@ -61,11 +61,12 @@ function idleView(board) {
 
 function aboutOf(desk) {
   if (!desk?.view.value) return " ";
-  const { sheet, started, opening } = desk.view.value;
+  const { sheet, opening } = desk.view.value;
   const names = sheet.white && sheet.black && `${sheet.white.name} – ${sheet.black.name}`;
   return dotted(
     sheet.round ? `Round ${sheet.round}` : `Game ${desk.game}`,
-    !desk.health && whenOf(started),
+    !desk.health && playedText(desk.view.value),
+    desk.board === UPLOAD_BOARD && sheet.event,
     names,
     opening?.name,
   );
@@ -74,6 +75,7 @@ function aboutOf(desk) {
 /** With no `game`, it shows whichever is the board's present one. `back` is the list that led here. */
 export function boardScreen(board, game, back) {
   let desk = null;
+  const title = board === UPLOAD_BOARD ? "Uploaded game" : `Board ${board}`;
 
   function chooseDesk() {
     const wanted = game ?? presentGame(board);
@@ -96,14 +98,14 @@ export function boardScreen(board, game, back) {
     chooseDesk();
     const [health, shown] = [healthOf(board), desk?.view.value];
     const isPresent = !desk || desk.health;
-    const more = () => openBoardMenu(board, shown ?? undefined);
+    const more = () => openBoardMenu(board, shown ? { ...shown, shown: desk.shown } : undefined);
     return h(
       "div.stack.tight.game",
       heading(
-        `Board ${board}`,
+        title,
         { back, about: aboutOf(desk) },
         health && (isPresent ? feedBadge(health) : button("Current game", `#/boards/${board}`, { look: "quiet" })),
-        (health || shown) && button(`More for board ${board}`, more, { look: "square", symbol: "more" }),
+        (health || shown) && button(`More for ${title.toLowerCase()}`, more, { look: "square", symbol: "more" }),
       ),
       desk ? loaded(desk.view, () => gameView(desk, back)) : idleView(board),
     );
@@ -111,7 +113,7 @@ export function boardScreen(board, game, back) {
 
   addEventListener("keydown", onKey);
   return {
-    title: `Board ${board}`,
+    title,
     view,
     refresh: () => desk?.load(),
     hear: (message) => message.board === board && desk?.load(),

@@ -1,5 +1,6 @@
 // Who changed what, and the way back.
 
+import { boardText, UPLOAD_BOARD } from "../../wording.js";
 import { undo } from "../actions.js";
 import { withQuery } from "../api.js";
 import { Resource } from "../resource.js";
@@ -10,6 +11,8 @@ import { whenOf } from "../words.js";
 
 const PAGE = 50;
 
+const boardLink = (board) => h("a", { href: board === UPLOAD_BOARD ? "#/upload" : `#/boards/${board}` }, boardText(board));
+
 const entryRow = ({ id, time, who, text, board, undoable, undone }) =>
   h(
     "li",
@@ -17,7 +20,7 @@ const entryRow = ({ id, time, who, text, board, undoable, undone }) =>
     h(
       "span.words.grow",
       h("span", text),
-      h("small", `${whenOf(time)} · ${who}`, board && [" · ", h("a", { href: `#/boards/${board}` }, `Board ${board}`)]),
+      h("small", `${whenOf(time)} · ${who}`, board && [" · ", boardLink(board)]),
     ),
     undone ? badge("Undone") : undoable && canChange() && button("Undo", () => undo(id), { symbol: "undo" }),
   );

@@ -1,24 +1,24 @@
 // A game in a list: the archive's, or the sign-off's.
 
 import { isOver } from "../../record.js";
-import { counted, dotted } from "../../wording.js";
+import { boardText, counted, dotted } from "../../wording.js";
 import { gameHash } from "../game/commands.js";
 import { playersView } from "../people.js";
 import { hall, healthOf } from "../state.js";
 import { h } from "../view.js";
 import { badge, buttons } from "../widgets.js";
-import { whenOf } from "../words.js";
+import { playedText } from "../words.js";
 
 export function listingRow(listing, ...tools) {
-  const { board, game, sheet, opening, plies, result, status, doubts, signed, started } = listing;
+  const { board, game, sheet, opening, plies, result, status, doubts, signed } = listing;
   const isLeft = hall().to_sign.some((one) => one.board === board && one.game === game);
   const health = healthOf(board);
   const mayGoOn = plies > 0 && health?.camera.state !== "ended";
   const isPlaying = health?.game === game && !isOver(listing) && (mayGoOn || !isLeft);
   const facts = [
-    `Board ${board}`,
+    boardText(board),
     sheet.round && `Round ${sheet.round}`,
-    whenOf(started),
+    playedText(listing),
     counted(Math.ceil(plies / 2), "move"),
     opening?.name,
   ];

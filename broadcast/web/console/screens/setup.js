@@ -150,6 +150,7 @@ export function setupScreen() {
       h("ol.steps.card", STEPS.map(stepView)),
       buttons(
         button("Put this on my phone", openOwnPhone, { look: "quiet", symbol: "phone" }),
+        canChange() && button("Upload a recorded game", "#/upload", { look: "quiet", symbol: "upload" }),
         !hasBegun() && button("A club night, with no rounds", skipAll, { look: "quiet", symbol: "boards" }),
       ),
     );

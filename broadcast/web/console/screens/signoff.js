@@ -44,7 +44,7 @@ export function signOffScreen() {
     return h(
       "div.medium.stack",
       heading("Sign-off", {
-        about: "Games with a doubt, and games left with no result. Check each against its scoresheet.",
+        about: "Games with a doubt, games left with no result, and uploaded games. Check each against its scoresheet.",
       }),
       rows.length ? h("ul.list.card", rows) : empty("sign", "Nothing to sign", "No game is waiting for you."),
     );

@@ -1,0 +1,152 @@
+"""Splitting and joining games, and setting their date and event, on a real server."""
+
+import chess
+import pytest
+from boardcast.game.events import GameStarted, MovePlayed
+from boardcast.game.record import Ply
+
+from tests.support.games import events_of, plies_of
+from tests.support.live import listening, sans
+from tests.support.server import eventually, ok, running_server
+
+GAMES = "/api/boards/1/games"
+
+
+@pytest.fixture
+def hall(tmp_path):
+    with running_server(tmp_path, model="none") as running:
+        yield running
+
+
+def moves_from(index, plies, game=1):
+    return [MovePlayed(game=game, index=at, ply=ply) for at, ply in enumerate(plies, index)]
+
+
+def two_games_as_one():
+    return [*events_of("e4 e5"), *moves_from(2, [Ply(kind="gap", fen=chess.STARTING_FEN), *plies_of("d4 d5")])]
+
+
+def archive(client):
+    """Each game's moves and White's name, by its number."""
+    games = {}
+    for listing in ok(client.get("/api/archive"))["games"]:
+        white = listing["sheet"]["white"]
+        games[listing["game"]] = " ".join(sans(ok(client.get(f"{GAMES}/{listing['game']}")))), white and white["name"]
+    return games
+
+
+def undo(hall, response):
+    assert response.is_success, response.text
+    return hall.staff.post(f"/api/journal/{response.headers['Journal-Entry']}/undo")
+
+
+def test_a_followed_game_is_split_for_the_waiting_round_and_undone_with_the_moves_since(hall):
+    feed = hall.feed(1)
+    hall.round([("Ann", "Bob")])
+    hall.inject_events(1, *two_games_as_one())
+    second_round = hall.round([("Cy", "Di")])
+
+    split = hall.staff.post(f"{GAMES}/1/split", json={"index": 3})
+    assert ok(split) == {"game": 2}
+    assert (feed.adopted[-1].game, feed.adopted[-1].overruled) == (1, None)
+    hall.inject_events(1, *moves_from(2, plies_of("d4 d5 c4")[2:]))
+    assert archive(hall.public) == {1: ("e4 e5", "Ann"), 2: ("d4 d5 c4", "Cy")}
+    assert [listing["game"] for listing in hall.console()["to_sign"]] == [1]
+    assert '[White "Cy"]' in hall.public.get(f"/api/rounds/{second_round['id']}.pgn").text
+    assert "each of those games belongs to a round" in hall.staff.post(f"{GAMES}/1/join", json={"game": 2}).text
+
+    undone = undo(hall, split)
+    assert archive(hall.public) == {1: ("e4 e5  d4 d5 c4", "Ann")}
+    assert (hall.board(1)["record"]["game"], len(feed.adopted[-1].plies)) == (1, 6)
+    assert hall.console()["rounds"][1]["pairings"][0]["game"] is None
+
+    ok(undo(hall, undone))
+    assert archive(hall.public) == {1: ("e4 e5", "Ann"), 2: ("d4 d5 c4", "Cy")}
+
+
+def test_a_part_of_an_earlier_game_keeps_its_date_and_place_and_never_takes_the_board(hall, later):
+    hall.set_up(name="Autumn")
+    hall.inject_events(1, *two_games_as_one())
+    ok(hall.staff.put(f"{GAMES}/1/players", json={"white": {"name": "Ann"}}))
+    later(3 * 24 * 60)
+    ok(hall.staff.post("/api/events", json={"name": "Winter"}))
+    hall.inject_events(1, *events_of("c4", game=2))
+
+    with listening(hall.url) as viewer:
+        viewer.until("snapshot")
+        ok(hall.staff.post(f"{GAMES}/1/split", json={"index": 2, "keep": "second"}))
+        hall.inject_events(1, *moves_from(1, plies_of("c4 c5")[1:], game=2))
+        viewer.until("move")
+    assert {message["game"] for message in viewer.messages if "game" in message} == {1, 2}
+    assert archive(hall.public) == {1: ("d4 d5", "Ann"), 2: ("c4 c5", None), 3: ("e4 e5", None)}
+    pgns = [hall.public.get(f"{GAMES}/{game}.pgn").text.splitlines()[:3] for game in (1, 2, 3)]
+    assert pgns[0] == pgns[2] != pgns[1]
+
+    neighbours = ok(hall.staff.get(f"{GAMES}/1/neighbours"))
+    assert [[listing["game"] for listing in neighbours[side]] for side in ("earlier", "later")] == [[3], [2]]
+    assert hall.staff.post(f"{GAMES}/3/join", json={"game": 2}).status_code == 409
+    with hall.down():
+        pass
+    feed = hall.feed(1)
+    assert hall.board(1)["record"]["game"] == eventually(lambda: feed._game) == 2
+
+    join = hall.staff.post(f"{GAMES}/3/join", json={"game": 1})
+    assert archive(hall.public) == {1: ("e4 e5  d4 d5", "Ann"), 2: ("c4 c5", None)}
+    ok(undo(hall, join))
+    assert archive(hall.public) == {1: ("d4 d5", "Ann"), 2: ("c4 c5", None), 3: ("e4 e5", None)}
+    assert hall.board(1)["record"]["game"] == 2
+
+
+@pytest.mark.parametrize("in_round", [False, True])
+def test_a_game_that_was_recorded_as_two_is_joined_and_followed_on_behind_the_delay(hall, later, in_round):
+    plies = plies_of("e4 e5 Nf3 Nc6 Bb5")
+    hall.set_up(delay_minutes=1)
+    feed = hall.feed(1)
+    if in_round:
+        hall.round([("Ann", "Bob")])
+    hall.inject_events(1, *events_of("e4 e5"), GameStarted(game=2, start_fen=plies[1].fen))
+    hall.inject_events(1, *moves_from(0, plies[2:4], game=2))
+    if not in_round:
+        ok(hall.staff.put(f"{GAMES}/2/players", json={"white": {"name": "Ann"}}))
+    later(2)
+    eventually(lambda: hall.board(1, hall.public)["seq"] == hall.board(1)["seq"])
+    shown = archive(hall.public)
+
+    join = hall.staff.post(f"{GAMES}/2/join", json={"game": 1})
+    assert ok(join) == {"game": 1}
+    assert (feed.adopted[-1].game, len(feed.adopted[-1].plies)) == (2, 4)
+    hall.inject_events(1, *moves_from(4, plies[4:], game=2))
+    assert archive(hall.staff) == {1: ("e4 e5 Nf3 Nc6 Bb5", "Ann")}
+    assert archive(hall.public)[1][0] == shown[1][0] == "e4 e5"
+
+    later(2)
+    eventually(lambda: sans(hall.board(1, hall.public)["record"]) == ["e4", "e5", "Nf3", "Nc6", "Bb5"])
+    assert archive(hall.public) == archive(hall.staff)
+    ok(undo(hall, join))
+    assert [sans(ok(hall.staff.get(f"{GAMES}/{game}"))) for game in (1, 2)] == [["e4", "e5"], ["Nf3", "Nc6", "Bb5"]]
+
+
+def test_a_games_date_and_event_reach_the_pgn_the_csv_and_the_search(hall):
+    def found(**search):
+        return len(ok(hall.public.get("/api/archive", params=search))["games"])
+
+    hall.set_up(name="Autumn", time_control="5+3")
+    ok(hall.staff.post("/api/events", json={"name": "Winter"}))
+    hall.play(1, "e4")
+    recorded = hall.public.get(f"{GAMES}/1.pgn").text
+
+    dated = hall.staff.patch(f"{GAMES}/1/tags", json={"date": "14.3.2019", "event": 'At "home"'})
+    pgn = hall.public.get(f"{GAMES}/1.pgn").text
+    assert '[Event "At \\"home\\""]' in pgn and '[Date "2019.03.14"]' in pgn and "TimeControl" not in pgn
+    assert '"2019-03-14","","At ""home"""' in hall.public.get("/api/archive.csv").text
+    assert (found(to="2019-03-14"), found(**{"from": "2019-03-15"}), found(event=2)) == (1, 0, 0)
+
+    moved = hall.staff.patch(f"{GAMES}/1/tags", json={"event": "autumn"})
+    assert (found(event=1), hall.board(1)["sheet"]["event"]) == (1, "Autumn")
+    assert undo(hall, dated).status_code == 409
+    ok(undo(hall, moved))
+    ok(undo(hall, dated))
+    assert hall.public.get(f"{GAMES}/1.pgn").text == recorded
+
+    assert "day first or month first" in hall.staff.patch(f"{GAMES}/1/tags", json={"date": "1/2/2024"}).text
+    assert "only an uploaded game" in hall.staff.delete(f"{GAMES}/1").text
