@@ -47,6 +47,7 @@ NoticeCode = Literal[
     "clock_times_calculated",
     "clock_start_missing",
     "clock_press_late",
+    "joined_in_progress",
 ]
 """What a notice is about. Most notices are only read by people, and have no code."""
 
@@ -73,6 +74,7 @@ _STORED_NOTICE_PREFIXES: dict[str, NoticeCode] = {
     "the clock times are worked out from the presses": "clock_times_calculated",
     "the clock's start was not signalled": "clock_start_missing",
     "a press came long after its move": "clock_press_late",
+    "joined in progress": "joined_in_progress",
 }
 
 

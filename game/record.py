@@ -68,15 +68,23 @@ class Notice(Frozen):
     ply: int
     """How many plies the game had at the point that the notice is about."""
     text: str
+    plies: tuple[Ply, ...] | None = None
+    """The plies after `ply` as they were before an arbiter chose another line, with their times and pictures."""
     doubt: bool = False
     """A person should check the game because of this notice."""
     code: NoticeCode | None = None
     """What the notice is about, for programs. Most notices have no code."""
+    moves: tuple[str, ...] = ()
+    """Another line, in UCI, that may have been played instead of the plies after `ply`."""
 
     @model_validator(mode="before")
     @classmethod
     def _upgrade(cls, fields: object) -> object:
         return upgrade_notice(fields)
+
+    @property
+    def has_other_line(self) -> bool:
+        return bool(self.moves) or self.plies is not None
 
 
 @dataclass(frozen=True)

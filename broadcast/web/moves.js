@@ -42,7 +42,7 @@ function plyButton(record, index, select) {
   );
 }
 
-function cells(record, select) {
+function cells(record, select, remedyFor) {
   const found = [];
   let awaitingBlack = false;
   const addBlank = () => found.push(element("span", { className: "blank" }, "…"));
@@ -51,10 +51,11 @@ function cells(record, select) {
     awaitingBlack = false;
   };
   const addNotices = (count) => {
-    for (const { ply, text, doubt } of record.notices) {
+    for (const notice of record.notices) {
+      const { ply, text, doubt } = notice;
       if (Math.min(ply, record.plies.length) !== count) continue;
       endRow();
-      found.push(element("p", { className: classes({ notice: true, doubted: doubt }) }, sentence(text)));
+      found.push(element("p", { className: classes({ notice: true, doubted: doubt }) }, sentence(text), remedyFor?.(notice)));
     }
   };
   addNotices(0);
@@ -78,10 +79,11 @@ const offsetsToCentre = (list, item) => [
   item.offsetTop - (list.clientHeight - item.offsetHeight) / 2,
 ];
 
-/** `shown` counts the plies that lead to the position on the board. A tap on a ply calls `select` with such a count. */
-export function showMoves(list, record, shown, select) {
+/** `shown` counts the plies that lead to the position on the board. A tap on a ply calls `select` with such a count.
+ * `remedyFor` may give a button to go with a notice. */
+export function showMoves(list, record, shown, select, remedyFor) {
   list.classList.add("moves");
-  const redrawn = fill(list, record, () => (record ? cells(record, select) : []));
+  const redrawn = fill(list, record, () => (record ? cells(record, select, remedyFor) : []));
   const buttons = list.querySelectorAll(".ply");
   const current = buttons[shown - 1];
   const moved = list.dataset.shown !== String(shown);

@@ -6,12 +6,12 @@ from ..diff import events_between
 from ..errors import BoardcastError
 from ..events import Event
 from ..fen import parse_fen
-from ..reading import SIDES, cells_of, square_names
-from ..record import Notice, Ply, Record
+from ..record import Ply, Record
 from .commands import (
     Command,
     CorrectMove,
     FillGap,
+    FillOpening,
     InsertMoves,
     PlayMoves,
     Resume,
@@ -19,14 +19,15 @@ from .commands import (
     SetResult,
     Sign,
     TakeBack,
+    UseOtherLine,
 )
+from .fill import fill_gap, fill_opening
 from .move_parser import parse_moves
+from .other_line import find_other_line, use_other_line
 from .splice import splice_plies
 
 MAX_JOURNAL_PLIES = 6
 """A journal line lists up to this many plies. Of more, it gives only the first and the last."""
-MAX_UNSEEN_PIECES = 4
-"""The moves that fill a gap may end with this many pieces that the picture after the gap did not show."""
 
 
 class ResultContradictsBoard(BoardcastError):
@@ -40,7 +41,8 @@ def amend(record: Record, command: Command, now: float | None = None) -> list[Ev
 
     `now` is the time to give typed moves, on the same clock as the record's other plies.
     """
-    return events_between(record, _apply_command(record, command, now), by_hand=True)
+    after = _apply_command(record, command, now)
+    return events_between(record, after, by_hand=True, restoring=isinstance(command, UseOtherLine))
 
 
 def describe_command(record: Record, command: Command) -> str:
@@ -74,6 +76,12 @@ def describe_command(record: Record, command: Command) -> str:
         case FillGap(index=index):
             added = len(after.plies) - len(record.plies) + 1
             return f"Filled a gap with {_quote_briefly(after, index, index + added)}"
+        case FillOpening():
+            return f"Entered the opening: {_quote_briefly(after, 0, len(after.plies) - len(record.plies))}"
+        case UseOtherLine():
+            index = find_other_line(record, command.notice).ply
+            new, old = (_quote_briefly(game, index, len(game.plies)) or "no move" for game in (after, record))
+            return f"Chose {new} instead of {old}"
         case Sign():
             result = "with no result" if record.result == "*" else record.result
             return f"Signed off the game, {result}"
@@ -105,7 +113,11 @@ def _apply_command(record: Record, command: Command, now: float | None) -> Recor
         case SetPosition():
             after = _set_position(record, command, now)
         case FillGap():
-            after = _fill_gap(record, command)
+            after = fill_gap(record, command.index, command.moves)
+        case FillOpening():
+            after = fill_opening(record, command.moves)
+        case UseOtherLine():
+            after = _use_other_line(record, command)
 
     after = rules.adjudicated(after)
     if after.is_open and after.sort_key is not None:  # No more moves will come by themselves.
@@ -194,27 +206,10 @@ def _set_position(record: Record, command: SetPosition, now: float | None) -> Re
     return splice_plies(record, first, count, [ply])
 
 
-def _fill_gap(record: Record, command: FillGap) -> Record:
-    """Put moves in a gap's place. Raises BoardcastError unless they lead to the position seen after the gap."""
-    index = command.index
-    if index >= len(record.plies) or record.plies[index].uci:
-        raise BoardcastError(f"game {record.game} has no gap there")
-    gap = record.plies[index]
-    board = record.board_before(index)
-    plies = [ply.model_copy(update={"inferred": True}) for ply in parse_moves(board, command.moves)]
-
-    # The position after the gap came from a picture, so a scoresheet may overrule its piece types and add a few pieces.
-    seen_sides = SIDES[cells_of(record.board_before(index + 1))]
-    differing = SIDES[cells_of(board)] != seen_sides
-    if not plies or seen_sides[differing].any() or differing.sum() > MAX_UNSEEN_PIECES:
-        squares = ", ".join(square_names(differing)[:8])
-        raise BoardcastError(f"those moves do not lead to the position seen after the gap: see {squares}")
-
-    plies[-1] = plies[-1].model_copy(update={"time": gap.time, "picture": gap.picture, "inferred": False})
-    after = splice_plies(record, index, index + 1, plies)
-    unit = "half-move" if len(plies) == 1 else "half-moves"
-    notice = Notice(ply=index, text=f"the arbiter filled a gap with {len(plies)} {unit}")
-    return after.model_copy(update={"notices": (*after.notices, notice)})
+def _use_other_line(record: Record, command: UseOtherLine) -> Record:
+    """A game that is still open ends with it, since the board has gone on with the former line."""
+    after = rules.adjudicated(use_other_line(record, command.notice))
+    return after.with_status("result_needed", "the arbiter chose another line") if after.is_open else after
 
 
 def _doubt_contradicted_result(before: Record, after: Record) -> Record:

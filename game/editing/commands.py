@@ -91,6 +91,21 @@ class FillGap(_Command):
     moves: Moves
 
 
+class FillOpening(_Command):
+    """Put the moves from the usual starting position before a game that was joined late."""
+
+    type: Literal["opening"] = "opening"
+    moves: Moves
+
+
+class UseOtherLine(_Command):
+    """Swap the end of the game for the line that a notice has in `moves` or `plies`. A new notice keeps the old one."""
+
+    type: Literal["other_line"] = "other_line"
+    notice: str = Field(max_length=MAX_MOVES_LENGTH)
+    """The notice's text."""
+
+
 class Sign(_Command):
     """Sign the game off: its moves and its result have been checked."""
 
@@ -100,6 +115,16 @@ class Sign(_Command):
 
 
 Command = Annotated[
-    PlayMoves | CorrectMove | InsertMoves | TakeBack | SetPosition | SetResult | Resume | FillGap | Sign,
+    PlayMoves
+    | CorrectMove
+    | InsertMoves
+    | TakeBack
+    | SetPosition
+    | SetResult
+    | Resume
+    | FillGap
+    | FillOpening
+    | UseOtherLine
+    | Sign,
     Field(discriminator="type"),
 ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import chess
 
 from ..errors import BoardcastError
-from ..record import Ply, Record
+from ..record import Notice, Ply, Record
 from .commands import MAX_GAME_PLIES
 from .move_parser import is_playable
 
@@ -35,9 +35,21 @@ def splice_plies(record: Record, first: int, end: int, plies: Sequence[Ply], *, 
             return ply_count
         return min(first + len(plies) + max(ply_count - end, 0), len(line))
 
-    notices = tuple(notice.model_copy(update={"ply": shifted(notice.ply)}) for notice in record.notices)
     settled = max(shifted(record.settled), first + len(plies))
-    return record.model_copy(update={"plies": tuple(line), "settled": settled, "notices": notices})
+    after = record.model_copy(update={"plies": tuple(line), "settled": settled})
+    notices = tuple(_moved_notice(notice, record, after, shifted(notice.ply)) for notice in record.notices)
+    return after.model_copy(update={"notices": notices})
+
+
+def _moved_notice(notice: Notice, before: Record, after: Record, ply: int) -> Notice:
+    """Move a notice to a point in the changed game. It offers its other line only from the same position."""
+    changes: dict[str, object] = {"ply": ply}
+    if notice.has_other_line:
+        old_fen = before.fen_before(min(notice.ply, len(before.plies)))
+        new_fen = after.fen_before(min(ply, len(after.plies)))
+        if old_fen.split()[:2] != new_fen.split()[:2]:
+            changes |= {"moves": (), "plies": None}
+    return notice.model_copy(update=changes)
 
 
 def _replay_ply(board: chess.Board, ply: Ply) -> Ply | None:

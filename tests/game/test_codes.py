@@ -45,7 +45,7 @@ def test_a_stored_ending_gets_its_code_in_an_event_and_in_a_journals_record(code
 
 @pytest.mark.parametrize("code", get_args(NoticeCode))
 def test_a_stored_notice_gets_its_code_and_keeps_its_text(code):
-    assert stored_event(code).notice.model_dump() == STORED[code]["notice"] | {"code": code}
+    assert stored_event(code).notice.model_dump(exclude_unset=True) == STORED[code]["notice"] | {"code": code}
 
 
 def test_other_text_gets_no_code():

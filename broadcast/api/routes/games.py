@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 from typing import Annotated
 
+import chess
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from ....game.record import Record
@@ -72,10 +73,14 @@ def game_routes(audience_of: ArchiveViewOf) -> APIRouter:
         game: int,
         ply: Annotated[int | None, Query(ge=0)] = None,
         after: Annotated[str, Query(max_length=2000)] = "",
+        from_start: bool = False,
     ) -> list[LegalMove]:
-        """The moves that can be played after `ply` half-moves, followed by the UCI moves in `after`."""
+        """The moves that can be played after `ply` half-moves, followed by the UCI moves in `after`.
+
+        With `from_start`, those follow the usual starting position instead.
+        """
         record = require_ply(await require_game(audience_of(caller), board, game), ply)
-        position = record.board_before(len(record.plies))
+        position = chess.Board() if from_start else record.board_before(len(record.plies))
         try:
             for uci in after.split():
                 position.push_uci(uci)

@@ -2,8 +2,8 @@
 
 import chess
 import pytest
-from boardcast.game.events import Assessed, MovePlayed, StatusChanged
-from boardcast.game.record import Ply
+from boardcast.game.events import Assessed, GameStarted, MovePlayed, Noticed, StatusChanged
+from boardcast.game.record import Notice, Ply
 from playwright.sync_api import expect
 
 from tests.support import pages
@@ -213,3 +213,25 @@ def test_dropped_files_are_sent_or_refused_and_their_games_signed(server, phone)
     phone.tap("Sign off")
     phone.expect_toast("Game 1: signed off")
     assert server.console()["to_sign"] == []
+
+
+def test_a_late_games_opening_is_entered_and_a_doubts_lines_are_one_tap_apart(server, phone):
+    start = "rnbqkbnr/pppp1ppp/8/4p3/4P3/8/PPPP1PPP/RNBQKBNR w KQkq - 0 1"
+    notices = [
+        Notice(ply=0, text="joined late", doubt=True, code="joined_in_progress"),
+        Notice(ply=1, text="taken back: 1... d6", doubt=True, moves=("d7d6",)),
+    ]
+    moves = [MovePlayed(game=1, index=index, ply=ply) for index, ply in enumerate(plies_of("Nf3 Nc6", start))]
+    server.inject_events(1, GameStarted(game=1, start_fen=start), *moves, *(Noticed(game=1, notice=n) for n in notices))
+    phone.sign_in(server.token, "boards/1").main.locator(".notice button", has_text="Enter the opening").click()
+    expect(phone.page.locator("#moves-entered")).to_be_visible()
+    phone.tap_squares("e2 e4 e7 e5")
+    expect(phone.page.locator("#moves-entered")).to_have_value("e4 e5")
+    phone.tap("Fill")
+    phone.expect_moves("e4 e5 Nf3 Nc6")
+
+    for last in ("d6", "Nc6"):
+        phone.page.wait_for_selector("body:not([data-busy])")
+        phone.main.get_by_text("Use that line").click()
+        phone.expect_moves(f"e4 e5 Nf3 {last}")
+    assert server.board(1)["fen"].endswith(" 3")

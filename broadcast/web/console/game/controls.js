@@ -1,16 +1,17 @@
 // The panel beside a game's board: stepping, the ply that is looked at, and putting it right.
 
-import { byId } from "../../dom.js";
+import { byId, element } from "../../dom.js";
 import { noteOn, showMoves } from "../../moves.js";
-import { labelOf, turnOf } from "../../record.js";
+import { START_FEN, labelOf, turnOf } from "../../record.js";
 import { counted } from "../../wording.js";
+import { perform } from "../actions.js";
 import { canChange } from "../state.js";
 import { h, redraw } from "../view.js";
 import { button, CODE, confirmSheet, form, hint, input } from "../widgets.js";
 import { command, openResult } from "./commands.js";
 import { openNames } from "./names.js";
 import { openPosition } from "./position.js";
-import { isDoubted } from "./remedies.js";
+import { doubtedPoints, hasOtherLine, isDoubted } from "./remedies.js";
 import { pauseButton } from "./tables.js";
 
 const CLAIMS = { repetitions: 3, moves: 50 };
@@ -33,11 +34,12 @@ const PROMPTS = {
     "Tap them, or type them",
   ],
   fill: ({ fen }) => [`From the scoresheet, beginning with ${turnText(fen)}`, "Fill", "Tap them, or type them"],
+  opening: () => ["From the scoresheet, beginning with White's move 1", "Fill", "Tap them, or type them"],
 };
 
 export function entryForm(desk) {
   const { entry, record } = desk;
-  const isGone = entry.type !== "play" && !record.plies[entry.index];
+  const isGone = !["play", "opening"].includes(entry.type) && !record.plies[entry.index];
   const [prompt, verb, placeholder] = isGone
     ? ["That move has been taken back", "Send", ""]
     : PROMPTS[entry.type](entry, record);
@@ -95,9 +97,22 @@ export function steppers(desk) {
   );
 }
 
+async function useOtherLine(desk, { text, ply }) {
+  await command(desk.board, desk.game, "the other line is used", { type: "other_line", notice: text });
+  desk.cancel();
+  desk.show(ply);
+}
+
+function noticeButton(desk, notice) {
+  const make = (label, action) => element("button", { className: "button", onclick: () => perform(action) }, label);
+  if (!canChange()) return null;
+  if (hasOtherLine(notice)) return make("Use that line", () => useOtherLine(desk, notice));
+  return notice.code === "joined_in_progress" && make("Enter the opening", () => edit(desk, "opening", 0));
+}
+
 export function moveList(desk) {
   const select = (plies) => redraw(desk.show(plies));
-  return h("div.scoresheet", { draw: (node) => showMoves(node, desk.record, desk.shown, select) });
+  return h("div.scoresheet", { draw: (node) => showMoves(node, desk.record, desk.shown, select, (notice) => noticeButton(desk, notice)) });
 }
 
 function counts({ repetitions, quiet_plies: quiet }) {
@@ -120,7 +135,7 @@ function counts({ repetitions, quiet_plies: quiet }) {
 export function plyPanel(desk) {
   const { board, game, record, ply, shown, health } = desk;
   const remark = ply && noteOn(record, shown - 1);
-  const others = record.plies.filter((other) => other !== ply && isDoubted(other)).length;
+  const others = doubtedPoints(record).filter((point) => point !== shown).length;
   async function confirm() {
     await command(board, game, `${labelOf(record, shown - 1)} confirmed`, {
       type: "correct",
@@ -137,6 +152,11 @@ export function plyPanel(desk) {
       ? h("p.grow", ply.san && h("b", `${labelOf(record, shown - 1)} `), remark)
       : h("span.row.grow", health ? counts(health) : hint(desk.view.value.opening?.name)),
     isOpen && ply && !ply.uci && button("Fill the gap", () => edit(desk, "fill", shown - 1), { look: "primary" }),
+    isOpen &&
+      !ply &&
+      record.start_fen !== START_FEN &&
+      !record.chess960 &&
+      button("Enter the opening", () => edit(desk, "opening", 0)),
     isOpen && ply?.kind === "move" && ply.doubt && button("It is right", confirm, { symbol: "check" }),
     others > 0 &&
       !desk.isEditing &&

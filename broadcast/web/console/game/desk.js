@@ -6,7 +6,7 @@ import { Resource } from "../resource.js";
 import { canChange, healthOf } from "../state.js";
 import { gamePath } from "./commands.js";
 import { Entry } from "./entry.js";
-import { isDoubted } from "./remedies.js";
+import { doubtedPoints } from "./remedies.js";
 
 export class Desk {
   flipped = false;
@@ -89,7 +89,7 @@ export class Desk {
 
   /** The first doubted ply after `count` plies, or else the first of all. */
   showNextDoubt(count = this.shown) {
-    const doubted = this.record.plies.flatMap((ply, index) => (isDoubted(ply) ? [index + 1] : []));
+    const doubted = doubtedPoints(this.record);
     if (doubted.length) this.#cursor = doubted.find((at) => at > count) ?? doubted[0];
   }
 

@@ -2,7 +2,7 @@
 
 import { Refusal } from "../../api.js";
 import { marksOf, pieceUrl, placementOf } from "../../board.js";
-import { fenAfter, turnOf } from "../../record.js";
+import { START_FEN, fenAfter, turnOf } from "../../record.js";
 import { perform } from "../actions.js";
 import { api, withQuery } from "../api.js";
 import { closeSheet, openSheet } from "../sheets.js";
@@ -10,7 +10,7 @@ import { h, redraw } from "../view.js";
 import { command, gamePath } from "./commands.js";
 
 const PROMOTIONS = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight" };
-const DONE = { play: null, correct: "move corrected", insert: "moves inserted", fill: "gap filled" };
+const DONE = { play: null, correct: "move corrected", insert: "moves inserted", fill: "gap filled", opening: "opening entered" };
 
 const wordsOf = (text) =>
   text
@@ -38,7 +38,7 @@ export class Entry {
   #sending = null;
   #onDone;
 
-  /** `type` is the command: play, correct, insert or fill. The moves follow the record's first `index` plies. */
+  /** `type` is the command: play, correct, insert, fill or opening. The moves follow the record's first `index` plies. */
   constructor(board, record, type, index, onDone) {
     Object.assign(this, { board, game: record.game, type });
     [this.#record, this.#onDone] = [record, onDone];
@@ -46,13 +46,14 @@ export class Entry {
   }
 
   #begin(index = this.#record.plies.length) {
-    [this.index, this.fen] = [index, fenAfter(this.#record, index)];
+    [this.index, this.fen] = [index, this.type === "opening" ? START_FEN : fenAfter(this.#record, index)];
     [this.#known, this.#line, this.#legal, this.#from] = [new Map(), [], [], null];
     this.read();
   }
 
   /** The record no longer has the position from which these moves were begun. */
   get #isStale() {
+    if (this.type === "opening") return this.#record.start_fen === START_FEN;
     const { length } = this.#record.plies;
     const isInPlace = this.type === "play" ? this.index === length : this.index < length;
     return !isInPlace || fenAfter(this.#record, this.index) !== this.fen;
@@ -66,8 +67,8 @@ export class Entry {
 
   #legalAfter(line) {
     const [known, after] = [this.#known, line.map(({ uci }) => uci).join(" ")];
-    const ask = () =>
-      api("GET", withQuery(`${gamePath(this.board, this.game)}/legal`, { ply: String(this.index), after }));
+    const query = { ply: String(this.index), after, from_start: this.type === "opening" };
+    const ask = () => api("GET", withQuery(`${gamePath(this.board, this.game)}/legal`, query));
     if (!known.has(after)) {
       const forget = (refusal) => known.delete(after) && Promise.reject(refusal);
       known.set(after, ask().catch(forget));
@@ -161,6 +162,7 @@ export class Entry {
       correct: { move: text.trim(), drop },
       insert: { moves: text, drop },
       fill: { moves: text },
+      opening: { moves: text, index: undefined },
     };
     if (this.#isStale) {
       if (type === "play") this.#begin();

@@ -12,6 +12,15 @@ const PRIMARY = { look: "primary" };
 
 export const isDoubted = (ply) => Boolean(ply.doubt) || ply.kind === "gap";
 
+export const hasOtherLine = (notice) => notice.moves?.length > 0 || Boolean(notice.plies);
+
+/** After how many plies each doubt is to be looked at, in order: of a ply, or of a line that may be the right one. */
+export function doubtedPoints({ plies, notices }) {
+  const ofPlies = plies.flatMap((ply, index) => (isDoubted(ply) ? [index + 1] : []));
+  const ofLines = notices.filter((notice) => notice.doubt && hasOtherLine(notice)).map(({ ply }) => ply);
+  return [...new Set([...ofPlies, ...ofLines])].sort((first, second) => first - second);
+}
+
 /** The pairing of a live round that has yet to begin on a board. */
 const waitingPairing = (board) =>
   findPairing((one) => one.board === board && one.round.state === "live" && one.game === null);
@@ -28,7 +37,7 @@ export function remediesFor(health, record, { isOpen = false } = {}) {
   if (status === "needs_attention") return open("Fix it");
   if (waiting && !isInPlay(board)) return [button("Start its game", () => pairingAction(waiting, "start"), PRIMARY)];
   if (aside && health.urgency > 1 && !isOpen) return [button("See the warm-up game", gameHash(board, aside), PRIMARY)];
-  if (record && !record.signed && record.plies.some(isDoubted)) return open("Check the doubt");
+  if (record && !record.signed && doubtedPoints(record).length) return open("Check the doubt");
   const isFree = (!game || status === "finished") && !health.pairing && !comingPairing(board);
   if (isFree && feed === "typed") return [button("New game", () => newGame(board), PRIMARY)];
   return [];
