@@ -6,8 +6,7 @@ import chess
 
 from ...game.errors import BoardcastError
 from ...game.record import Ply, Record
-
-MAX_VARIATION_PLIES = 60
+from ..schemas.commentary import MAX_VARIATION_PLIES
 
 
 def with_variation(record: Record, moves: Sequence[str]) -> Record:

@@ -9,11 +9,12 @@ from .documents import BoardNumber, Form
 from .messages import LegalMove
 
 MAX_ARROWS = 32
+MAX_VARIATION_PLIES = 60
 
 DeskView = Literal["staff", "public"]
 """Whose view of the games a desk works in, and so whose overlays it directs. With no delay it directs both."""
 NewsKind = Literal["blunder", "trap", "time_trouble", "result"]
-Arrow = Annotated[str, Field(pattern=r"^([a-h][1-8]){2}$")]
+Arrow = Annotated[str, Field(pattern=r"^([a-h][1-8]){2}$", max_length=4, examples=["e2e4"])]
 
 
 class Featured(Frozen):
@@ -42,7 +43,7 @@ class AnalysisForm(Form):
     game: int
     ply: Annotated[int, Field(ge=0)]
     """How many of the game's half-moves come before the variation."""
-    moves: tuple[Annotated[str, Field(max_length=5)], ...] = ()
+    moves: Annotated[tuple[Annotated[str, Field(max_length=5)], ...], Field(max_length=MAX_VARIATION_PLIES)] = ()
     """The variation, in UCI."""
     arrows: Annotated[tuple[Arrow, ...], Field(max_length=MAX_ARROWS)] = ()
     """Each is two squares, such as `e2e4`. The same square twice is a ring."""

@@ -7,7 +7,7 @@ import time
 import pytest
 from boardcast.broadcast.commentary import desk, video
 from boardcast.broadcast.commentary.featured import TAKE_NOTICE
-from boardcast.broadcast.commentary.variation import MAX_VARIATION_PLIES
+from boardcast.broadcast.schemas.commentary import MAX_VARIATION_PLIES
 from boardcast.game.advice import Advice, Evaluation, LikelyMove, NamedMove, Suggestion
 from PIL import Image
 
@@ -131,9 +131,10 @@ def test_analysis_is_public_only_with_advice_and_ends_with_its_position_or_its_c
     venue.command(2, type="correct", index=0, move="e3")
     assert featured(booth)["analysis"] is None
     shuffle = ["g8f6", "g1f3", "f6g8", "f3g1"] * MAX_VARIATION_PLIES
-    for wrong in ({"moves": ["e2e4"]}, {"moves": ["0000"]}, {"moves": shuffle}, {"ply": 3}, {"game": 2}):
+    for wrong in ({"moves": ["e2e4"]}, {"moves": ["0000"]}, {"ply": 3}, {"game": 2}):
         assert booth.put("/api/desk/analysis", json=ANALYSIS | wrong).status_code == 409
-    assert booth.put("/api/desk/analysis", json=ANALYSIS | {"arrows": ["<b>"]}).status_code == 422
+    for malformed in ({"arrows": ["<b>"]}, {"moves": shuffle}):
+        assert booth.put("/api/desk/analysis", json=ANALYSIS | malformed).status_code == 422
 
 
 def test_behind_a_delay_the_public_follows_only_a_desk_that_sees_what_it_sees(venue, booth, later):
