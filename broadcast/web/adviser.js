@@ -8,6 +8,12 @@ const WAIT_MS = { stepping: 120, pushed: 4000, busy: 2500, longest: 30000 };
 const MAX_KEPT = 400;
 const isPassing = (status) => status === 0 || status === 429 || status === 503;
 
+/** The address of a game's `route` for the position after `count` plies and the moves of a `variation`. */
+export function positionUrl({ board, record }, route, count, variation) {
+  const after = variation.length ? `&after=${variation.map(({ uci }) => uci).join("+")}` : "";
+  return `/api/boards/${board}/games/${record.game}/${route}?ply=${count}${after}`;
+}
+
 export class Adviser {
   #answers = new Map();
   /** Why the server last had no advice to give: it runs without it, or its advisor is away. */
@@ -23,12 +29,12 @@ export class Adviser {
 
   /**
    * `{ advice }` or `{ refusal }` for a BoardState or GameView after `count` plies; `{}` until `onAnswer` is called.
-   * `pushed` says that the feed should bring it by itself.
+   * `pushed` says that the feed should bring it by itself. The moves of a `variation` follow the plies.
    */
-  about(game, count, scale, pushed) {
-    const { board, record, advice, sheet } = game;
-    const fen = fenAfter(record, count);
-    const url = `/api/boards/${board}/games/${record.game}/advice?ply=${count}&scale=${scale}`;
+  about(game, count, scale, pushed, variation = []) {
+    const { record, advice, sheet } = game;
+    const fen = variation.at(-1)?.fen ?? fenAfter(record, count);
+    const url = `${positionUrl(game, "advice", count, variation)}&scale=${scale}`;
     const key = JSON.stringify([url, fen, record.status, sheet?.white?.rating, sheet?.black?.rating]);
     const fits = count === record.plies.length && advice?.fen === fen && advice.scale === scale;
     const known = fits ? { advice } : this.#answers.get(key);
@@ -39,6 +45,17 @@ export class Adviser {
     // The players' ratings are on the event's scale, and would mean other players on another.
     if (known?.advice && scale !== sheet.rating_scale) return { advice: { ...known.advice, own: null } };
     return known ?? this.#lack ?? {};
+  }
+
+  /** The moves that players of a rating might go on with, or null so far. An Adviser awaits one answer at a time. */
+  likelyLine(game, count, scale, rating, variation) {
+    const fen = variation.at(-1)?.fen ?? fenAfter(game.record, count);
+    const url = `${positionUrl(game, "line", count, variation)}&scale=${scale}&rating=${rating}`;
+    const key = JSON.stringify([url, fen]);
+    const known = this.#answers.get(key);
+    if (known) this.rest();
+    else if (key !== this.#wanted) this.#ask(key, url, fen, WAIT_MS.stepping);
+    return known ? (known.advice?.moves ?? []) : null;
   }
 
   /** Stops asking. */

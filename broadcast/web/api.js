@@ -70,6 +70,8 @@ export async function request(url, { token, json, headers, ...options } = {}) {
   throw new Refusal(response.status, typeof detail === "string" ? detail : unexplained, code);
 }
 
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
 export const getJson = async (url, token) => (await request(url, { token })).json();
 
 /** Saves what a route gives as a file. A plain link would not carry the token. */

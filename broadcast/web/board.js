@@ -5,6 +5,8 @@ import { element, fill, svgElement } from "./dom.js";
 const FILES = "abcdefgh";
 const NAMES = { k: "king", q: "queen", r: "rook", b: "bishop", n: "knight", p: "pawn" };
 
+export const PROMOTIONS = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight" };
+
 const fileOf = (square) => FILES.indexOf(square[0]);
 const rankOf = (square) => square[1] - 1;
 const distance = (a, b) => Math.hypot(fileOf(a) - fileOf(b), rankOf(a) - rankOf(b));
@@ -44,14 +46,15 @@ export class Board {
     if (!onTap) return;
     root.classList.add("tappable");
     root.addEventListener("click", (event) => {
-      const square = this.#squareAt(event);
+      const square = this.squareAt(event);
       onTap(square, this.#pieces.get(square)?.dataset.piece);
     });
   }
 
   /**
    * `marks` maps a kind (last, check, disputed, selected, target, capture) to its squares. An arrow has `uci`, and may
-   * have a `probability`, which sets its weight, and a `kind` (trap, line), which sets its colour.
+   * have a `probability`, which sets its weight, and a `kind` (trap, line, drawn), which sets its colour. One that ends
+   * where it begins is a ring.
    */
   show({ fen, flipped = false, marks = {}, arrows = [] }) {
     if (fen !== this.#root.dataset.fen || flipped !== this.#flipped) {
@@ -65,6 +68,23 @@ export class Board {
       ),
     );
     fill(this.#arrows, [arrows, flipped], () => arrows.map((arrow) => this.#arrow(arrow)));
+  }
+
+  /** Holds a square's piece under a pointer, until `drop`. */
+  drag(square, { clientX, clientY }) {
+    const node = this.#pieces.get(square);
+    const { left, top, width } = this.#root.getBoundingClientRect();
+    const [x, y] = this.#cell(square);
+    node.classList.add("dragged");
+    node.style.translate = `${clientX - left - ((x + 0.5) * width) / 8}px ${clientY - top - ((y + 0.5) * width) / 8}px`;
+  }
+
+  drop() {
+    for (const node of this.#men.querySelectorAll(".dragged")) {
+      node.style.translate = "";
+      node.getBoundingClientRect(); // It lands before its transition is back, and so does not glide.
+      node.classList.remove("dragged");
+    }
   }
 
   #movePieces(placement) {
@@ -95,7 +115,8 @@ export class Board {
     return this.#flipped ? [7 - fileOf(square), rankOf(square)] : [fileOf(square), 7 - rankOf(square)];
   }
 
-  #squareAt({ clientX, clientY }) {
+  /** The square under a pointer, or the nearest one. */
+  squareAt({ clientX, clientY }) {
     const { left, top, width } = this.#root.getBoundingClientRect();
     const [x, y] = [clientX - left, clientY - top].map((at) => Math.max(0, Math.min(7, Math.floor((8 * at) / width))));
     return this.#flipped ? FILES[7 - x] + (y + 1) : FILES[x] + (8 - y);
@@ -121,6 +142,7 @@ export class Board {
   #arrow({ uci, probability = 0.6, kind = "" }) {
     const [[x, y], [toX, toY]] = [uci.slice(0, 2), uci.slice(2, 4)].map((square) => this.#cell(square));
     const tip = Math.hypot(toX - x, toY - y);
+    if (!tip) return svgElement("circle", { class: "ring", cx: x + 0.5, cy: y + 0.5, r: 0.45 });
     const half = 0.035 + 0.09 * probability;
     const [neck, barb] = [tip - 0.2 - 1.8 * half, 0.09 + 1.7 * half];
     const angle = (Math.atan2(toY - y, toX - x) * 180) / Math.PI;
@@ -140,3 +162,17 @@ export function marksOf(ply) {
   const kings = [...placementOf(ply.fen)].filter(([, letter]) => letter === king).map(([square]) => square);
   return { last: [ply.uci.slice(0, 2), ply.uci.slice(2, 4)], check: /[+#]$/.test(ply.san) ? kings : [] };
 }
+
+/** The marks for a selected square, given the moves from it. */
+export function selectionMarks(fen, square, moves) {
+  const pieces = placementOf(fen);
+  const targets = [...new Set(moves.map(({ uci }) => uci.slice(2, 4)))];
+  return {
+    selected: square ? [square] : [],
+    target: targets.filter((target) => !pieces.has(target)),
+    capture: targets.filter((target) => pieces.has(target)),
+  };
+}
+
+/** An arrow that a person drew, from its two squares. */
+export const drawnArrow = (uci) => ({ uci, kind: "drawn", probability: 0.9 });

@@ -46,6 +46,10 @@ export function apply(before, message) {
 /** The position after `count` plies. */
 export const fenAfter = (record, count) => (count ? record.plies[count - 1].fen : record.start_fen);
 
+/** Whether a record has the position from which a variation starts. A correction or a new game may have taken it. */
+export const hasStartOf = (record, { game, ply, start_fen }) =>
+  record?.game === game && ply <= record.plies.length && fenAfter(record, ply) === start_fen;
+
 export function turnOf(fen) {
   const fields = fen.split(" ");
   return { white: fields[1] === "w", number: Number(fields[5]) };

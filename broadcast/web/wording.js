@@ -59,13 +59,19 @@ export function roundText(event) {
 
 export const openingText = (opening) => (opening ? `${opening.eco} ${opening.name}` : "");
 
-/** A line of moves from a position, numbered: `5… dxe5 6. Qxg4 Nf6`. */
-export function lineText(fen, moves) {
+/** Each move of a line from a position, with its number if it needs one. */
+export function numberedMoves(fen, moves) {
   const [, turn, , , , number] = fen.split(" ");
   const numbered = ({ san }, index) => {
     const ply = index + (turn === "b");
     if (ply % 2 === 0) return `${Number(number) + ply / 2}.\u00a0${san}`;
     return index ? san : `${number}…\u00a0${san}`;
   };
-  return moves.map(numbered).join(" ");
+  return moves.map(numbered);
 }
+
+/** A line of moves from a position, numbered: `5… dxe5 6. Qxg4 Nf6`. */
+export const lineText = (fen, moves) => numberedMoves(fen, moves).join(" ");
+
+/** Points as players write them: `½`, `3`, `3½`. */
+export const pointsText = (points) => (points % 1 ? `${Math.floor(points) || ""}½` : String(points));

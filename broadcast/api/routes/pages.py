@@ -12,21 +12,25 @@ from .responses import etag_response
 
 WEB = Path(__file__).parents[2] / "web"
 
+_OVERLAYS = ("board", "names", "eval", "suggestions", "camera", "logo")
 _PAGES = {
     "/": "watch/index.html",
     "/wall": "watch/index.html",
     "/board/{board:int}": "watch/index.html",
     "/board/{board:int}/game/{game:int}": "watch/index.html",
+    "/desk": "watch/index.html",
     "/archive": "archive/index.html",
     "/hall": "hall/index.html",
     "/overlay": "overlay/builder.html",
-    **{f"/overlay/{kind}": "overlay/index.html" for kind in ("board", "names", "eval", "suggestions")},
+    **{f"/overlay/{kind}": "overlay/index.html" for kind in _OVERLAYS},
     "/docs": "docs/index.html",
     "/console": "console/index.html",
     "/camera": "camera/index.html",
     "/cards": "camera/cards.html",
 }
 _STAFF_FOLDERS = ("console/", "camera/")
+_STAFF_PATHS = ("/desk",)
+"""Staff's pages that share their file with a viewers' page."""
 
 # Spelt out, since Windows' registry often calls a script plain text, and browsers then refuse it.
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -43,6 +47,10 @@ _PIECES = {
 """python-chess's drawings, named `wK.svg`, `bP.svg` and so on."""
 
 
+def _is_for_staff(path: str, name: str) -> bool:
+    return path in _STAFF_PATHS or name.lower().startswith(_STAFF_FOLDERS)
+
+
 def _file_response(request: Request, name: str) -> Response:
     match = _FILE_NAME.fullmatch(name)
     if not match or not (name in _PIECES or (WEB / name).is_file()):
@@ -50,7 +58,7 @@ def _file_response(request: Request, name: str) -> Response:
     headers = {"X-Content-Type-Options": "nosniff"}
     if match[1] == "html":
         # A club may embed the viewers' pages in its own site, but nobody may frame a page that changes things.
-        framing = "; frame-ancestors 'none'" if name.lower().startswith(_STAFF_FOLDERS) else ""
+        framing = "; frame-ancestors 'none'" if _is_for_staff(request.url.path, name) else ""
         headers["Content-Security-Policy"] = _CONTENT_SECURITY_POLICY + framing
 
     content = _PIECES[name] if name in _PIECES else (WEB / name).read_bytes()
@@ -65,10 +73,10 @@ def _page_handler(name: str) -> Callable[[Request], Response]:
 
 
 def page_routes(*, for_staff: bool = True) -> APIRouter:
-    """Without `for_staff`, the console and the camera pages are left out."""
+    """Without `for_staff`, the console, the desk and the camera pages are left out."""
     routes = APIRouter(include_in_schema=False)
     for path, name in _PAGES.items():
-        if for_staff or not name.startswith(_STAFF_FOLDERS):
+        if for_staff or not _is_for_staff(path, name):
             routes.add_api_route(path, _page_handler(name), methods=["GET", "HEAD"])
     routes.add_api_route("/static/{name:path}", _file_response)
     return routes

@@ -3,6 +3,7 @@
 import { byId, element, showText, styled } from "../dom.js";
 import { Feed } from "../feed.js";
 import { currentView } from "../lineup.js";
+import { showLogo } from "../logo.js";
 import { keepTime } from "../seat.js";
 import { staffBadge, tabToken } from "../shell.js";
 import { Tile } from "../tile.js";
@@ -70,6 +71,7 @@ function hear(message) {
   );
   if (message?.board) draw(message.board);
   if (message?.type !== "snapshot") return;
+  showLogo(byId("logo"), feed.event);
   showText(byId("event"), feed.event.name || "Live boards");
   showText(byId("round"), roundText(feed.event));
   showText(byId("clocks"), feed.event.time_control && ESTIMATED);

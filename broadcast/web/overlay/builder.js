@@ -37,12 +37,12 @@ function build() {
   }
   showText(byId("problem"), "");
   Object.assign(byId("copy"), { disabled: false, textContent: "Copy" });
-  showText(byId("withheld"), !token && kind !== "names" && adviceNote());
+  showText(byId("withheld"), (NOTES[kind] ?? adviceNote)());
   // OBS refuses the server's own certificate, and loopback needs none.
   byId("same-computer").hidden = !token || isLoopback || !location.port;
   const isOnServer = token && form.elements.loopback.checked;
   const secret = token && `#${new URLSearchParams({ token })}`;
-  const src = `/overlay/${kind}?${String(query).replaceAll("%2C", ",")}${secret}`;
+  const src = `/overlay/${kind}${options.length ? "?" : ""}${String(query).replaceAll("%2C", ",")}${secret}`;
   const address = (isOnServer ? `http://127.0.0.1:${location.port}` : location.origin) + src;
   if (address === byId("address").value) return;
   byId("address").value = address;
@@ -52,8 +52,19 @@ function build() {
   byId("stage").replaceChildren(styled(preview, { "--shape": size[0] / size[1] }));
 }
 
+/** For the kinds that show no advice: why one may stay empty. */
+const NOTES = {
+  names: () => "",
+  logo: () => event && !event.logo && "The event has no logo. The organiser adds one in the console's Settings.",
+  camera() {
+    if (!event) return "";
+    if (!event.pictures) return "This stays empty until “Pictures are public” is on in the console's Settings.";
+    return event.delay_minutes && !token && "Behind the delay this shows each move's picture. Live video needs a token.";
+  },
+};
+
 function adviceNote() {
-  if (!event || event.advice_embargo === "none") return "";
+  if (token || !event || event.advice_embargo === "none") return "";
   const remedy = event.withhold_advice ? "a token" : `a token, or a delay of ${SAFE_DELAY_MINUTES} minutes,`;
   return `${whyWithheld(event)} With ${remedy} overlays have them throughout.`;
 }

@@ -1,39 +1,24 @@
-// The four overlays. Each is built once in `root`, and returns its `show` and the seats whose clocks must run.
+// The overlays. Each is built once in `root`, and returns its `show` and the seats whose clocks must run.
 
-import { Board, marksOf } from "../board.js";
 import { element, fill, showText, styled } from "../dom.js";
 import { Gauge, evaluationText } from "../gauge.js";
-import { arrowsOf, suggestionFor } from "../ladder.js";
+import { suggestionFor } from "../ladder.js";
 import { likelyMove } from "../likely.js";
-import { START_FEN, headline, turnOf } from "../record.js";
+import { logoImage, showLogo } from "../logo.js";
+import { headline, turnOf } from "../record.js";
 import { Seat, sidesDown } from "../seat.js";
 import { ESTIMATED, dotted, openingText } from "../wording.js";
+import { analysisLabel } from "./position.js";
+
+export { board } from "./board.js";
+export { camera } from "./camera.js";
 
 const LISTED = 3;
 
-export function board(root, options) {
-  const [diagram, gauge] = [element("div"), new Gauge()];
-  const seats = options.names ? [new Seat(), new Seat()] : [];
-  const drawing = new Board(diagram);
-  root.classList.toggle("named", options.names);
-  root.append(
-    seats[0]?.root ?? "",
-    element("div", { className: "diagram" }, diagram, gauge.root),
-    seats[1]?.root ?? "",
-  );
-  const show = ({ state, advice, withheld, now }) => {
-    seats.forEach((seat, at) => seat.show(state, sidesDown(options.flip)[at], now));
-    gauge.root.hidden = !options.eval || withheld;
-    gauge.showLatest(state.board, state.record, state.advice?.evaluation, options.flip);
-    const arrows = arrowsOf(advice && options.arrows && suggestionFor(advice, options.arrows));
-    drawing.show({
-      fen: state.fen ?? START_FEN,
-      flipped: options.flip,
-      marks: marksOf(state.record?.plies.at(-1)),
-      arrows,
-    });
-  };
-  return { show, seats };
+export function logo(root, _options, { feed }) {
+  const image = logoImage();
+  root.append(image);
+  return { show: () => showLogo(image, feed.event), seats: [] };
 }
 
 export function names(root, options) {
@@ -52,14 +37,15 @@ export function names(root, options) {
 }
 
 function evaluation(root, options) {
-  const [gauge, number] = [new Gauge(), element("b")];
-  root.append(gauge.root, number);
+  const [gauge, number, label] = [new Gauge(), element("b"), analysisLabel()];
+  root.append(gauge.root, number, label);
   let shown = null;
-  const show = ({ state, withheld }) => {
-    const [game, latest] = [`${state.board}/${state.record?.game}`, state.advice?.evaluation];
+  const show = ({ state, position, withheld }) => {
+    const [game, latest] = [`${state.board}/${state.record?.game}/${Boolean(position.analysis)}`, position.evaluation];
     root.hidden = withheld || !state.record;
-    gauge.showLatest(state.board, state.record, state.advice?.evaluation, options.flip);
-    if (state.record?.status === "finished") showText(number, headline(state.record));
+    label.hidden = !position.analysis;
+    gauge.showLatest(state.board, position.game, latest, options.flip);
+    if (position.game?.status === "finished") showText(number, headline(state.record));
     else if (latest || game !== shown) showText(number, latest && evaluationText(latest));
     shown = game;
   };
@@ -68,12 +54,13 @@ function evaluation(root, options) {
 export { evaluation as eval };
 
 export function suggestions(root, options) {
-  const [heading, columns] = [element("h2"), element("div", { className: "columns" })];
-  styled(root, { "--columns": options.ratings.length }).append(heading, columns);
-  const show = ({ state, advice, withheld, over, scale }) => {
+  const [heading, columns, label] = [element("h2"), element("div", { className: "columns" }), analysisLabel()];
+  styled(root, { "--columns": options.ratings.length }).append(heading, columns, label);
+  const show = ({ state, position, advice, withheld, over, scale }) => {
     root.hidden = withheld || over || !state.record;
     if (root.hidden) return;
-    const { white } = turnOf(state.fen);
+    label.hidden = !position.analysis;
+    const { white } = turnOf(position.fen);
     const mover = state.sheet?.[white ? "white" : "black"];
     const ratings = options.ratings.filter(
       (rating) => rating !== "own" || (mover?.rating && scale === state.sheet.rating_scale),

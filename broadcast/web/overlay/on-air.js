@@ -1,20 +1,34 @@
-// The board that the server features. It announces a change ahead of time, so that all overlays cut together.
+// What the desk and the server put on air. A cut is announced ahead of time, so that all overlays make it together.
 
-import { getJson } from "../api.js";
+import { getJson, pause } from "../api.js";
 
-const POLL_MS = 1500;
+/** Well within the second by which the server announces a commentator's cut. */
+const POLL_MS = 400;
 
-/** Calls `onBoard` with the featured board's number, at first and whenever it may have changed. */
-export async function followFeatured(feed, token, onBoard) {
+/** Calls `onChange` with the featured `board`, the `next` one if a cut is announced, and the desk's `analysis`. */
+export async function followOnAir(feed, token, onChange) {
   let cut = null;
+  let told = null;
+  const tell = (onAir) => {
+    const key = JSON.stringify(onAir);
+    if (key !== told) onChange(onAir);
+    told = key;
+  };
+
   for (;;) {
-    const choice = feed.connected && (await getJson("/api/featured", token).catch(() => null));
-    if (choice) {
-      const wait = 1000 * (choice.since - feed.now());
+    const answer = feed.connected && (await getJson("/api/featured", token).catch(() => null));
+    if (answer) {
+      const { board, previous, since, analysis } = answer;
+      const wait = 1000 * (since - feed.now());
+      const makeCut = () => tell({ board, next: null, analysis });
       clearTimeout(cut);
-      onBoard(wait > 0 ? choice.previous : choice.board);
-      if (wait > 0) cut = setTimeout(() => onBoard(choice.board), wait);
+      if (wait > 0) {
+        tell({ board: previous, next: board, analysis });
+        cut = setTimeout(makeCut, wait);
+      } else {
+        makeCut();
+      }
     }
-    await new Promise((resolve) => setTimeout(resolve, feed.connected ? POLL_MS : POLL_MS / 10));
+    await pause(POLL_MS);
   }
 }

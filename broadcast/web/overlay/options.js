@@ -6,16 +6,26 @@ const MAX_RATINGS = 6;
 
 /** Each kind's options, and the size of browser source that suits it. */
 export const KINDS = {
-  board: { options: ["board", "names", "eval", "flip", "arrows", "scale"], size: [720, 820] },
+  board: {
+    options: ["board", "names", "eval", "number", "moves", "scores", "logo", "flip", "arrows", "scale", "analysis"],
+    size: [720, 820],
+  },
   names: { options: ["board", "flip"], size: [1400, 100] },
-  eval: { options: ["board", "flip"], size: [70, 720] },
-  suggestions: { options: ["board", "ratings", "scale"], size: [900, 250] },
+  eval: { options: ["board", "flip", "analysis"], size: [70, 720] },
+  suggestions: { options: ["board", "ratings", "scale", "analysis"], size: [900, 250] },
+  camera: { options: ["board"], size: [720, 720] },
+  logo: { options: [], size: [480, 160] },
 };
 
 export const DEFAULTS = {
   board: "auto",
   names: "1",
   eval: "1",
+  number: "0",
+  moves: "0",
+  scores: "0",
+  logo: "1",
+  analysis: "1",
   flip: "0",
   arrows: "off",
   ratings: "1200,1600,2000",
@@ -33,6 +43,11 @@ const READERS = {
   board: ["a board's number or auto", (text) => /^(auto|[1-9]\d*)$/.test(text), (text) => Number(text) || text],
   names: SWITCH,
   eval: SWITCH,
+  number: SWITCH,
+  moves: SWITCH,
+  scores: SWITCH,
+  logo: SWITCH,
+  analysis: SWITCH,
   flip: SWITCH,
   arrows: [
     `off, ${A_RATING}`,

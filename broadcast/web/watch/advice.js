@@ -9,6 +9,8 @@ import { placeOf, seriesOf, showShares, storyOf } from "./shares.js";
 
 const PRESETS = [1200, 1600, 2000];
 const LISTED = 4;
+/** The server has a likely line for each multiple of this rating. */
+const LINE_STEP = 100;
 const KEY_STEP = 50;
 const KEY_SIGNS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
 
@@ -23,9 +25,12 @@ export class AdvicePanel {
   /** The pointer is on the likely line, so the arrows are of that. */
   #tracing = false;
   #onChange;
+  #onPlay;
 
-  constructor(onChange) {
+  /** `onPlay` gets the UCI of a likely move that is clicked. */
+  constructor(onChange, onPlay) {
     this.#onChange = onChange;
+    this.#onPlay = onPlay;
     const slider = byId("rating");
     slider.oninput = () => this.#choose(slider.valueAsNumber);
     slider.onpointerup = () => slider.blur(); // The arrow keys go back to the moves.
@@ -55,8 +60,16 @@ export class AdvicePanel {
     };
   }
 
-  /** Shows the `note` if there is one, or else the advice, which is null while it is awaited. Returns its arrows. */
-  show(advice, scale, note) {
+  /** The rating whose likely line to show, or null for the line that comes with the advice. */
+  get lineRating() {
+    return this.#rating === "own" ? null : LINE_STEP * Math.round(this.#rating / LINE_STEP);
+  }
+
+  /**
+   * Shows the `note` if there is one, or else the advice and the likely `line`, each null while it is awaited.
+   * Returns their arrows.
+   */
+  show(advice, line, scale, note) {
     showText(byId("advice-note"), note);
     for (const id of ["advice-body", "scales", "arrows"]) byId(id).hidden = Boolean(note);
     byId("advice").ariaBusy = String(!advice && !note);
@@ -76,12 +89,14 @@ export class AdvicePanel {
     showShares(byId("chart"), advice?.ladder ?? [], series);
     byId("story").textContent = byId("story").title = advice ? storyOf(advice.ladder) : "Thinking…";
     const colourOf = ({ uci }) => series.find((move) => move.uci === uci)?.colour ?? "var(--dim)";
-    const row = (move) => styled(likelyMove(move), { "--series": colourOf(move) });
+    const row = (move) => {
+      const node = Object.assign(likelyMove(move), { title: "Try this move", onclick: () => this.#onPlay(move.uci) });
+      return styled(node, { "--series": colourOf(move) });
+    };
     fill(byId("likely"), suggestion, () => suggestion?.moves.slice(0, LISTED).map(row) ?? []);
     showChances(suggestion?.chances ?? advice?.chances);
-    byId("line").textContent = byId("line").title = advice ? lineText(advice.fen, advice.line) : "";
-    if (this.#tracing && advice)
-      return advice.line.map(({ uci }, ply) => ({ uci, kind: "line", probability: 0.7 / (ply + 1) }));
+    byId("line").textContent = byId("line").title = advice && line ? lineText(advice.fen, line) : "…";
+    if (this.#tracing && line) return line.map(({ uci }, ply) => ({ uci, kind: "line", probability: 0.7 / (ply + 1) }));
     return this.#arrows ? arrowsOf(suggestion) : [];
   }
 

@@ -1,21 +1,29 @@
 // The board page: which game and position the viewer is looking at, and drawing them.
 
-import { Adviser } from "../adviser.js";
+import { Adviser, positionUrl } from "../adviser.js";
 import { getJson } from "../api.js";
-import { Board, marksOf } from "../board.js";
+import { Board, drawnArrow, marksOf } from "../board.js";
 import { byId, sentence, showText } from "../dom.js";
 import { Gauge, isWithheld, whyWithheld } from "../gauge.js";
 import { icon } from "../icons.js";
 import { currentView } from "../lineup.js";
-import { START_FEN, fenAfter, isOver } from "../record.js";
+import { START_FEN, fenAfter, hasStartOf, isOver } from "../record.js";
 import { Seat, sidesDown } from "../seat.js";
 import { AdvicePanel } from "./advice.js";
+import { BoardInput } from "./board-input.js";
 import { CameraPanel } from "./camera.js";
 import { Evaluations } from "./evaluations.js";
 import { showGraph } from "./graph.js";
 import { Sheet } from "./sheet.js";
+import { MAX_VARIATION_PLIES, Variation } from "./variation.js";
 
 const KEYS = { ArrowLeft: "back", ArrowRight: "next", Home: "first", End: "last", f: "flip", a: "arrows" };
+
+/** Whether a key is for the page, and not for the browser, a field or a dialog. */
+export function isShortcut(event) {
+  if (event.altKey || event.ctrlKey || event.metaKey || event.target.closest("dialog")) return false;
+  return event.key === "Escape" || !event.target.matches("input, select");
+}
 
 export class GamePage {
   /** The numbers in the address. With no `game`, the board's latest is followed. */
@@ -25,24 +33,47 @@ export class GamePage {
   #asked = 0;
   /** How many plies to show, or null to follow the game. */
   #count = null;
+  /** The moves that are being tried after those plies, or null. */
+  #variation = null;
   #flipped = false;
 
   #board = new Board(byId("board"));
   #gauge = new Gauge(byId("gauge"));
   #seats = [new Seat(byId("top-seat")), new Seat(byId("bottom-seat"))];
-  #advice = new AdvicePanel(() => this.#draw());
+  #advice = new AdvicePanel(
+    () => this.#draw(),
+    (uci) => this.#input.play(uci),
+  );
   #feed;
   #token;
   #adviser;
+  #lineAdviser;
   #evaluations;
   #sheet;
   #camera;
+  #input;
+  #onAnalysis;
 
-  constructor(feed, token, go) {
-    [this.#feed, this.#token] = [feed, token];
-    this.#adviser = new Adviser(token, () => this.#draw());
+  /**
+   * `adviceToken` is for advice alone. At each redraw, `onAnalysis` gets what the board shows, in the form that
+   * `/api/desk/analysis` takes, or null if that is simply the game as it stands.
+   */
+  constructor(feed, token, go, { adviceToken = token, onAnalysis = () => {} } = {}) {
+    [this.#feed, this.#token, this.#onAnalysis] = [feed, token, onAnalysis];
+    this.#adviser = new Adviser(adviceToken, () => this.#draw());
+    this.#lineAdviser = new Adviser(adviceToken, () => this.#draw());
     this.#evaluations = new Evaluations(token, () => this.#draw());
-    this.#sheet = new Sheet(token, go, (count) => this.#step(count));
+    this.#sheet = new Sheet(
+      token,
+      go,
+      (count) => this.step(count),
+      (shown) => this.#stepVariation(shown),
+    );
+    this.#input = new BoardInput(byId("board"), this.#board, token, {
+      onMove: (move) => this.#play(move),
+      onChange: () => this.#draw(),
+    });
+    byId("leave-variation").onclick = () => this.step(null);
     this.#camera = new CameraPanel(token);
     for (const id of ["flip", "first", "back", "next", "last"]) byId(id).append(icon(id));
     byId("flip").onclick = () => {
@@ -50,8 +81,9 @@ export class GamePage {
       this.#draw();
     };
     addEventListener("keydown", (event) => {
-      const elsewhere = event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input, select");
-      if (!KEYS[event.key] || elsewhere || byId("game").hidden) return;
+      if (!isShortcut(event) || byId("game").hidden) return;
+      if (event.key === "Escape") this.step(null);
+      if (!KEYS[event.key]) return;
       event.preventDefault();
       byId(KEYS[event.key]).click();
     });
@@ -59,7 +91,7 @@ export class GamePage {
 
   open(board, game) {
     if (board === this.#place.board && game === this.#place.game) return;
-    [this.#place, this.#archived, this.#count] = [{ board, game }, {}, null];
+    [this.#place, this.#archived, this.#count, this.#variation] = [{ board, game }, {}, null, null];
     this.#load();
     this.#draw();
   }
@@ -68,14 +100,37 @@ export class GamePage {
   hear(message) {
     const { board, game } = this.#place;
     if (message?.board && message.board !== board) return;
-    if (message?.type === "snapshot") [this.#adviser, this.#evaluations].forEach((asker) => asker.forget());
-    if (message?.type === "game" && !game) this.#count = null;
+    if (message?.type === "snapshot") this.#askers().forEach((asker) => asker.forget());
+    if (message?.type === "game" && !game) [this.#count, this.#variation] = [null, null];
     if (["snapshot", "game", "state"].includes(message?.type) || message?.game === game) this.#load();
     this.#draw();
   }
 
   tick(now) {
     for (const seat of this.#seats) seat.tick(now);
+  }
+
+  /** Leaves any variation, and shows so many plies. With null, or all of them, the page follows the game. */
+  step(count) {
+    const length = this.#game()?.record?.plies.length ?? 0;
+    this.#count = count !== null && count < length ? count : null;
+    this.#variation = null;
+    this.#input.clear();
+    this.#draw();
+  }
+
+  /** Has every drag on the board draw an arrow, or not. */
+  setDrawing(isDrawing) {
+    this.#input.isDrawing = isDrawing;
+    byId("board").classList.toggle("drawing", isDrawing);
+  }
+
+  #askers() {
+    return [this.#adviser, this.#lineAdviser, this.#evaluations];
+  }
+
+  #game() {
+    return this.#live() ?? this.#archived.view;
   }
 
   /** The BoardState, if the feed carries the game that is asked for. */
@@ -97,46 +152,80 @@ export class GamePage {
     this.#draw();
   }
 
-  #step(count) {
+  #stepVariation(shown) {
+    this.#variation.shown = shown;
+    this.#draw();
+  }
+
+  #play(move) {
+    const { record } = this.#game();
+    const count = Math.min(this.#count ?? Infinity, record.plies.length);
+    if (!this.#variation?.shown && record.plies[count]?.fen === move.fen) return this.step(count + 1);
+    if (this.#variation?.shown === MAX_VARIATION_PLIES) {
+      this.#input.problem = `A variation has at most ${MAX_VARIATION_PLIES} half-moves.`;
+      return;
+    }
     this.#count = count;
+    this.#variation ??= new Variation(record, count);
+    this.#variation.play(move);
     this.#draw();
   }
 
   #draw() {
     const live = this.#live();
-    const game = live ?? this.#archived.view;
+    const game = this.#game();
     const { board, game: number } = this.#place;
     const why = board && !game && (number ? this.#archived.refusal?.message : `there is no board ${board}`);
     byId("missing").hidden = !why;
     showText(byId("why-missing"), why && `${sentence(why)}.`);
     byId("game").hidden = !game;
-    if (!game) return [this.#adviser, this.#evaluations, this.#camera].forEach((part) => part.rest());
+    if (!game) {
+      [...this.#askers(), this.#camera].forEach((part) => part.rest());
+      return this.#onAnalysis(null);
+    }
 
     const { record } = game;
+    if (this.#variation && !hasStartOf(record, this.#variation)) [this.#count, this.#variation] = [null, null];
+    const variation = this.#variation;
+    const played = variation?.played ?? [];
     const length = record?.plies.length ?? 0;
     const count = Math.min(this.#count ?? length, length);
-    const fen = record ? fenAfter(record, count) : START_FEN;
+    const fen = played.at(-1)?.fen ?? (record ? fenAfter(record, count) : START_FEN);
     const following = this.#count === null;
     const state = this.#feed.boards.get(board);
     const [latest, isOutdated] = [state?.record?.game, state?.lineup.is_outdated];
-    this.#sheet.show(game, count, { following, latest, isOutdated, event: live && this.#feed.event });
+    this.#sheet.show(game, count, { following, latest, isOutdated, variation, event: live && this.#feed.event });
     this.#camera.show(game, count, following && live, this.#feed);
     sidesDown(this.#flipped).forEach((side, at) => this.#seats[at].show(game, side, this.#feed.now(), count));
-    const arrows = this.#drawAdvice(game, count, fen, Boolean(live));
+    this.#input.setPosition(fen, record && positionUrl(game, "legal", count, played));
+    showText(byId("input-problem"), this.#input.problem);
+    const likely = this.#drawAdvice(game, count, played, fen, Boolean(live));
+    const drawn = this.#input.visibleArrows.map(drawnArrow);
     byId("board").classList.toggle("waiting", !record);
-    const marks = { ...marksOf(record?.plies[count - 1]), disputed: record && count === length ? record.squares : [] };
-    this.#board.show({ fen, flipped: this.#flipped, marks, arrows });
+    byId("game").classList.toggle("analysing", Boolean(variation));
+    const disputed = record && count === length && !played.length ? record.squares : [];
+    const marks = { ...marksOf(played.at(-1) ?? record?.plies[count - 1]), disputed, ...this.#input.marks };
+    this.#board.show({ fen, flipped: this.#flipped, marks, arrows: drawn.length ? drawn : likely });
+
+    const { arrows } = this.#input;
+    const isAnalysis = record && (!following || arrows.length > 0);
+    const moves = played.map(({ uci }) => uci);
+    this.#onAnalysis(isAnalysis ? { board, game: record.game, ply: count, moves, arrows } : null);
   }
 
-  /** Returns the arrows that go with it. */
-  #drawAdvice(game, count, fen, live) {
+  /** For the position `fen`, after `count` plies and the moves `played` in a variation. Returns its arrows. */
+  #drawAdvice(game, count, played, fen, live) {
     const { record, board } = game;
     const { event } = this.#feed;
     const scale = this.#advice.scale ?? game.advice?.scale ?? game.sheet?.rating_scale ?? event.rating_scale;
     const withheld = isWithheld(event, game);
-    const pushed =
-      live && !withheld && record && !isOver(record) && count === record.plies.length && scale === event.rating_scale;
-    const { advice, refusal } = record && !withheld ? this.#adviser.about(game, count, scale, pushed) : {};
+    const isLatest = live && record && !isOver(record) && count === record.plies.length && !played.length;
+    const pushed = isLatest && !withheld && scale === event.rating_scale;
+    const { advice, refusal } = record && !withheld ? this.#adviser.about(game, count, scale, pushed, played) : {};
+    const { lineRating } = this.#advice;
+    const isLineAsked = advice && lineRating !== null;
+    const line = isLineAsked ? this.#lineAdviser.likelyLine(game, count, scale, lineRating, played) : advice?.line;
+    if (!isLineAsked) this.#lineAdviser.rest();
     byId("game").classList.toggle("withheld", withheld);
     const evaluated = Boolean(record) && !withheld;
 
@@ -144,9 +233,10 @@ export class GamePage {
     if (!evaluated) this.#evaluations.rest();
     const evaluations = evaluated ? this.#evaluations.of(game, advice) : [];
     for (const id of ["gauge", "engine"]) byId(id).hidden = !evaluated;
-    this.#gauge.show(evaluations[count], `${board}/${record?.game}`, this.#flipped);
-    this.#sheet.showEvaluation(evaluations[count], fen);
-    showGraph(byId("graph"), evaluations, count, (chosen) => this.#step(chosen));
+    const evaluation = played.length ? advice?.evaluation : evaluations[count];
+    this.#gauge.show(evaluation, `${board}/${record?.game}`, this.#flipped);
+    this.#sheet.showEvaluation(evaluation, fen);
+    showGraph(byId("graph"), evaluations, count, (chosen) => this.step(chosen));
 
     const note =
       (withheld && whyWithheld(event)) ||
@@ -155,6 +245,6 @@ export class GamePage {
       (advice &&
         !advice.ladder.length &&
         "No move can be played here. Step back to see what players would have chosen.");
-    return this.#advice.show(note ? null : advice, scale, note);
+    return this.#advice.show(note ? null : advice, line, scale, note);
   }
 }

@@ -1,10 +1,10 @@
 // The wall and the board page: which of them the address asks for. Each has its own feed.
 
 import { tokenInAddress } from "../api.js";
-import { byId, element, showText } from "../dom.js";
 import { Feed } from "../feed.js";
 import { keepTime } from "../seat.js";
 import { showTopbar, staffBadge, tabToken } from "../shell.js";
+import { connectionPill, showConnection } from "./connection.js";
 import { GamePage } from "./game.js";
 import { Wall } from "./wall.js";
 
@@ -12,8 +12,7 @@ const OWN_PATH = /^\/(?:wall|board\/(\d+)(?:\/game\/(\d+))?)?$/;
 
 function start() {
   const token = tabToken();
-  const connection = element("span", { id: "connection", className: "pill", role: "status" }, "Connecting");
-  showTopbar("/wall", token && staffBadge(), connection);
+  showTopbar("/wall", token && staffBadge(), connectionPill());
 
   const feed = new Feed(hearBoard, { token });
   const wall = new Wall(token, (message) => hear(wall.feed, message));
@@ -44,11 +43,7 @@ function start() {
 
   function hear(from, message) {
     if (from !== leading) return;
-    showText(connection, from.connected ? "Connected" : from.refused ? "Refused" : "Reconnecting");
-    connection.className = `pill ${from.connected ? "good" : "bad"}`;
-    showText(byId("banner"), from.banner);
-    byId("refused").hidden = !from.refused;
-    byId("storage").hidden = from.storing;
+    showConnection(from);
     if (message?.type !== "snapshot") return;
     listed = from.listed;
     route();
@@ -72,4 +67,5 @@ function start() {
 
 // The link that the server prints for its organiser.
 if (location.pathname === "/" && tokenInAddress()) location.replace(`/console${location.hash}`);
+else if (location.pathname === "/desk") import("../desk/main.js");
 else start();

@@ -8,36 +8,39 @@ import { noteOn, showMoves } from "../moves.js";
 import { headline, labelOf, resultText } from "../record.js";
 import { linkFile } from "../shell.js";
 import { ESTIMATED, boardText, delayText, dotted, gameDateText, lineText, openingText } from "../wording.js";
+import { showVariation } from "./variation.js";
 
 export class Sheet {
   #listed = { key: null, games: [] };
   #token;
   #go;
   #step;
+  #stepVariation;
 
-  /** `go` opens a path; `step` shows so many plies, or with null follows the game. */
-  constructor(token, go, step) {
-    [this.#token, this.#go, this.#step] = [token, go, step];
+  /** `go` opens a path; `step` shows so many plies, or with null follows the game; `stepVariation` so many of its moves. */
+  constructor(token, go, step, stepVariation) {
+    [this.#token, this.#go, this.#step, this.#stepVariation] = [token, go, step, stepVariation];
   }
 
   /** `latest` is the number of the board's latest game; `event` is given for a game that is live. */
-  show(game, count, { following, latest, isOutdated, event }) {
+  show(game, count, { following, latest, isOutdated, event, variation }) {
     this.#showHeading(game, event);
     showText(byId("next-pairing"), nextPairingText(game));
     this.#showGames(game, latest, isOutdated);
-    showStatus(game, count);
+    showStatus(game, count, variation);
     const { record } = game;
-    const length = record?.plies.length ?? 0;
-    const step = (to) => this.#step(to < length ? to : null);
     showMoves(byId("moves"), record, count, this.#step);
+    showVariation(variation, this.#stepVariation);
     showText(byId("ply-note"), count && noteOn(record, count - 1));
-    for (const [id, to, disabled] of [
-      ["first", 0, count === 0],
-      ["back", count - 1, count === 0],
-      ["next", count + 1, following],
-      ["last", length, following],
+    const back = () => (variation?.shown ? this.#stepVariation(variation.shown - 1) : this.#step(Math.max(0, count - 1)));
+    const next = () => (variation ? this.#stepVariation(variation.shown + 1) : this.#step(count + 1));
+    for (const [id, onclick, disabled] of [
+      ["first", () => this.#step(0), count === 0 && !variation],
+      ["back", back, count === 0 && !variation],
+      ["next", next, variation ? variation.shown === variation.moves.length : following],
+      ["last", () => this.#step(null), following],
     ]) {
-      Object.assign(byId(id), { disabled, onclick: () => step(to) });
+      Object.assign(byId(id), { disabled, onclick });
     }
     byId("last").classList.toggle("behind", Boolean(event) && !following && record?.status !== "finished");
   }
@@ -96,14 +99,15 @@ export class Sheet {
   }
 }
 
-function headlineAt(record, count) {
+function headlineAt(record, count, variation) {
+  if (variation?.shown && record.status === "playing") return "In a variation";
   if (record?.status !== "playing" || count === record.plies.length) return headline(record);
   return count ? `After ${labelOf(record, count - 1)}` : "The start";
 }
 
-function showStatus({ record, camera, opening }, count) {
+function showStatus({ record, camera, opening }, count, variation) {
   const lost = camera?.state === "lost" && record?.status !== "finished";
-  const [heading, reason, name] = [headlineAt(record, count), sentence(record?.reason), openingText(opening)];
+  const [heading, reason, name] = [headlineAt(record, count, variation), sentence(record?.reason), openingText(opening)];
   byId("status").className = record?.status ?? "";
   fill(byId("status"), [heading, reason, lost, name, record?.signed], () => [
     element("b", {}, heading),

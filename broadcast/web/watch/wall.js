@@ -5,6 +5,7 @@ import { Feed } from "../feed.js";
 import { Gauge, isWithheld, whyWithheld } from "../gauge.js";
 import { icon } from "../icons.js";
 import { currentView } from "../lineup.js";
+import { showLogo } from "../logo.js";
 import { isOver } from "../record.js";
 import { keepTime } from "../seat.js";
 import { linkFile } from "../shell.js";
@@ -123,6 +124,7 @@ export class Wall {
   }
 
   #showEvent(event, boards) {
+    showLogo(byId("logo"), event);
     showText(byId("event"), event.name || "Live boards");
     showText(
       byId("event-facts"),

@@ -58,6 +58,10 @@ def expect_likeliest(page, shares):
     expect(page.locator("#likely .likely").first).to_have_text(f"{san}{int(shares[san] * 100 + 0.5)}%")
 
 
+def expect_line(page, moves):
+    expect(page.locator("#line")).to_have_text(re.compile(".*".join(re.escape(move["san"]) for move in moves)))
+
+
 def shares_of(suggestion):
     return {move["san"]: move["probability"] for move in suggestion["moves"]}
 
@@ -126,10 +130,15 @@ def test_advice_follows_the_slider_the_scale_and_the_position_on_the_board(serve
 
     expect_likeliest(page, shares_of(advice()["own"]))
     expect(page.locator("#rating")).to_have_value("1450")
+    expect_line(page, advice()["line"])
+    lines = [ok(server.public.get(f"/api/boards/1/games/1/line?rating={rating}"))["moves"] for rating in (600, 2800)]
+    assert lines[0] != lines[1]
+    for rating, line in zip(("640", "2800"), lines, strict=True):
+        page.locator("#rating").fill(rating)
+        expect_line(page, line)
     low, high = advice()["ladder"][3:5]
     page.locator("#rating").fill(str(round(0.75 * low["rating"] + 0.25 * high["rating"])))
     expect_likeliest(page, {san: 0.75 * share + 0.25 * shares_of(high)[san] for san, share in shares_of(low).items()})
-    expect(page.locator("#line")).to_contain_text(advice()["line"][0]["san"])
     for part in ("#chances span", "#chart polyline", "#board .arrow", "#graph .white"):
         expect(page.locator(part).first).to_be_attached()
 
@@ -141,6 +150,12 @@ def test_advice_follows_the_slider_the_scale_and_the_position_on_the_board(serve
     expect_likeliest(page, shares_of(advice(scale="online", ply=3)["ladder"][0]))
     page.keyboard.press("a")
     expect(page.locator("#board .arrow")).to_have_count(0)
+
+    for width, height in ((390, 664), (375, 553)):  # What two phones' browsers leave of the screen.
+        page.set_viewport_size({"width": width, "height": height})
+        page.evaluate("scrollTo(0, 0)")
+        for part in ("#board", "#rating"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
 
 
 def test_withheld_advice_waits_for_the_end_and_a_token_counts_only_if_the_address_gives_it(server, tab):

@@ -99,6 +99,8 @@ def test_the_builder_makes_an_address_that_its_preview_shows(server, tab):
     expect(page.locator("#address")).to_have_value(f"{server.url}/overlay/eval?board=2#token={token}")
     expect(page.frame_locator("#preview").locator("#overlay b")).to_have_text(re.compile(r"\d"))
     assert_fits(page, SCREENS[::3])
+    page.get_by_role("button", name="Camera").click()
+    expect(page.locator("#withheld")).to_contain_text("Pictures are public")
     page.get_by_role("button", name="Suggestions").click()
     page.fill("[name=ratings]", "1200, 9000")
     expect(page.locator("#problem")).to_contain_text("from 600 to 2800")
@@ -123,7 +125,7 @@ def test_only_the_pages_own_files_are_served_and_the_console_cannot_be_framed(se
     assert server.public.get("/static/watch/main.js").headers["Content-Type"].startswith("text/javascript")
     for path in ("/static/%2e%2e/app.py", "/static/watch/%2e%2e/dom.js", "/static/none.js", "/overlay/none"):
         assert server.public.get(path).status_code == 404
-    for path, framed in (("/", True), ("/console", False), ("/static/console/index.html", False)):
+    for path, framed in (("/", True), ("/console", False), ("/desk", False), ("/static/console/index.html", False)):
         policy = server.public.get(path).headers["Content-Security-Policy"]
         assert "default-src 'self'" in policy
         assert ("frame-ancestors" not in policy) == framed

@@ -1,7 +1,7 @@
 // Moves that are being tapped or typed. The server says which are legal.
 
 import { Refusal } from "../../api.js";
-import { marksOf, pieceUrl, placementOf } from "../../board.js";
+import { PROMOTIONS, marksOf, pieceUrl, selectionMarks } from "../../board.js";
 import { START_FEN, fenAfter, turnOf } from "../../record.js";
 import { perform } from "../actions.js";
 import { api, withQuery } from "../api.js";
@@ -9,7 +9,6 @@ import { closeSheet, openSheet } from "../sheets.js";
 import { h, redraw } from "../view.js";
 import { command, gamePath } from "./commands.js";
 
-const PROMOTIONS = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight" };
 const DONE = { play: null, correct: "move corrected", insert: "moves inserted", fill: "gap filled", opening: "opening entered" };
 
 const wordsOf = (text) =>
@@ -108,13 +107,7 @@ export class Entry {
   position() {
     const last = this.#line.at(-1);
     const fen = last?.fen ?? this.fen;
-    const pieces = placementOf(fen);
-    const targets = this.#movesFrom(this.#from).map(({ uci }) => uci.slice(2, 4));
-    const marks = {
-      selected: this.#from ? [this.#from] : [],
-      target: [...new Set(targets.filter((square) => !pieces.has(square)))],
-      capture: [...new Set(targets.filter((square) => pieces.has(square)))],
-    };
+    const marks = selectionMarks(fen, this.#from, this.#movesFrom(this.#from));
     return { fen, marks: { ...marksOf(last), ...marks } };
   }
 

@@ -2,9 +2,9 @@
 
 import { SAFE_DELAY_MINUTES } from "../../gauge.js";
 import { timeControlText } from "../../wording.js";
-import { change } from "../actions.js";
+import { change, perform } from "../actions.js";
 import { closeSheet, openSheet } from "../sheets.js";
-import { hall, isOrganiser } from "../state.js";
+import { hall, isOrganiser, state } from "../state.js";
 import { h } from "../view.js";
 import {
   button,
@@ -59,6 +59,25 @@ export const eventFields = (draft, { required = false } = {}) => [
     ),
   ),
 ];
+
+function logoCard() {
+  const logo = state.feed.event?.logo;
+  async function upload({ target }) {
+    if (target.files[0]) await perform(() => change("Logo saved", "PUT", "/api/event/logo", target.files[0]));
+    target.value = ""; // So that the same file can be chosen again once it is mended.
+  }
+  return card(
+    "Logo",
+    h(
+      "label.dropzone",
+      logo && h("img.event-logo", { src: logo, alt: "The event's logo" }),
+      h("b", logo ? "Choose another logo" : "Choose a logo"),
+      h("small", "PNG, JPEG, WebP or GIF. It is shown on the wall, the hall screen and the overlays, which are dark."),
+      h("input", { type: "file", accept: "image/png,image/jpeg,image/webp,image/gif", onchange: upload }),
+    ),
+    logo && buttons(button("Remove the logo", () => change("Logo removed", "DELETE", "/api/event/logo"))),
+  );
+}
 
 function openNewEvent() {
   const draft = { name: "" };
@@ -137,6 +156,7 @@ export function settingsScreen() {
             button("Save", "submit", { look: "primary", disabled: !isEdited() }),
           ),
       ),
+      isOrganiser() && logoCard(),
       isOrganiser() &&
         card(
           "The next event",

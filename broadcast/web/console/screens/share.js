@@ -96,8 +96,10 @@ export function shareScreen() {
       ),
       card(
         "Overlays and commentary",
-        hint("Make transparent overlays for OBS: a board, names, an evaluation bar and suggestions."),
+        hint("Make transparent overlays for OBS: a board, its camera, names, an evaluation bar and suggestions."),
         link("Overlay maker", choice.base, "/overlay"),
+        hint("At the desk, a commentator chooses the board on air, tries moves and draws arrows. It changes no game."),
+        buttons(button("Commentator's desk", "/desk", { look: "primary", symbol: "open", ...ELSEWHERE })),
         hint("These show the games with no delay. Keep them from the players."),
         buttons(
           button("All boards, undelayed", `/wall${AS_SIGNED_IN}`, { symbol: "open", ...ELSEWHERE }),

@@ -27,7 +27,7 @@ import {
 const ROLES = {
   organiser: "Can do everything, and make tokens.",
   arbiter: "Can change everything but tokens and settings.",
-  commentator: "Sees the games with no delay, and can change nothing.",
+  commentator: "Sees the games with no delay and directs overlays, but can change no game.",
 };
 const GIVEN_ROLES = ["arbiter", "commentator"].map((role) => [role, sentence(role)]);
 
