@@ -6,12 +6,14 @@ from pathlib import Path
 
 import chess
 
+from ..broadcast.publishing.game_page import ReviewedGame
 from ..game.advice import Answer, Scale
 from ..game.errors import BoardcastError
 from ..game.pgn import to_pgn
 from ..game.record import Ply, Record
 from ..models.moves.analysis.analyzer import Analyzer
 from ..models.moves.position_input import InputPosition, read_positions
+from ..models.pgn_records import TaggedRecord
 from ..models.vision.config import VisionConfig
 from ..models.vision.geometry.homography import Image
 from ..models.vision.photo.read import PhotoReader, PhotoReading
@@ -19,6 +21,7 @@ from ..models.vision.photo.read import read_photo as read_photo_with_defaults
 from ..stream.reconnect import ReconnectingSource
 from ..stream.sources.images import load_image
 from .offline.recording import Recording
+from .review.files import read_games, review_game
 from .server import Server
 
 __all__ = [
@@ -28,10 +31,12 @@ __all__ = [
     "PhotoReading",
     "Ply",
     "Record",
+    "ReviewedGame",
     "Server",
     "follow",
     "read_photo",
     "record",
+    "review",
     "suggest",
     "to_pgn",
 ]
@@ -122,6 +127,27 @@ def suggest(
 
     rating, opponent = positions[0].ratings(elo)
     return _analyzer(engine).suggest(positions[0].board, rating, opponent=opponent, scale=scale, model=model)
+
+
+def review(
+    source: Record | str | Path | Sequence[str | Path],
+    elo: int | None = None,
+    *,
+    scale: Scale | None = None,
+    engine: str | Path | None = None,
+) -> list[ReviewedGame]:
+    """Review a record, or each game in a PGN text, PGN files or a recording. Games with no move are left out.
+
+    Each player's turning points suit their rating in the PGN, or `elo`. Raises BoardcastError for unusable input.
+    """
+    if isinstance(source, Record):
+        games = [TaggedRecord(source, {})]
+    else:
+        games = read_games([source] if isinstance(source, str | Path) else source)
+    played = [game for game in games if game.record.plies]
+    if not played:
+        raise BoardcastError("there is no move to review")
+    return [review_game(game, _analyzer(engine), elo, scale) for game in played]
 
 
 @cache

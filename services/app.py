@@ -27,6 +27,8 @@ from .host.tasks import BackgroundLoop, in_background, until_set
 from .host.token_file import load_or_create_token
 from .monitoring import Metrics
 from .monitoring.store_metrics import measure_store
+from .review.cache import AnalysisCache
+from .review.queue import ReviewQueue
 from .storage.document_store import SqliteDocumentStore
 from .storage.event_store import EventStore
 from .storage.writer import EventWriter
@@ -92,12 +94,13 @@ class App:
     def add_services(self, cameras: CameraService, analyzers: AnalyzerPool | None) -> None:
         """Build the API and the outputs around these cameras. With no `analyzers`, there is no advice."""
         scheduler = self._resources.enter_context(closing(AdviceScheduler(analyzers, self.audiences.both)))
+        reviews = ReviewQueue(scheduler, AnalysisCache(self._data))
         pusher = LichessPusher(self.repository, self.audiences.public.round_pgns, self._outputs.lichess)
         pusher.watch_games(self.audiences.public)
         self.board_manager.open(cameras.boards)
         self.api = ApiContext(self.repository, self.audiences, self.board_manager, cameras, self.token)
-        self.web_app = create_app(self.api, scheduler, pusher)
-        self._services: list[Service] = [self.board_manager, cameras, self.api, scheduler, pusher]
+        self.web_app = create_app(self.api, scheduler, reviews, pusher)
+        self._services: list[Service] = [self.board_manager, cameras, self.api, scheduler, reviews, pusher]
 
         measure_store(self._metrics, self._data, self.api, self.board_manager, pusher)
         self._metrics.gauge("advice_waiting", "Boards that wait for advice", lambda: scheduler.backlog)

@@ -71,6 +71,7 @@ MARKED_FILES = {
         "services/mqtt/*",
         "services/pipeline/*",
         "services/relay/*",
+        "services/review/*",
         "services/storage/test_backup.py",
         "services/test_*",
         "services/uploads/*",

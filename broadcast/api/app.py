@@ -21,10 +21,14 @@ from .routes.live import live_routes
 from .routes.pages import page_routes
 from .routes.people import people_routes
 from .routes.pictures import picture_routes
+from .routes.reviews.games import review_routes
+from .routes.reviews.site import AnalysisProvider, site_routes
 from .routes.rounds import round_routes
 
 
-def create_app(context: ApiContext, advice: AdviceProvider, pusher: LichessPusher) -> FastAPI:
+def create_app(
+    context: ApiContext, advice: AdviceProvider, reviews: AnalysisProvider, pusher: LichessPusher
+) -> FastAPI:
     """The application with every route and middleware."""
     audiences = context.audiences
     repository = context.repository
@@ -42,6 +46,8 @@ def create_app(context: ApiContext, advice: AdviceProvider, pusher: LichessPushe
         picture_routes(audiences, context.boards),
         advice_routes(audiences, context.rounds, advice, desks["public"]),
         desk_routes(audiences, desks),
+        review_routes(audiences.of, lambda _, record, scale: reviews.request(record, scale)),
+        site_routes(audiences.public, reviews),
         event_routes(audiences.of),
         archive_routes(audiences.of),
         arbiter_routes(repository, audiences.staff, context.rounds, context.admin, context.console_status),

@@ -76,7 +76,11 @@ export const getJson = async (url, token) => (await request(url, { token })).jso
 
 /** Saves what a route gives as a file. A plain link would not carry the token. */
 export async function download(url, name, token) {
-  const href = URL.createObjectURL(await (await request(url, { token })).blob());
+  saveBlob(await (await request(url, { token })).blob(), name);
+}
+
+export function saveBlob(blob, name) {
+  const href = URL.createObjectURL(blob);
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), TIMEOUT_MS);
 }

@@ -51,7 +51,7 @@ MEMBER_CHECK_INTERVAL = 0.5
 T = TypeVar("T")
 Job = Callable[[str], Awaitable[None]]
 """Takes the name of the pool's member that is to do the work."""
-Priority = Literal["staff", "public", "exploring"]
+Priority = Literal["staff", "public", "exploring", "review"]
 """Whose question it is, the most urgent first. Viewers who try moves or move the rating slider are `exploring`."""
 log = logging.getLogger(__name__)
 
@@ -59,8 +59,8 @@ log = logging.getLogger(__name__)
 class AdviceScheduler:
     """Gives each free analyzer the most urgent job.
 
-    The order is: suggestions for live boards, their lines and evaluations, questions from the API by `Priority`, and
-    then the evaluations for graphs. Exploring viewers get at most half of one analyzer's time.
+    The order is: suggestions for live boards, their lines and evaluations, questions from the API by `Priority`, the
+    evaluations for graphs, and then reviews. Exploring viewers get at most half of one analyzer's time.
     """
 
     def __init__(self, pool: AnalyzerPool | None, audiences: Sequence[LogView]) -> None:
@@ -71,6 +71,7 @@ class AdviceScheduler:
             "staff": OrderedDict(),
             "public": OrderedDict(),
             "exploring": OrderedDict(),
+            "review": OrderedDict(),
         }
         """For each waiting question, the future that grants it a member, and the event that it sets when done."""
         self._may_explore = True
@@ -158,7 +159,16 @@ class AdviceScheduler:
         """What a player of a rating would play in any position. Raises AdviceBusy if it cannot be had in time."""
         position = PositionWithHistory(origin=board.fen(), chess960=board.chess960)
         request = SuggestionRequest(position=position, rating=rating, scale=scale, model=model)
-        return Answer.model_validate_json(await self._ask(partial(self._send, request), "public"))
+        return Answer.model_validate_json(await self.answer(request, "public"))
+
+    async def answer(self, request: AnalysisRequest, priority: Priority) -> bytes:
+        """The JSON of an analyzer's reply. Raises AdviceBusy if it cannot be had in time."""
+        return await self._ask(partial(self._send, request), priority)
+
+    def require_analyzer(self) -> None:
+        """Raise HTTPException if advice is turned off, or no analyzer is running."""
+        if not self._require_pool().members():
+            raise HTTPException(503, "no advisor is running: start `boardcast advisor`", {"Retry-After": "5"})
 
     def evaluations(self, record: Record) -> list[Evaluation | None]:
         """The known evaluation of each position of a game. The missing ones are queued."""
@@ -185,6 +195,8 @@ class AdviceScheduler:
             return partial(self._lend_and_rest, *self._questions["exploring"].popitem(last=False))
         if self._unevaluated:
             return partial(self._evaluate, *self._unevaluated.popitem())
+        if self._questions["review"]:
+            return partial(_lend_member, *self._questions["review"].popitem(last=False))
         return None
 
     async def _run_job(self, job: Job, member: str) -> None:
@@ -264,8 +276,7 @@ class AdviceScheduler:
         waiting = self._questions[priority]
         deadline = time.monotonic() + QUESTION_TIMEOUT
         while True:
-            if not self._require_pool().members():
-                raise HTTPException(503, "no advisor is running: start `boardcast advisor`", {"Retry-After": "5"})
+            self.require_analyzer()
             if len(waiting) >= MAX_QUESTIONS:
                 raise AdviceBusy
 

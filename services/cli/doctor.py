@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import DataOption, MqttOption, RelayOption, WeightsOption
+from .options import DataOption, EngineOption, MqttOption, RelayOption, WeightsOption
 
 
 def doctor(
@@ -28,15 +28,18 @@ def doctor(
     mqtt: MqttOption = None,
     relay: RelayOption = None,
     weights: WeightsOption = None,
+    engine: EngineOption = None,
     device: Annotated[str, typer.Option(metavar="NAME", help="The device to check, as for `worker`.")] = "auto",
     precision: Annotated[str, typer.Option(metavar="NAME", help="The precision to check, as for `worker`.")] = "auto",
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="PART", help="Check only data, servers, cameras, device or speed.", show_default="all"),
+        typer.Option(
+            metavar="PART", help="Check only data, servers, cameras, engine, device or speed.", show_default="all"
+        ),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Check the data folder, servers, cameras and this machine's speed, and say how to fix any problem."""
+    """Check the data folder, servers, cameras, engine and this machine's speed, and say how to fix any problem."""
     from ..doctor.checks import DoctorChecks
     from ..storage.database import data_folder
 
@@ -48,6 +51,7 @@ def doctor(
         urls=url or (),
         relays=relay or (),
         weights=weights,
+        engine=engine,
         device=device,
         precision=precision,
     )

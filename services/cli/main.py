@@ -19,8 +19,10 @@ from .demo import demo
 from .doctor import doctor
 from .ingest import ingest
 from .learn import learn
+from .publish import publish
 from .read import read
 from .record import record
+from .review import review
 from .serve import serve, serve_and_open_console
 from .store import store
 from .suggest import suggest
@@ -44,6 +46,7 @@ app = typer.Typer(
 
 COMMANDS_BY_HEADING = {
     "Record and broadcast": (serve, record, read, suggest, uci, demo),
+    "Review and publish": (review, publish),
     "Check and back up": (doctor, backup, restore),
     "Spread a server over several processes or machines": (store, ingest, worker, advisor, broadcast),
     "Train the networks": (learn, export),

@@ -11,12 +11,13 @@ from ...models.vision.config import VisionConfig
 from ...models.vision.finding.locator import Locator
 from ...models.vision.reading.onnx_reader import BoardReader, open_reader
 from .cameras import check_cameras
+from .engine import check_engine
 from .findings import Finding
 from .folder import check_folder
 from .machine import check_device, check_speed
 from .servers import check_servers
 
-PARTS = ("data", "servers", "cameras", "device", "speed")
+PARTS = ("data", "servers", "cameras", "engine", "device", "speed")
 
 
 @dataclass
@@ -30,6 +31,7 @@ class DoctorChecks:
     urls: Sequence[str] = ()
     relays: Sequence[str] = ()
     weights: Path | None = None
+    engine: str | None = None
     device: str = "auto"
     precision: str = "auto"
 
@@ -47,6 +49,8 @@ class DoctorChecks:
                 loop_factory=asyncio.SelectorEventLoop
             ) as runner:  # aiomqtt needs this loop on Windows.
                 yield from runner.run(check_servers(self.redis, self.mqtt, self.urls, self.relays))
+        if "engine" in parts:
+            yield check_engine(self.engine)
         try:
             if "cameras" in parts:
                 yield from check_cameras(self.cameras, self.data, lambda: self._locator)

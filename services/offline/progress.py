@@ -1,4 +1,4 @@
-"""Shows how much of a video has been read, on standard error."""
+"""Shows how much of a video has been read, or of other work done, on standard error."""
 
 import logging
 import time
@@ -21,16 +21,25 @@ log = logging.getLogger(__name__)
 def progress_of(source: FrameSource) -> Iterator[Callable[[float], None]]:
     """Yield a function to call with each frame's time. A source of unknown duration shows no progress."""
     duration = source.duration if isinstance(source, Footage) else None
-    console = Console(stderr=True, soft_wrap=True)
     if not duration:
         yield lambda _: None
-    elif console.is_terminal:
-        columns = (TextColumn("Reading"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task("", total=duration)
-            yield lambda seconds: bar.update(task, completed=seconds)
+    elif Console(stderr=True).is_terminal:
+        with progress_bar("Reading", duration) as show_progress:
+            yield show_progress
     else:
         yield _progress_logger(duration)
+
+
+@contextmanager
+def progress_bar(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with how much of `total` is done. Only a terminal shows the bar."""
+    console = Console(stderr=True, soft_wrap=True)
+    columns = (TextColumn(label), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done: bar.update(task, completed=done)
 
 
 def _progress_logger(duration: float) -> Callable[[float], None]:

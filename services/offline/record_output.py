@@ -99,7 +99,7 @@ class RecordOutput:
             with self._tolerating_errors("out"):
                 self._pgn_file.update(self._recording.pgns(), final=True)
         if not self._pgn_file or "out" in self._write_errors:
-            _print_utf8(self._recording.pgn())
+            print_utf8(self._recording.pgn())
         for record in self._recording.games:
             log.info("%s", "\n".join(summary(record)))
         games = self._recording.games
@@ -107,7 +107,7 @@ class RecordOutput:
             log.warning("all %d games were given the same players: check who had White in each", len(games))
 
 
-def _print_utf8(text: str) -> None:
+def print_utf8(text: str) -> None:
     """Print as UTF-8, whatever the console's code page."""
     try:
         # Bypassing sys.stdout leaves nothing in its buffer to fail again at exit.

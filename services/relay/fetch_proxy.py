@@ -11,7 +11,7 @@ from .protocol import MAX_FETCHES, FetchRequest, FetchResponse, RelayConnection,
 
 ALLOWED_PATHS = re.compile(
     r"/api/featured|/api/boards/\d+/(camera\.jpg|pictures/[\w-]+\.jpg|games/\d+/"
-    r"(evaluations|(advice|line)\?ply=\d+(&after=[\w+]+)?(&scale=\w+)?(&rating=\d+)?))",
+    r"(evaluations|analysis|(advice|line)\?ply=\d+(&after=[\w+]+)?(&scale=\w+)?(&rating=\d+)?))",
     re.ASCII,
 )
 """All that a public broadcaster may ask for."""

@@ -15,7 +15,7 @@ from ...broadcast.replication.protocol import ReplicaState, ReplicationMessage
 from ...game.errors import BoardcastError
 from ...game.record import Frozen
 
-VERSION = 1
+VERSION = 2
 """Both ends must have the same version. Raise it whenever the older end would misread a line."""
 HEARTBEAT_INTERVAL = 2.0
 """Seconds within which each side always sends something."""

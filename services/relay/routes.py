@@ -26,10 +26,12 @@ from ...broadcast.api.routes.live import hub_routes
 from ...broadcast.api.routes.pages import page_routes
 from ...broadcast.api.routes.pictures import JPEG, STAFF_ONLY
 from ...broadcast.api.routes.responses import etag_response, require_board
+from ...broadcast.api.routes.reviews.games import review_routes
 from ...broadcast.commentary.desk import is_analysed
 from ...broadcast.schemas.commentary import OnAir
 from ...broadcast.tournament.permissions import READ_METHODS
 from ...game.advice import Advice, Evaluation, LikelyLine, Scale
+from .analyses import RelayedAnalyses
 from .on_air import RelayedOnAir
 from .protocol import FetchResponse
 from .receiver import RelayReceiver
@@ -54,6 +56,7 @@ def public_app(view: StoredReplica, receiver: RelayReceiver) -> ASGIApp:
         hub_routes(view.hub),
         game_routes(lambda _: view),
         _fetched_routes(view, receiver),
+        review_routes(lambda _: view, RelayedAnalyses(receiver).request),
         event_routes(lambda _: view),
         archive_routes(lambda _: view),
         page_routes(for_staff=False),

@@ -38,12 +38,13 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_the_examples_of_python_do_what_they_say(run):
-    recorded, followed, read, served = map(run, examples("python.md"))
+    recorded, followed, reviewed, read, served = map(run, examples("python.md"))
     with CLIP.with_suffix(".pgn").open() as file:
         moves = list(chess.pgn.read_game(file).mainline_moves())
     game = chess.pgn.read_game(io.StringIO(recorded))
     assert (game.headers["Event"], list(game.mainline_moves())) == ("Club night", moves)
     assert followed.splitlines()[-1] == game.next().board().fen()
+    assert "It allows mate in 1, with 4. Qxf7#." in reviewed
     assert read.split()[0] == chess.STARTING_BOARD_FEN
     assert served.startswith("http://127.0.0.1:")
 

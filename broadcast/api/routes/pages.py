@@ -19,6 +19,7 @@ _PAGES = {
     "/board/{board:int}": "watch/index.html",
     "/board/{board:int}/game/{game:int}": "watch/index.html",
     "/desk": "watch/index.html",
+    "/board/{board:int}/game/{game:int}/review": "review/archive.html",
     "/archive": "archive/index.html",
     "/hall": "hall/index.html",
     "/overlay": "overlay/builder.html",

@@ -49,6 +49,7 @@ function row({ board, game, sheet, opening, started, plies, status, result, doub
     cell("opening", openingText(opening)),
     cell("occasion", dotted(sheet.event, sheet.round && `Round ${sheet.round}`, boardText(board))),
     cell("date", gameDateText({ sheet, started })),
+    cell("review", status === "finished" && plies > 0 && element("a", { href: `${href}/review` }, "Review")),
   );
 }
 

@@ -60,6 +60,8 @@ export class Sheet {
       byId("occasion"),
       dotted(sheet?.event ?? event?.name, gameDateText({ sheet, started }), event && delayText(event), estimated),
     );
+    byId("review").hidden = record?.status !== "finished" || !record.plies.length;
+    byId("review").href = `/board/${board}/game/${record?.game}/review`;
     byId("download").hidden = !record;
     const name = `board${board}-game${record?.game}.pgn`;
     linkFile(byId("download"), `/api/boards/${board}/games/${record?.game}.pgn`, name, this.#token);

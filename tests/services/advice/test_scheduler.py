@@ -124,6 +124,24 @@ def test_viewers_variations_wait_for_everyone_else_are_bounded_and_share_no_answ
     asyncio.run(check())
 
 
+def test_a_reviews_next_position_waits_for_every_live_board(audiences):
+    async def check():
+        pool = ScriptedPool("one")
+        advisor = AdviceScheduler(pool, audiences.both)
+        request = AdviceKey.of(Record(game=1, plies=tuple(plies_of("h4"))), Sheet()).request(None)
+        async with in_background(advisor.run()):
+            show(audiences.staff, 1, "e4")
+            await until(lambda: pool.calls)
+            review = asyncio.create_task(advisor.answer(request, "review"))
+            for board, move in enumerate(["a3", "b3", "c3", "d3", "e3", "f3"], 2):
+                show(audiences.staff, board, move)
+            pool.may_answer.set()
+            await review
+        assert (len(pool.calls), pool.asked()[-1]) == (15, ("h2h4", "quick"))
+
+    asyncio.run(check())
+
+
 def test_a_move_has_the_advisor_look_at_its_own_board_alone(audiences, monkeypatch):
     async def check():
         pool, staff, looked_at, key_of = ScriptedPool("one", "two"), audiences.staff, [], AdviceKey.of

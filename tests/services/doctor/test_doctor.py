@@ -48,8 +48,14 @@ def verdicts(checks):
 def test_a_new_machine_gets_a_line_for_each_check_and_is_left_as_it_was(tmp_path):
     done = CliRunner().invoke(app, ["doctor", "--data", str(tmp_path / "data")])
     checks = [line.split()[1] for line in done.stdout.splitlines()]
-    assert checks == ["data", "disk", "server", "camera", "device", "reader", "decoder", "boards"]
+    assert checks == ["data", "disk", "server", "camera", "engine", "device", "reader", "decoder", "boards"]
     assert (done.exit_code, list(tmp_path.iterdir())) == (0, [])
+
+
+def test_with_no_engine_it_says_how_to_get_one_and_a_wrong_one_fails(doctor):
+    (missing,) = doctor("engine", "--engine", "none")
+    assert (missing["verdict"], "apt install stockfish" in missing["remedy"]) == ("warn", True)
+    assert verdicts(doctor("engine", "--engine", shutil.which("true"))) == [("engine", "fail")]
 
 
 def test_a_damaged_database_a_full_disk_and_missing_weights_fail(doctor, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import { download } from "../../api.js";
 import { headline, isOver } from "../../record.js";
+import { AS_SIGNED_IN } from "../../shell.js";
 import { counted, UPLOAD_BOARD } from "../../wording.js";
 import { session } from "../api.js";
 import { peopleOf, playersView } from "../people.js";
@@ -74,6 +75,13 @@ export function openBoardMenu(board, { record = liveRecord(board), sheet = healt
       ...(record && canChange() ? gameItems(board, record, sheet, canGoOn && !record.sort_key) : []),
       ...(record && canChange() ? regroupItems(board, record, { hasRound: Boolean(own), shown }) : []),
       record && { label: "Download PGN", symbol: "download", action: savePgn },
+      record?.status === "finished" &&
+        record.plies.length > 0 && {
+          label: "Review",
+          detail: "Accuracy, errors and turning points",
+          symbol: "open",
+          action: () => open(`/board/${board}/game/${record.game}/review${AS_SIGNED_IN}`, "_blank", "noopener"),
+        },
     ],
     ...(pairing && canChange() ? { [pairingTitle]: pairingItems(pairing) } : {}),
     Board: [

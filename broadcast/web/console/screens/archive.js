@@ -1,6 +1,7 @@
 // Every game that was recorded: to find, to name and to export.
 
 import { download } from "../../api.js";
+import { AS_SIGNED_IN } from "../../shell.js";
 import { session, withQuery } from "../api.js";
 import { openNames } from "../game/names.js";
 import { Resource } from "../resource.js";
@@ -18,6 +19,9 @@ function row(listing) {
   const [label, look] = sheet.white && sheet.black ? ["Names", "bare square"] : ["Add names", ""];
   return listingRow(
     listing,
+    listing.status === "finished" &&
+      listing.plies > 0 &&
+      button("Review", `/board/${board}/game/${game}/review${AS_SIGNED_IN}`, { target: "_blank", rel: "noopener" }),
     canChange() && button(label, () => openNames(board, game, sheet), { look, symbol: "edit" }),
   );
 }

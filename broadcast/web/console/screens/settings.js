@@ -21,6 +21,7 @@ import {
   TEXT,
   toggle,
 } from "../widgets.js";
+import { enginePanel } from "./website.js";
 
 const NUMBERS = new Set(["delay_minutes", "picture_days"]);
 const SCALES = [
@@ -97,6 +98,7 @@ function openNewEvent() {
 
 export function settingsScreen() {
   const { draft, save, isEdited } = settingsEditor();
+  const engine = enginePanel();
   const fields = () => [
     card(
       "Event",
@@ -157,6 +159,7 @@ export function settingsScreen() {
           ),
       ),
       isOrganiser() && logoCard(),
+      engine(),
       isOrganiser() &&
         card(
           "The next event",

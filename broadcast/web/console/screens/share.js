@@ -10,6 +10,7 @@ import { canChange, hall, isOrganiser } from "../state.js";
 import { h } from "../view.js";
 import { button, buttons, card, field, heading, hint, select } from "../widgets.js";
 import { lichessPanel } from "./lichess.js";
+import { websitePanel } from "./website.js";
 
 const ELSEWHERE = { target: "_blank", rel: "noopener" };
 
@@ -74,6 +75,7 @@ const undelayedButton = (role) => button(SCREENS[role].title, () => openUndelaye
 export function shareScreen() {
   const choice = { base: viewerAddresses()[0] };
   const lichess = lichessPanel();
+  const website = websitePanel();
   const addresses = () => viewerAddresses().map((address) => [address, address]);
 
   const view = () =>
@@ -106,6 +108,7 @@ export function shareScreen() {
           undelayedButton("overlay"),
         ),
       ),
+      website(),
       lichess.view(choice.base),
     );
   return { title: "Share", view, refresh: lichess.refresh };
