@@ -34,6 +34,7 @@ BENCHMARKS = {
     "ratings": "moves.ratings",
     "diffusion": "moves.diffusion",
     "search": "moves.search",
+    "review": "moves.review",
 }
 """Each benchmark's module in this package."""
 
