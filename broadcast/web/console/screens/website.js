@@ -20,6 +20,7 @@ async function awaitReview([board, game], onProgress) {
   while (!job.skipsReviews) {
     const state = await api("GET", `/api/boards/${board}/games/${game}/analysis`).catch((refusal) => {
       if ([403, 404, 500].includes(refusal.status)) return null; // Such as a forfeit. It is published all the same.
+      if (refusal.status === 503) return { progress: 0 }; // No analyzer is free. One may wait, or do without.
       throw refusal;
     });
     if (!state || state.analysis) return;
