@@ -117,6 +117,15 @@ class Update:
     events: list[Event] = field(default_factory=list)
     pictures: dict[str, bytes] = field(default_factory=dict)
 
+    @classmethod
+    def joined(cls, updates: Iterable["Update"]) -> "Update":
+        """One update with all that these hold, in order."""
+        whole = cls()
+        for update in updates:
+            whole.events += update.events
+            whole.pictures |= update.pictures
+        return whole
+
 
 def apply(record: Record | None, event: Event) -> Record:
     """Return the record after an event. Raises ValueError if the event belongs to another game."""

@@ -66,6 +66,8 @@ class Reading:
     """False if `time` only puts the readings in order."""
     off_picture: Mask | None = None
     """64: the squares that lie outside the camera's picture, which are `hidden` too. None if there are none."""
+    from_diagram: bool = False
+    """Whether the board is a drawn one. A diagram is read only while its video has shown no real board."""
     careful: bool = False
     """Whether the careful reader has named the pieces. It is slow, but far less often wrong about their types."""
 

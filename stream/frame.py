@@ -21,6 +21,8 @@ class Frame:
     """True for a photo, which is always read. False for a frame of a video."""
     timed: bool = True
     """False if `time` only gives the order of the pictures, as for photos that carry no date."""
+    recorded: bool = False
+    """True for a frame of a video file, which may be faster than life."""
     # Before Python 3.12, `cached_property` would make all cameras share one lock.
     _image_cache: list[NDArray[np.uint8]] = field(default_factory=list, init=False, repr=False, compare=False)
 

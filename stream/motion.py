@@ -10,6 +10,10 @@ from ..game.square_diff import median_over_squares, patch_difference
 
 MIN_CHANGE = 0.06
 """The smallest difference that counts, as a fraction of the board's mean brightness."""
+MIN_STABILISED_CHANGE = 0.13
+"""The same after shake or flicker has been removed, which is never exact."""
+STABILISED_SECONDS = 1.5
+"""Shake and flicker come in waves, so they are expected for this long after they were last seen."""
 NOISE_FACTOR = 3.0
 """A difference must also be this many times the median square's, which is sensor noise or camera shake."""
 BUSY_INTERVAL = 0.35
@@ -40,6 +44,7 @@ class MotionGate:
         self._last_read: _TimedPatches | None = None
         self._rechecks = 0
         self._skip_until = -math.inf
+        self._stabilised_at = -math.inf
         self._last_moved_at = np.full(64, -math.inf)
         """When each square was last in motion."""
         self._under_hand = _no_squares()
@@ -51,7 +56,7 @@ class MotionGate:
         """Return whether a frame at this time can be skipped without sampling it."""
         return time < self._skip_until
 
-    def admit(self, time: float, patches: Floats) -> Mask | None:
+    def admit(self, time: float, patches: Floats, *, is_stabilised: bool = False) -> Mask | None:
         """Return None if the frame is not worth reading. Otherwise return its moving squares, which are unreliable."""
         previous = self._previous
         self._previous = _TimedPatches(time, patches)
@@ -63,12 +68,15 @@ class MotionGate:
         since_read = patch_difference(patches, self._last_read.patches)
         recheck_delay = RECHECK_DELAYS[min(self._rechecks, len(RECHECK_DELAYS) - 1)]
         has_unread = self._unread.any()
-        if waited < recheck_delay and since_read.max() <= MIN_CHANGE and not has_unread:
+        if is_stabilised:
+            self._stabilised_at = time
+        min_change = MIN_STABILISED_CHANGE if time - self._stabilised_at < STABILISED_SECONDS else MIN_CHANGE
+        if waited < recheck_delay and since_read.max() <= min_change and not has_unread:
             self._skip_until = time + min(IDLE_INTERVAL, recheck_delay - waited)
             return None
 
-        changed = _above_noise(since_read) | self._unread
-        moving = _above_noise(patch_difference(patches, previous.patches))
+        changed = above_noise(since_read, min_change) | self._unread
+        moving = above_noise(patch_difference(patches, previous.patches), min_change)
         self._last_moved_at[moving] = time
 
         whole_board_changed = median_over_squares(since_read) > 2 * MIN_CHANGE
@@ -77,7 +85,7 @@ class MotionGate:
             has_new_change = waited >= BUSY_INTERVAL or (has_unread and not moving.any())
         elif moving.any():
             moved_lately = time - self._last_moved_at < HAND_REST_TIME
-            self._under_hand = _flood_fill(moving, changed) & moved_lately
+            self._under_hand = flood_fill(moving, changed) & moved_lately
             has_new_change = waited >= BUSY_INTERVAL and (changed & ~self._under_hand).sum() >= 2
         else:
             has_new_change = changed.any()
@@ -102,6 +110,12 @@ class MotionGate:
         self._unread = self._unread & self._under_hand
         self._under_hand = _no_squares()
 
+    def mark_changed(self) -> None:
+        """Note that a frame which the gate did not see will be read whole, because the board has changed."""
+        self._rechecks = 0
+        self._skip_until = -math.inf
+        self._under_hand = _no_squares()
+
     def mark_certain(self, time: float) -> None:
         """Note that the reading of the frame at this time left no doubt, so that the first recheck is skipped."""
         if self._last_read is not None and self._last_read.time == time:
@@ -117,11 +131,12 @@ def _no_squares() -> Mask:
     return np.zeros(64, bool)
 
 
-def _above_noise(differences: Floats) -> Mask:
-    return differences > max(MIN_CHANGE, NOISE_FACTOR * float(median_over_squares(differences)))
+def above_noise(differences: Floats, min_change: float = MIN_CHANGE) -> Mask:
+    """Return the squares whose difference is more than the sensor's noise."""
+    return differences > max(min_change, NOISE_FACTOR * float(median_over_squares(differences)))
 
 
-def _flood_fill(seeds: Mask, allowed: Mask) -> Mask:
+def flood_fill(seeds: Mask, allowed: Mask) -> Mask:
     """Return the seeds, and the allowed squares that are connected to them."""
     filled = seeds
     while True:

@@ -9,10 +9,28 @@ from datetime import date
 from .frame import Frame
 
 MAX_FPS = 10
+"""Frames a second that suffice to follow a game in real time."""
+MAX_FILE_FPS = 60
+"""A file may be a time-lapse, in which every frame counts."""
+
+
+class FrameRateLimiter:
+    """Admits the first frame of every 1 / `fps` seconds."""
+
+    def __init__(self, fps: int) -> None:
+        self._fps = fps
+        self._slot: int | None = None
+
+    def admits(self, seconds: float) -> bool:
+        # The margin keeps a frame that is meant to lie on a slot's edge, but was rounded to the millisecond.
+        slot = int((seconds + 1e-3) * self._fps)
+        is_new_slot = slot != self._slot
+        self._slot = slot
+        return is_new_slot
 
 
 class FrameSource(ABC):
-    """An iterable of frames, with at most MAX_FPS for each second of capture time."""
+    """An iterable of frames, with at most MAX_FPS for each second of a camera, or MAX_FILE_FPS of a file."""
 
     def __init__(self, name: str) -> None:
         self.name = name

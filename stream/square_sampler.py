@@ -1,6 +1,6 @@
 """Samples a few colours from each square, straight from the decoder's YUV planes: cheap enough for every frame."""
 
-from typing import NamedTuple, cast
+from typing import cast
 
 import av
 import cv2
@@ -13,90 +13,80 @@ from ..game.square_diff import COARSE_SIZE
 from .frame import Frame
 
 PLANAR_FORMATS = {"yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"}
-LUMA_SAMPLES = 5
-"""Samples along each side of a coarse pixel. Averaging them reduces sensor noise."""
-CHROMA_SAMPLES = 3
+LUMA_SAMPLES = 20
+"""Samples along each side of a square. Averaging them reduces sensor noise."""
+CHROMA_SAMPLES = 12
+MESH: Floats = np.indices((10, 10), np.float32)[::-1].transpose(1, 2, 0) - 0.5
+"""In board coordinates, the centres of the squares and of a ring of squares around them."""
 
-_UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 # From (Y, U, V, 1) to BGR, by BT.601. Patches are only compared with each other, so this serves for any colour space.
 _FULL_RANGE = np.array([[1, 1, 1], [1.772, -0.344, 0], [0, -0.714, 1.402], [-226.8, 135.5, -179.5]], np.float32)
 _VIDEO_RANGE = np.array([[1.164] * 3, [2.017, -0.392, 0], [0, -0.813, 1.596], [-276.8, 135.6, -222.9]], np.float32)
-# From each plane's sum of samples to its mean, on a scale of 0 to 1.
-_SUM_TO_MEAN = np.array([[LUMA_SAMPLES**-2], [CHROMA_SAMPLES**-2], [CHROMA_SAMPLES**-2], [1]], np.float32) / 255
-
-
-class _PlaneLayout(NamedTuple):
-    width: int
-    height: int
-    stride: int
-    samples: int
 
 
 class SquareSampler:
-    """Reduces a frame to 4 x 4 coarse pixels for each square.
+    """Reduces frames to 4 x 4 coarse pixels for each square. `mesh` is where the points of MESH lie in the picture."""
 
-    The sampling points are cached until the board's corners or the picture's layout change.
-    """
+    def __init__(self, mesh: Floats) -> None:
+        self._mesh = mesh
+        self._maps: dict[object, cv2.typing.MatLike] = {}
 
-    def __init__(self) -> None:
-        self._cache_key: object = None
-        self._cached_indices: list[NDArray[np.intp]] = []
-
-    def sample(self, frame: Frame, corners: Floats) -> Floats:
-        """Return 64 x 48 values from 0 to 1: each square's 4 x 4 BGR colours. `corners` are in `frame.image`."""
+    def sample(self, frame: Frame) -> Floats:
+        """Return 64 x 48 values from 0 to 1: each square's 4 x 4 BGR colours."""
         pixels = frame.pixels
-        if isinstance(pixels, av.VideoFrame) and pixels.format.name in PLANAR_FORMATS:
-            return self._sample_planes(frame, pixels, corners)
-        return self._sample_bgr(frame, corners)
+        if not _is_planar(frame):
+            return _by_square(_coarse(self._warp(frame, frame.image, 0, LUMA_SAMPLES))) / np.float32(255)
 
-    def _sample_bgr(self, frame: Frame, corners: Floats) -> Floats:
-        width, height = frame.size
-        (indices,) = self._indices(frame, corners, 0, [_PlaneLayout(width, height, width, LUMA_SAMPLES)])
-        sums = frame.image.reshape(-1, 3).take(indices, axis=0).sum(0, np.uint16)
-        return sums.reshape(64, 48) * _SUM_TO_MEAN[0]
-
-    def _sample_planes(self, frame: Frame, pixels: av.VideoFrame, corners: Floats) -> Floats:
-        planes = pixels.planes
-        layouts = [
-            _PlaneLayout(plane.width, plane.height, plane.line_size, samples)
-            for plane, samples in zip(planes, (LUMA_SAMPLES, CHROMA_SAMPLES, CHROMA_SAMPLES), strict=True)
-        ]
-        indices = self._indices(frame, corners, frame.quarter_turns, layouts)
-
-        sums = np.ones((4, COARSE_SIZE**2), np.uint16)  # The fourth row stays 1, for the conversion's offsets.
-        for row, plane in enumerate(planes):
-            samples = np.frombuffer(cast(memoryview, plane), np.uint8).take(indices[row], mode="clip")
-            np.add.reduce(samples, dtype=np.uint16, out=sums[row])
+        assert isinstance(pixels, av.VideoFrame)
+        yuv = np.ones((COARSE_SIZE, COARSE_SIZE, 4), np.float32)  # The fourth channel is for the conversion's offsets.
+        for index, samples in enumerate((LUMA_SAMPLES, CHROMA_SAMPLES, CHROMA_SAMPLES)):
+            yuv[..., index] = _coarse(self._warp(frame, _plane(pixels, index), frame.quarter_turns, samples))
 
         is_full_range = pixels.format.name.startswith("yuvj") or pixels.color_range == ColorRange.JPEG
         to_bgr = _FULL_RANGE if is_full_range else _VIDEO_RANGE
-        return (sums.T.astype(np.float32) @ (to_bgr * _SUM_TO_MEAN)).reshape(64, 48)
+        return _by_square(yuv.reshape(-1, 4) @ (to_bgr / np.float32(255)))
 
-    def _indices(
-        self, frame: Frame, corners: Floats, quarter_turns: int, layouts: list[_PlaneLayout]
-    ) -> list[NDArray[np.intp]]:
-        """Return the indices to sample in each plane."""
-        key = (corners.tobytes(), quarter_turns, layouts)
-        if key != self._cache_key:
-            relative_corners = corners / np.array(frame.size, np.float32)
+    def luma(self, frame: Frame) -> cv2.typing.MatLike:
+        """Return the board as a grey image, with LUMA_SAMPLES pixels along each square."""
+        if _is_planar(frame):
+            plane = _plane(cast(av.VideoFrame, frame.pixels), 0)
+            return self._warp(frame, plane, frame.quarter_turns, LUMA_SAMPLES)
+        return cv2.cvtColor(self._warp(frame, frame.image, 0, LUMA_SAMPLES), cv2.COLOR_BGR2GRAY)
+
+    def picture_rows(self, frame: Frame) -> Floats:
+        """Return the sensor's row for each coarse pixel, in a 64 x 16 array."""
+        points = _coarse(_interpolate(self._mesh, CHROMA_SAMPLES))
+        return _by_square(points[..., 0 if frame.quarter_turns % 2 else 1])
+
+    def _warp(self, frame: Frame, plane: NDArray[np.uint8], quarter_turns: int, samples: int) -> cv2.typing.MatLike:
+        key = (plane.shape, quarter_turns, samples)
+        if key not in self._maps:
+            shares = self._mesh / frame.size
             for _ in range(quarter_turns):
-                relative_corners = np.stack([1 - relative_corners[:, 1], relative_corners[:, 0]], 1)
-            by_layout = {layout: _plane_indices(relative_corners, layout) for layout in set(layouts)}
-            self._cached_indices = [by_layout[layout] for layout in layouts]
-            self._cache_key = key
-        return self._cached_indices
+                shares = np.dstack([1 - shares[..., 1], shares[..., 0]])
+            self._maps[key] = _interpolate(shares * plane.shape[1::-1] - 0.5, samples)
+        return cv2.remap(plane, self._maps[key], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _plane_indices(relative_corners: Floats, layout: _PlaneLayout) -> NDArray[np.intp]:
-    """Return indices into a plane: a row for each sample, and a column for each coarse pixel, square by square."""
-    width, height, stride, samples = layout
-    side = COARSE_SIZE * samples
-    grid = (np.indices((side, side), np.float32)[::-1].transpose(1, 2, 0) + 0.5) / side
-    homography = cv2.getPerspectiveTransform(_UNIT_SQUARE, relative_corners.astype(np.float32))
-    points = cv2.perspectiveTransform(grid, homography)
+def _is_planar(frame: Frame) -> bool:
+    return isinstance(frame.pixels, av.VideoFrame) and frame.pixels.format.name in PLANAR_FORMATS
 
-    x = np.clip(points[..., 0] * width, 0, width - 1).astype(np.intp)
-    y = np.clip(points[..., 1] * height, 0, height - 1).astype(np.intp)
-    # The axes are square, coarse pixel and sample: first down, then across.
-    indices = (y * stride + x).reshape(8, 4, samples, 8, 4, samples)
-    return indices.transpose(2, 5, 0, 3, 1, 4).reshape(samples**2, -1)
+
+def _plane(pixels: av.VideoFrame, index: int) -> NDArray[np.uint8]:
+    """Return one of a frame's planes, without copying it."""
+    plane = pixels.planes[index]
+    return np.ndarray((plane.height, plane.width), np.uint8, cast(memoryview, plane), strides=(plane.line_size, 1))
+
+
+def _interpolate(mesh: Floats, samples: int) -> cv2.typing.MatLike:
+    """Return so many points along each side of each square."""
+    points = cv2.resize(mesh.astype(np.float32), None, fx=samples, fy=samples)
+    return points[samples:-samples, samples:-samples]
+
+
+def _coarse(board: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    return cv2.resize(board, (COARSE_SIZE, COARSE_SIZE), interpolation=cv2.INTER_AREA)
+
+
+def _by_square(coarse: cv2.typing.MatLike) -> Floats:
+    return np.asarray(coarse, np.float32).reshape(8, 4, 8, -1).swapaxes(1, 2).reshape(64, -1)

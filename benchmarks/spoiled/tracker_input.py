@@ -80,18 +80,21 @@ class _TappedAnalyzer(BoardAnalyzer):
     def __init__(self, kept: TrackerInput, vision: VisionConfig) -> None:
         super().__init__(vision.grid_reader(), vision.piece_reader())
         self._kept = kept
+        self._images: dict[float, BoardImage] = {}
 
     def read(self, image: BoardImage, output: ReaderOutput | None = None) -> tuple[Reading | None, GridFeedback]:
-        self._image = image
+        self._images[image.time] = image
         return super().read(image, output)
 
-    def track(self, reading: Reading | None) -> Update:
-        if reading is not None:
-            jpeg = cv2.imencode(".jpg", self._image.view, [cv2.IMWRITE_JPEG_QUALITY, 95])[1]
+    def _to_tracker(self, readings: list[Reading]) -> Update:
+        for reading in readings:
+            image = self._images[reading.time]
+            jpeg = cv2.imencode(".jpg", image.view, [cv2.IMWRITE_JPEG_QUALITY, 95])[1]
             self._kept.readings.append(reading)
-            self._kept.images.append(replace(self._image, view=jpeg, squares=None))
+            self._kept.images.append(replace(image, view=jpeg, squares=None))
         return Update()
 
     def finish(self, time: float | None) -> Update:
+        self._to_tracker(self._cutaways.release())
         self._kept.end_time = time
         return Update()

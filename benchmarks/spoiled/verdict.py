@@ -75,7 +75,7 @@ class CaseTruth:
     expects: Expectation = "game"
 
 
-class ScoredMove(NamedTuple):
+class JudgedMove(NamedTuple):
     is_true: bool
     """Whether it was played, from the same position."""
     doubted: bool
@@ -95,7 +95,7 @@ class CaseVerdict:
     """Whether the case's `Expectation` is met."""
     first_wrong_doubted: bool | None
     """Whether the first false move carries its own doubt. None if there is no false move."""
-    moves: tuple[ScoredMove, ...]
+    moves: tuple[JudgedMove, ...]
 
 
 def judge(truth: CaseTruth, all_records: Sequence[Record]) -> CaseVerdict:
@@ -163,10 +163,10 @@ def _says_off_picture(record: Record) -> bool:
     return any(OFF_PICTURE in text for text in (record.reason, *(notice.text for notice in record.notices)))
 
 
-def _score_moves(truth: CaseTruth, records: Sequence[Record]) -> list[ScoredMove]:
+def _score_moves(truth: CaseTruth, records: Sequence[Record]) -> list[JudgedMove]:
     played = {pair for game in truth.games for pair in pairwise(board.board_fen() for board in game.boards())}
     return [
-        ScoredMove(
+        JudgedMove(
             (_placement(record.fen_before(index)), _placement(ply.fen)) in played, bool(ply.doubt), ply.confidence
         )
         for record in records

@@ -8,7 +8,6 @@ from typing import Protocol, TypeVar
 
 from ...broadcast.schemas.messages import CameraState
 from ...models.vision.finding.multi_board import BoardLayout, BoardSlot
-from ...models.vision.geometry.crop import BoardCrop
 from ...models.vision.reading.board_image import BoardImage
 from ...stream.frame import Frame
 from ...stream.latest_frame import LiveSource
@@ -73,12 +72,12 @@ class BoardFeed:
         if last_seen is None:
             return None
 
-        frame, corners = last_seen
+        frame, grid = last_seen
         newest = self.source.newest if isinstance(self.source, LiveSource) else None
         if newest is not None and newest.size == frame.size and self.problem is None:
             frame = newest if newest.time - frame.time <= MAX_VIDEO_LEAD else frame
         if self._video_crop is None or frame.time > self._video_crop[0]:
-            self._video_crop = (frame.time, BoardCrop.of(frame.image, corners, VIDEO_SIDE).jpeg)
+            self._video_crop = (frame.time, grid.crop(frame.image, VIDEO_SIDE).jpeg)
         return self._video_crop[1]
 
     def stop(self) -> None:

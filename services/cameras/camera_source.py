@@ -16,7 +16,7 @@ from ...models.vision.config import VisionConfig
 from ...models.vision.reading.board_image import BoardImage
 from ...stream.frame import Frame
 from ...stream.latest_frame import LiveSource
-from ...stream.source import Footage
+from ...stream.source import MAX_FPS, Footage, FrameRateLimiter
 from ..boards.manager import BoardManager
 from ..boards.move_source import SourceThreads
 from ..boards.resume import LIVE_SOURCE_ID, load_checkpoint, opens_mid_game, should_resume
@@ -157,6 +157,7 @@ class FileCameraSource(CameraSource):
         self._was_finished_before = self._bookmark.ended
         self.ended = self._bookmark.ended
         self._frames: Iterator[Frame] = source.play(self._bookmark.time)
+        self._bookmark_limiter = FrameRateLimiter(MAX_FPS)
         self._decoding_failed = False
         self._has_game = False
 
@@ -185,19 +186,21 @@ class FileCameraSource(CameraSource):
         return self._has_game
 
     def _wait(self) -> bool:
-        """Take one frame, whether or not it is worth reading, so that the bookmark keeps up."""
+        """Take frames until one is worth reading, or the bookmark is due to be moved on."""
         if self._was_finished_before:
             log.info("board %d: %s was played before; another --data would play it anew", self.board, self.name)
             return False
 
-        self._decoding_failed = True  # Unless the next line returns.
-        frame = next(self._frames, None)
-        self._decoding_failed = False
-        if frame is None:
-            return False
+        while True:
+            self._decoding_failed = True  # Unless the next line returns.
+            frame = next(self._frames, None)
+            self._decoding_failed = False
+            if frame is None:
+                return False
 
-        self._capture(frame)
-        return True
+            self._capture(frame)
+            if self._bookmark_limiter.admits(frame.time) or self._image is not None:
+                return True
 
     def _read(self) -> Update:
         update = super()._read()

@@ -131,9 +131,9 @@ def _read_pictures(footage: Footage, vision: VisionConfig) -> Iterator[_ReadPict
     try:
         for frame in footage:
             reading = pipeline.read(frame)
-            corners = pipeline.board_capture.corner_tracker.corners
-            if reading is not None and corners is not None:
-                _, png = cv2.imencode(".png", rectify(frame.image, corners))
+            grid = pipeline.board_capture.corner_tracker.grid
+            if reading is not None and grid is not None:
+                _, png = cv2.imencode(".png", rectify(grid.lens.straighten(frame.image), grid.straight_corners))
                 yield _ReadPicture(replace(reading, picture=None), png.tobytes())
     except BoardcastError as error:
         log.warning("%s", error)

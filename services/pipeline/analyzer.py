@@ -10,6 +10,7 @@ from ...models.vision.reading.board_image import BoardImage, GridFeedback
 from ...models.vision.reading.onnx_reader import BoardReader
 from ...models.vision.reading.output import ReaderOutput
 from ...models.vision.reading.postprocess import make_reading
+from .cutaways import CutawayFilter
 from .priors import tracker_with_priors
 
 
@@ -30,8 +31,9 @@ class BoardAnalyzer:
     ) -> None:
         self.reader = reader
         self.readings = 0
-        """How many readings the tracker has been given."""
+        """How many readings there have been."""
         self._piece_reader = piece_reader
+        self._cutaways = CutawayFilter()
         start = None if fen is None else parse_fen(fen)
         self._tracker = tracker_with_priors(start, resume, checkpoint)
 
@@ -53,16 +55,16 @@ class BoardAnalyzer:
         return make_reading(self.reader, image, output, self._piece_reader)
 
     def track(self, reading: Reading | None) -> Update:
-        """Give a reading to the tracker, and return the events that follow from it."""
+        """Give a reading to the tracker, unless it seems to be of another board, and return the events that follow."""
         if reading is None:
             return Update()
 
         self.readings += 1
-        return self._tracker.see(reading)
+        return self._to_tracker(self._cutaways.add(reading))
 
     def finish(self, time: float | None) -> Update:
         """The source has ended, at this capture time: settle what can be settled."""
-        return self._tracker.finish(time)
+        return Update.joined([self._to_tracker(self._cutaways.release()), self._tracker.finish(time)])
 
     def adopt(self, record: Record) -> None:
         """Go on from the latest game as a person has changed it."""
@@ -71,3 +73,6 @@ class BoardAnalyzer:
     def reopen(self) -> Update:
         """The latest game is not over: go on from the board as it is. Raises BoardcastError if there is no game."""
         return self._tracker.reopen()
+
+    def _to_tracker(self, readings: list[Reading]) -> Update:
+        return Update.joined(map(self._tracker.see, readings))

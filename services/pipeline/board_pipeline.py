@@ -64,7 +64,7 @@ class BoardPipeline:
         frame = self.board_capture.last_frame
         last = self.analyze(self.board_capture.capture_last_frame())
         rest = self.analyzer.finish(None if frame is None else frame.time)
-        return Update(last.events + rest.events, last.pictures | rest.pictures)
+        return Update.joined([last, rest])
 
     def no_game_error(self, source_name: str) -> BoardcastError:
         """The error that says why a source showed no game."""

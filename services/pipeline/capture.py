@@ -4,15 +4,19 @@ from collections import deque
 
 import numpy as np
 
-from ...game.reading import Floats, Mask
+from ...game.reading import Mask
 from ...models.vision.config import DEFAULT_VISION, VisionConfig
 from ...models.vision.finding.corner_tracker import CornerTracker
 from ...models.vision.finding.multi_board import BoardLayout, BoardSlot
-from ...models.vision.geometry.crop import BoardCrop
+from ...models.vision.geometry.board_grid import BoardGrid
 from ...models.vision.reading.board_image import BoardImage, GridFeedback
+from ...models.vision.reading.postprocess import HIDDEN
+from ...stream.cuts import CutDetector
 from ...stream.frame import Frame
 from ...stream.motion import MotionGate
-from ...stream.square_sampler import SquareSampler
+from ...stream.source import MAX_FPS, FrameRateLimiter
+from ...stream.time_lapse import TimeLapseGate
+from .steady_sampler import SteadySample, SteadySampler
 
 CROP_INTERVAL = 0.3
 """Seconds of capture time between fresh crops for viewers."""
@@ -31,13 +35,20 @@ class BoardCapture:
         layout = BoardLayout(vision.locator(vision.grid_reader()))
         self.corner_tracker = CornerTracker(layout, viewpoint=viewpoint)
         self._gate = MotionGate()
-        self._sampler = SquareSampler()
+        self._gate_limiter = FrameRateLimiter(MAX_FPS)
+        """The motion gate needs frames far enough apart for a slow hand to show as moving."""
+        self._time_lapse = TimeLapseGate()
+        self._cuts = CutDetector()
+        self._sampler: SteadySampler | None = None
+        """None until the board has been found."""
         self._pending_feedback: deque[GridFeedback] = deque(maxlen=MAX_PENDING_FEEDBACK)
         self.last_frame: Frame | None = None
         self._is_captured = False
         """Whether the last frame has given a usable image."""
-        self.last_seen: tuple[Frame, Floats] | None = None
-        """The latest frame that showed the board, and the board's corners in it."""
+        self._is_stabilised = False
+        """Whether the last frame is known to show the board as before, but for shake or flicker."""
+        self.last_seen: tuple[Frame, BoardGrid] | None = None
+        """The latest frame that showed the board, and the board's grid in it."""
         self._crop: tuple[float, bytes] | None = None
 
     @property
@@ -50,15 +61,17 @@ class BoardCapture:
         if self.last_seen is None:
             return None
 
-        frame, corners = self.last_seen
+        frame, grid = self.last_seen
         if self._crop is None or abs(frame.time - self._crop[0]) >= CROP_INTERVAL:
-            self._crop = (frame.time, BoardCrop.of(frame.image, corners).jpeg)
+            self._crop = (frame.time, grid.crop(frame.image).jpeg)
         return self._crop[1]
 
     def use_slot(self, layout: BoardLayout, slot: BoardSlot) -> None:
         """From now on, follow the board in this slot of the camera's picture."""
         self.corner_tracker = CornerTracker(layout, slot, self.corner_tracker.viewpoint)
         self._gate = MotionGate()
+        self._time_lapse = TimeLapseGate()
+        self._sampler = None
 
     def capture(self, frame: Frame) -> BoardImage | None:
         """Return the board's image, if the frame is worth reading and shows the board: `admit`, then `rectify`."""
@@ -72,6 +85,7 @@ class BoardCapture:
         """
         self.last_frame = frame
         self._is_captured = False
+        self._is_stabilised = False
         while self._pending_feedback:
             if self._take_feedback(self._pending_feedback.popleft()):
                 self._gate.mark_unread()
@@ -83,10 +97,14 @@ class BoardCapture:
 
     def rectify(self, frame: Frame, moving: Mask) -> BoardImage | None:
         """Return the board's image, or None if the board is not in view. This blocks while it searches for a board."""
-        image = self.corner_tracker.capture(frame.image, frame.time, moving, still=frame.still, timed=frame.timed)
-        patches = self._sample_squares(frame)
-        if patches is not None:
-            self._gate.mark_read(frame.time, patches)
+        image = self.corner_tracker.capture(
+            frame.image, frame.time, moving, still=frame.still, timed=frame.timed, same_scene=self._is_stabilised
+        )
+        grid = self.corner_tracker.grid_in(frame.size)
+        if grid is not None and not frame.still:
+            self._sampler = SteadySampler(frame, grid)
+            self._gate.mark_read(frame.time, self._sampler.reference_patches)
+            self._time_lapse.mark_read(frame.time, self._sampler.reference_patches)
 
         self._remember_for_crop(frame)
         self._is_captured = image is not None
@@ -116,26 +134,43 @@ class BoardCapture:
     def _moving_squares(self, frame: Frame) -> Mask | None:
         if frame.still:
             return _no_squares()
-        if self._gate.can_skip(frame.time):
+        if frame.recorded and self.problem is not None and self._cuts.is_cut(frame):
+            self.corner_tracker.allow_search()  # In a time-lapse, a second's wait would lose many moves.
+            return _no_squares()
+        if self._sampler is None or self._sampler.grid.size != frame.size:
+            return _no_squares() if self.corner_tracker.may_search(frame.time) else None
+
+        if not frame.recorded:
+            if self._gate.can_skip(frame.time):
+                return None
+            sample = self._sample_squares(self._sampler, frame)
+            return self._gate.admit(frame.time, sample.patches, is_stabilised=sample.is_stabilised)
+
+        sample = self._sample_squares(self._sampler, frame)
+        if self._time_lapse.admit(frame.time, sample.patches):
+            self._gate.mark_changed()
+            return _no_squares()
+        if not self._gate_limiter.admits(frame.time) or self._gate.can_skip(frame.time):
             return None
+        return self._gate.admit(frame.time, sample.patches, is_stabilised=sample.is_stabilised)
 
-        patches = self._sample_squares(frame)
-        if patches is not None:
-            return self._gate.admit(frame.time, patches)
-        return _no_squares() if self.corner_tracker.may_search(frame.time) else None
-
-    def _sample_squares(self, frame: Frame) -> Floats | None:
-        """A few pixels of each square, or None if the board's place in the frame is not known."""
-        corners = self.corner_tracker.corners_in(frame.size)
-        return None if corners is None else self._sampler.sample(frame, corners)
+    def _sample_squares(self, sampler: SteadySampler, frame: Frame) -> SteadySample:
+        """Return a few pixels of each square, and move the grid with any shake."""
+        sample = sampler.sample(frame)
+        self._is_stabilised = sample.is_stabilised
+        for shake in sample.shakes:
+            self.corner_tracker.follow_shake(shake)
+        return sample
 
     def _remember_for_crop(self, frame: Frame) -> None:
-        corners = self.corner_tracker.corners_in(frame.size)
-        if self.problem is None and corners is not None:
-            self.last_seen = (frame, corners)
+        grid = self.corner_tracker.grid_in(frame.size)
+        if self.problem is None and grid is not None:
+            self.last_seen = (frame, grid)
 
     def _take_feedback(self, feedback: GridFeedback) -> bool:
         """Pass feedback on to the gate and the corner tracker. Returns whether the board must be found again."""
+        if not feedback.lost:
+            self._time_lapse.hidden = feedback.sides == HIDDEN
         if feedback.sure:
             self._gate.mark_certain(feedback.time)
         return self.corner_tracker.apply_feedback(feedback)

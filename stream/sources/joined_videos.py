@@ -10,7 +10,7 @@ from natsort import natsorted, ns
 
 from ...game.errors import BoardcastError
 from ..frame import Frame
-from ..source import MAX_FPS, Footage
+from ..source import MAX_FILE_FPS, Footage
 from .video_file import VideoFile
 
 JOIN_TOLERANCE = 2.0
@@ -59,7 +59,7 @@ class JoinedVideos(Footage):
             try:
                 for frame in video.frames(max(min(start - offset, length), 0.0)):
                     self.discontinuities.update(offset + time for time in video.discontinuities)
-                    length = max(length, frame.time + 1 / MAX_FPS)
+                    length = max(length, frame.time + 1 / MAX_FILE_FPS)
                     if offset + frame.time >= start:
                         yield replace(frame, time=offset + frame.time)
             except BoardcastError as error:  # The later files may be whole.

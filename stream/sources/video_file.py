@@ -15,7 +15,7 @@ from av.video.stream import VideoStream
 
 from ...game.errors import BoardcastError
 from ..frame import Frame
-from ..source import MAX_FPS, Footage
+from ..source import MAX_FILE_FPS, Footage, FrameRateLimiter
 from .file_dates import creation_time, recording_date
 
 VIDEO_SUFFIXES = {
@@ -75,7 +75,7 @@ class VideoFile(Footage):
             decoder.thread_type = "AUTO"
             decoder.thread_count = 1 if decoder.width * decoder.height <= MAX_SINGLE_THREAD_PIXELS else 0
             timestamps = _Timestamps(stream, _can_be_spliced(container), self.discontinuities)
-            limiter = _FrameRateLimiter()
+            limiter = FrameRateLimiter(MAX_FILE_FPS)
 
             if start > SEEK_MARGIN and stream.time_base and stream.start_time is not None:
                 offset = stream.start_time + int((start - SEEK_MARGIN) / stream.time_base)
@@ -85,7 +85,7 @@ class VideoFile(Footage):
             for frame in self._decode(container, stream, timestamps):
                 time = timestamps.time_of(frame)
                 if limiter.admits(time) and time >= start:
-                    yield Frame(frame, time)
+                    yield Frame(frame, time, recorded=True)
 
     def _decode(
         self, container: InputContainer, stream: VideoStream, timestamps: "_Timestamps"
@@ -177,20 +177,6 @@ class _Timestamps:
             self._discontinuities.add(time)
         self.latest = max(time, self.latest or 0.0)
         return self.latest
-
-
-class _FrameRateLimiter:
-    """Admits the first frame of every 1 / MAX_FPS seconds."""
-
-    def __init__(self) -> None:
-        self._slot: int | None = None
-
-    def admits(self, seconds: float) -> bool:
-        # The margin keeps a frame that is meant to lie on a slot's edge, but was rounded to the millisecond.
-        slot = int((seconds + 1e-3) * MAX_FPS)
-        is_new_slot = slot != self._slot
-        self._slot = slot
-        return is_new_slot
 
 
 def _frame_interval(stream: VideoStream) -> float:

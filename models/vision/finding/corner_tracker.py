@@ -9,16 +9,16 @@ import numpy as np
 
 from ....game.reading import Floats, Mask
 from ....game.square_diff import median_over_squares, patch_difference
+from ..geometry.board_grid import BoardGrid
 from ..geometry.checkerboard import Checkerboard, far_left_light
 from ..geometry.crop import BoardCrop
+from ..geometry.diagram import is_diagram
 from ..geometry.homography import (
     BOARD_CORNERS,
     Image,
     apply_offsets,
     corner_distance,
-    homography,
     match_corner_order,
-    project,
     rectify,
     view_patches,
 )
@@ -43,15 +43,19 @@ IDLE_SEARCH_INTERVAL = 10.0
 """Seconds between searches for a missing board, while the picture stays the same."""
 CHANGE_CHECK_INTERVAL = 0.3
 """Seconds between checks of whether the picture has changed."""
+DIAGRAM_SEARCH_INTERVAL = 5.0
+"""Seconds between searches for a real board, while a diagram is all that has been seen."""
 
 TOO_SMALL = "the board is too small to read: move the camera closer or raise its resolution"
 
 
 @dataclass
 class _RectifiedBoard:
-    """One frame's board, rectified at the given corners."""
+    """One frame's board, rectified on a grid."""
 
-    corners: Floats
+    grid: BoardGrid
+    straight: Image
+    """The frame, straightened by the grid's lens."""
     view: Image
     output: ReaderOutput | None = None
     """The reader's output for the view, if the reader has run."""
@@ -59,6 +63,19 @@ class _RectifiedBoard:
 
     def __post_init__(self) -> None:
         self.patches = view_patches(self.view)
+
+    @classmethod
+    def of(cls, image: Image, grid: BoardGrid, *, quick: bool = False) -> "_RectifiedBoard":
+        straight = grid.lens.straighten(image)
+        return cls(grid, straight, rectify(straight, grid.straight_corners, quick=quick))
+
+    @property
+    def is_diagram(self) -> bool:
+        return is_diagram(self.grid.corners, self.view)
+
+    @property
+    def pattern_margin(self) -> float:
+        return Checkerboard(self.straight, self.grid.straight_corners).margin
 
 
 class _FailedSearch(NamedTuple):
@@ -70,19 +87,19 @@ class CornerTracker:
     """Keeps a grid on the board in one slot of a layout, by default the first.
 
     Call `capture` for each frame worth reading, and `apply_feedback` with what the reader found.
-    `viewpoint` rises from the given number each time that the board is found in a new place.
+    `viewpoint` rises from the given number each time that the board is found in a new place, or may be another board.
     """
 
     def __init__(self, layout: BoardLayout, slot: BoardSlot | None = None, viewpoint: int = 0) -> None:
         self.layout = layout
         self.reader = layout.reader
-        self.corners: Floats | None = None
+        self.grid: BoardGrid | None = None
         self.problem: str | None = NO_BOARD
         """Why the board cannot be read at present."""
         self.viewpoint = viewpoint
 
         self._slot = layout.slots[0] if slot is None else slot
-        self._picture_size: tuple[int, ...] = ()
+        self._is_diagram = False
         self._lost = True
         self._far_left_light = 0.0
         self._last_patches: Floats | None = None
@@ -90,6 +107,7 @@ class CornerTracker:
         """The squares' pixels when the grid was last found not to have slipped."""
         self._failed_search: _FailedSearch | None = None
         self._next_search_time = -math.inf
+        self._last_search_time = -math.inf
 
         self._last_read_time = 0.0
         self._last_capture_time = -math.inf
@@ -98,33 +116,55 @@ class CornerTracker:
         self._last_correction_time = -math.inf
         """The time of the latest image that was captured before feedback last moved the grid."""
 
-    def corners_in(self, size: tuple[int, ...]) -> Floats | None:
-        """Return the board's corners in a picture of this width and height, if they are known."""
-        return self.corners if size == self._picture_size else None
+    @property
+    def corners(self) -> Floats | None:
+        """The board's corners in the picture, if they are known."""
+        return None if self.grid is None else self.grid.corners
+
+    def grid_in(self, size: tuple[int, ...]) -> BoardGrid | None:
+        """Return the board's grid in a picture of this width and height, if it is known."""
+        return self.grid if self.grid is not None and self.grid.size == size else None
+
+    def follow_shake(self, shake: Floats) -> None:
+        """Move the grid by this 2 x 3 matrix, as the whole picture has moved."""
+        if self.grid is not None:
+            self.grid = self.grid.shaken(shake)
 
     def may_search(self, time: float) -> bool:
         """Return whether it is time to look for a missing board again."""
         return time >= self._next_search_time
 
+    def allow_search(self) -> None:
+        """Look for a missing board in the next frame, however lately that has failed."""
+        self._next_search_time = -math.inf
+        self.layout.forget_search()
+
     def capture(
-        self, image: Image, time: float, moving: Mask, *, still: bool = False, timed: bool = True
+        self,
+        image: Image,
+        time: float,
+        moving: Mask,
+        *,
+        still: bool = False,
+        timed: bool = True,
+        same_scene: bool = False,
     ) -> BoardImage | None:
         """Rectify the board in a frame. Returns None if it cannot be seen, and `problem` says why.
 
         The networks run only if the board may have moved, or for a still picture, which has no next
-        frame that feedback could correct.
+        frame that feedback could correct. `same_scene` says that only shake or flicker has changed the whole picture.
         """
         board = None
         scene_changed = False
-        corners = self.corners_in(image.shape[1::-1])
-        if corners is not None:
-            board = _RectifiedBoard(corners, rectify(image, corners, quick=not still))
-            if self._last_patches is not None:
+        grid = self.grid_in(image.shape[1::-1])
+        if grid is not None:
+            board = _RectifiedBoard.of(image, grid, quick=not still)
+            if self._last_patches is not None and (self._lost or not same_scene):
                 scene_changed = bool(
                     median_over_squares(patch_difference(board.patches, self._last_patches)) > SCENE_CHANGE
                 )
 
-        if board is None or still or scene_changed or self._lost:
+        if board is None or still or scene_changed or self._lost or self._seeks_real_board(time):
             board = self._relocate(image, time, board, scene_changed=scene_changed, in_motion=bool(moving.any()))
         if board is None:
             return None
@@ -138,11 +178,13 @@ class CornerTracker:
             viewpoint=self.viewpoint,
             far_left_light=self._far_left_light,
             moving=moving,
-            crop=BoardCrop.of(image, board.corners),
+            crop=BoardCrop.of(board.straight, board.grid.straight_corners),
             timed=timed,
-            slipped=not checked and self._has_slipped(image, board),
+            slipped=not checked and self._has_slipped(board),
             checked=checked,
             squares=board.output,
+            off_picture=board.grid.off_picture,
+            from_diagram=self._is_diagram,
         )
 
     def apply_feedback(self, feedback: GridFeedback) -> bool:
@@ -153,7 +195,7 @@ class CornerTracker:
         is_current = (
             feedback.viewpoint == self.viewpoint and self._last_check_time <= feedback.time <= self._last_capture_time
         )
-        if self.corners is None or not is_current or feedback.time < self._last_read_time:
+        if self.grid is None or not is_current or feedback.time < self._last_read_time:
             return False
 
         if feedback.lost:
@@ -164,21 +206,23 @@ class CornerTracker:
 
         self._last_read_time = feedback.time
         self._far_left_light = feedback.far_left_light
-        self._slot.update(self._as_shares(self.corners), feedback.sides, feedback.time)
+        self._slot.update(_as_shares(self.grid), feedback.sides, feedback.time)
         if feedback.time > self._last_correction_time and (feedback.grid != BOARD_CORNERS).any():
-            better = project(homography(BOARD_CORNERS, self.corners), feedback.grid)
-            self.corners = (self.corners + better) / 2
+            self.grid = self.grid.moved_to((BOARD_CORNERS + feedback.grid) / 2)
             self._last_correction_time = self._last_capture_time
         return False
 
-    def _has_slipped(self, image: Image, board: _RectifiedBoard) -> bool:
+    def _seeks_real_board(self, time: float) -> bool:
+        return self._is_diagram and time - self._last_search_time >= DIAGRAM_SEARCH_INTERVAL
+
+    def _has_slipped(self, board: _RectifiedBoard) -> bool:
         """Return whether the checker pattern fits better a whole square away."""
         if self._unslipped_patches is not None:
             changed_squares = (patch_difference(board.patches, self._unslipped_patches) > SLIP_DIFFERENCE).sum()
             if changed_squares < SLIP_SQUARES:
                 return False
 
-        slipped = Checkerboard(image, board.corners).margin < 0
+        slipped = board.pattern_margin < 0
         self._unslipped_patches = None if slipped else board.patches
         return slipped
 
@@ -189,8 +233,11 @@ class CornerTracker:
 
         A search costs as much as fifty readings, so neither a passing hand nor its shadow may start one.
         """
-        board = None if at_last_place is None else self._follow(image, at_last_place)
-        if board is None or (scene_changed and not self._is_same_board(image, board, time)):
+        viewpoint = self.viewpoint
+        board = None if at_last_place is None else self._follow(at_last_place)
+        if board is not None and scene_changed and self._is_wrong_kind(board):
+            board = None
+        if board is None or (scene_changed and not self._is_same_board(board, time)) or self._seeks_real_board(time):
             if in_motion and time - self._last_read_time < GRACE_SECONDS:
                 board = None
             else:
@@ -200,24 +247,26 @@ class CornerTracker:
 
         self._lost = board is None
         if board is not None and board.output is not None:
-            self.corners = board.corners
+            if scene_changed and self._slot.has_changed(board.output):  # The picture may have cut to another board.
+                self.viewpoint = viewpoint + 1
+            self.grid = board.grid
             self.problem = None
-            self._picture_size = image.shape[1::-1]
             self._last_read_time = time
             self._last_check_time = time
-            self._slot.update(self._as_shares(board.corners), square_sides(board.output), time)
+            self._slot.update(_as_shares(board.grid), square_sides(board.output), time)
         return board
 
-    def _is_same_board(self, image: Image, board: _RectifiedBoard, time: float) -> bool:
+    def _is_wrong_kind(self, board: _RectifiedBoard) -> bool:
+        """Return whether a diagram has taken the real board's place, or a real board the diagram's."""
+        return not self._slot.by_hand and board.is_diagram != self._is_diagram
+
+    def _is_same_board(self, board: _RectifiedBoard, time: float) -> bool:
         """Return whether a board has this slot's pieces, and its grid is clearly on the right squares."""
         if board.output is None or self._slot.has_other_pieces(board.output, time):
             return False
-        return Checkerboard(image, board.corners).margin >= CLEAR_MARGIN
+        return board.pattern_margin >= CLEAR_MARGIN
 
-    def _as_shares(self, corners: Floats) -> Floats:
-        return corners / np.array(self._picture_size, np.float32)
-
-    def _follow(self, image: Image, board: _RectifiedBoard) -> _RectifiedBoard | None:
+    def _follow(self, board: _RectifiedBoard) -> _RectifiedBoard | None:
         """Read the board where it last was, or follow the reader's offsets a short way from there."""
         for _ in range(3):
             output = self.reader.read(board.view)
@@ -225,16 +274,17 @@ class CornerTracker:
                 return None
 
             if is_aligned(output):
-                slipped = self._has_slipped(image, board)
+                slipped = self._has_slipped(board)
                 if is_in_place(output, far_left_light(board.view), self._far_left_light, slipped):
                     return replace(board, output=output)
                 return None
 
-            better = apply_offsets(board.corners, output.offsets)
-            is_nearby = corner_distance(board.corners, better) < SAME_PLACE
+            better = apply_offsets(BOARD_CORNERS, output.offsets)
+            is_nearby = np.abs(better - BOARD_CORNERS).max() < SAME_PLACE
             if not is_nearby:
                 return None
-            board = _RectifiedBoard(better, rectify(image, better))
+            grid = board.grid.moved_to(better)
+            board = _RectifiedBoard(grid, board.straight, rectify(board.straight, grid.straight_corners))
         return None
 
     def _search(self, image: Image, time: float) -> _RectifiedBoard | None:
@@ -246,7 +296,7 @@ class CornerTracker:
             self._next_search_time = time + CHANGE_CHECK_INTERVAL
             return None
 
-        known = self.corners_in(image.shape[1::-1])
+        self._last_search_time = time
         found = self.layout.find(self._slot, image, time)
         if found is None or found.too_small:
             self.problem = self._slot.missing_reason if found is None else TOO_SMALL
@@ -255,19 +305,25 @@ class CornerTracker:
             return None
         self._failed_search = None
 
-        partly_hidden = (found.squares.hidden > 0.5).mean() > MAX_HIDDEN_SHARE
-        if self.corners is not None and partly_hidden and time - self._last_read_time < GRACE_SECONDS:
+        covered = found.squares.hidden > 0.5
+        if found.grid.off_picture is not None:
+            covered &= ~found.grid.off_picture
+        if self.grid is not None and covered.mean() > MAX_HIDDEN_SHARE and time - self._last_read_time < GRACE_SECONDS:
             return None
 
-        if known is not None:
-            corners = match_corner_order(known, found.corners)
-            if corner_distance(known, corners) < SAME_PLACE:
-                view = rectify(image, corners)
-                return _RectifiedBoard(corners, view, self.reader.read(view))
+        was_diagram = self._is_diagram
+        self._is_diagram = found.is_diagram and not self._slot.by_hand
+        known = self.grid_in(image.shape[1::-1])
+        if known is not None and self._is_diagram == was_diagram:
+            corners = match_corner_order(known.corners, found.corners)
+            if corner_distance(known.corners, corners) < SAME_PLACE:
+                board = _RectifiedBoard.of(image, replace(found.grid, corners=corners))
+                board.output = self.reader.read(board.view)
+                return board
 
         self.viewpoint += 1
         self._far_left_light = far_left_light(found.view)
-        return _RectifiedBoard(found.corners, found.view, found.squares)
+        return _RectifiedBoard(found.grid, found.grid.lens.straighten(image), found.view, found.squares)
 
     def _would_fail_again(self, thumbnail: Floats, time: float) -> bool:
         """Return whether a search has recently failed on much the same picture."""
@@ -275,3 +331,8 @@ class CornerTracker:
             return False
         changed = np.abs(thumbnail - self._failed_search.thumbnail).max() > 0.1 * thumbnail.mean() + 2
         return not changed and time - self._failed_search.time < IDLE_SEARCH_INTERVAL
+
+
+def _as_shares(grid: BoardGrid) -> Floats:
+    """Return a grid's corners as shares of the picture's width and height."""
+    return grid.corners / np.array(grid.size, np.float32)

@@ -1,15 +1,18 @@
 """Locates boards in a picture: a finder outlines them, the reader fits them, and the pattern confirms them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ....game.reading import Floats
+from ..geometry.board_grid import BoardGrid
 from ..geometry.checkerboard import MIN_AGREEMENT, Checkerboard
-from ..geometry.grid_fit import MIN_EDGE, find_grids, is_plausible_board, lies_on_any
+from ..geometry.diagram import is_diagram
+from ..geometry.grid_fit import MIN_EDGE, SaddleLevel, find_grids, is_plausible_board, lies_on_any, saddle_levels
 from ..geometry.homography import (
     BOARD_CORNERS,
     SQUARE_CENTRES,
@@ -22,6 +25,8 @@ from ..geometry.homography import (
     project,
     rectify,
 )
+from ..geometry.lens import Lens
+from ..geometry.lens_fit import fit_lens
 from ..geometry.region import board_region
 from ..reading.onnx_reader import BoardReader
 from ..reading.output import ReaderOutput
@@ -38,6 +43,8 @@ CLEAR_MARGIN = 4.0
 """The `Checkerboard.margin` at which a grid is clearly not off by whole squares."""
 SHIFT_COST = 1.5
 """How many edges a grid must gain for each whole square that it is shifted while it is fitted."""
+MAX_OUTLINE_SHIFT = 2
+"""By how many squares a finder's outline may shift a grid."""
 NEARLY_BLACK = 8
 """In grey levels. A camera that is starting up shows the middle of a board before its edges."""
 MAX_HAND_ERROR = 0.75
@@ -50,10 +57,19 @@ MIN_BOARD_WIDTH = 128
 class LocatedBoard:
     """A board that was found, with its rectified view and the reader's output for that view."""
 
-    corners: Floats
-    """Far left, far right, near right, near left, in pixels, ordered so that pieces lean up in the view."""
+    grid: BoardGrid
     view: Image
     squares: ReaderOutput
+
+    @property
+    def corners(self) -> Floats:
+        """Far left, far right, near right, near left, in pixels, ordered so that pieces lean up in the view."""
+        return self.grid.corners
+
+    @property
+    def is_diagram(self) -> bool:
+        """Whether the board is a drawing."""
+        return is_diagram(self.corners, self.view)
 
     @property
     def width(self) -> float:
@@ -80,8 +96,13 @@ class Locator:
         self._finders = list(finders) or [GridFinder()]
 
     def find(self, image: Image) -> LocatedBoard | None:
-        """Return the largest board in the picture, or None if there is none."""
-        return next(self._boards(image), None)
+        """Return the largest real board in the picture, or else the largest diagram, or else None."""
+        diagrams = []
+        for board in self._boards(image):
+            if not board.is_diagram:
+                return board
+            diagrams.append(board)
+        return diagrams[0] if diagrams else None
 
     def find_all(self, image: Image) -> list[LocatedBoard]:
         """Return every board in the picture, the largest first."""
@@ -95,7 +116,9 @@ class Locator:
         if not is_plausible_board(given):
             return None
 
-        given = far_side_first(given)
+        lens = fit_lens(saddle_levels(image), image.shape[1::-1])
+        image = lens.straighten(image)
+        given = far_side_first(lens.to_straight(given))
         corners = given
         for _ in range(MAX_FIT_STEPS):
             better = apply_offsets(corners, self.reader.read(rectify(image, corners)).offsets)
@@ -109,19 +132,33 @@ class Locator:
         if Checkerboard(image, corners).agreement < MIN_AGREEMENT / 2:
             return None
         view = rectify(image, corners)
-        return LocatedBoard(corners, view, self.reader.read(view))
+        return _through_lens(LocatedBoard(BoardGrid(corners, image.shape[1::-1]), view, self.reader.read(view)), lens)
 
     def _boards(self, image: Image) -> Iterator[LocatedBoard]:
         if min(image.shape[:2]) < MIN_EDGE:
             return
+        levels = saddle_levels(image)
+        lens = fit_lens(levels, image.shape[1::-1])
+        if lens.distortion:
+            straight = lens.straighten(image)
+            boards = [_through_lens(board, lens) for board in self._straight_boards(straight, saddle_levels(straight))]
+            if boards:
+                yield from boards
+                return
+        yield from self._straight_boards(image, levels)
+
+    def _straight_boards(self, image: Image, levels: list[SaddleLevel]) -> Iterator[LocatedBoard]:
         known: list[Floats] = []
         for finder in self._finders:
-            yield from self._new_boards(finder, image, known)
+            grids = find_grids(levels) if finder.uses_grid_search else []
+            yield from self._new_boards(finder, image, grids, known)
 
-    def _new_boards(self, finder: Finder, image: Image, known: list[Floats]) -> Iterator[LocatedBoard]:
+    def _new_boards(
+        self, finder: Finder, image: Image, grids: list[Floats], known: list[Floats]
+    ) -> Iterator[LocatedBoard]:
         """Yield a finder's boards that are not in `known`, and add their corners to it."""
         false_outlines = 0
-        for corners, is_grid in _proposals(finder, image):
+        for corners, is_grid in _proposals(finder, image, grids):
             if lies_on_any(corners, known):
                 continue
             if is_grid:
@@ -145,10 +182,7 @@ class Locator:
             return self._fit(image, grid)
 
         # The grid's lines are certain, but not where they end. The finder sees that better.
-        centre = project(homography(BOARD_CORNERS, outline), np.array([[4, 4]]))
-        shift = np.clip(project(homography(grid, BOARD_CORNERS), centre).round() - 4, -2, 2)
-        shifted = project(homography(BOARD_CORNERS, grid), BOARD_CORNERS + shift)
-        board = self._fit(image, shifted)
+        board = self._fit(image, _shift_onto(outline, grid, image.shape[1::-1]))
         return self._fit(image, outline) if board is None else board
 
     def _fit_outline(self, finder: Finder, image: Image, outline: Floats) -> LocatedBoard | None:
@@ -180,15 +214,22 @@ class Locator:
             if corner_distance(corners, better) < CONVERGED * step:
                 edges_visible = pattern.margin >= CLEAR_MARGIN or playing_area(view).mean() > NEARLY_BLACK
                 if edges_visible and pattern.is_chessboard and _unevenness(output) < MAX_UNEVENNESS:
-                    return LocatedBoard(region.to_picture(corners), view, output)
+                    return LocatedBoard(BoardGrid(region.to_picture(corners), image.shape[1::-1]), view, output)
                 return None
             corners = far_side_first(better) if step == 1 else better
         return None
 
 
-def _proposals(finder: Finder, image: Image) -> list[_Proposal]:
+def _through_lens(board: LocatedBoard, lens: Lens) -> LocatedBoard:
+    """Convert a board from the picture that the lens has straightened to the camera's own."""
+    if not lens.distortion:
+        return board
+    corners = lens.to_picture(board.corners)
+    return replace(board, grid=BoardGrid(corners, lens.size, lens.around(corners)))
+
+
+def _proposals(finder: Finder, image: Image, grids: list[Floats]) -> list[_Proposal]:
     """Return the grids and outlines to try, the largest first."""
-    grids = find_grids(image) if finder.uses_grid_search else []
     proposals = [_Proposal(grid, is_grid=True) for grid in grids]
     fallbacks = []
     for outline in finder.outlines(image):
@@ -199,6 +240,20 @@ def _proposals(finder: Finder, image: Image) -> list[_Proposal]:
 
     proposals.sort(key=lambda proposal: -cv2.contourArea(proposal.corners))
     return proposals + fallbacks
+
+
+def _shift_onto(outline: Floats, grid: Floats, size: tuple[int, ...]) -> Floats:
+    """Shift a grid by whole squares so that it covers an outline best. The outline ends where the picture does."""
+    to_picture = homography(BOARD_CORNERS, grid)
+    side = 8 + 2 * MAX_OUTLINE_SHIFT
+    centres = project(to_picture, np.indices((side, side)).reshape(2, -1).T + 0.5 - MAX_OUTLINE_SHIFT)
+    votes = np.array([cv2.pointPolygonTest(outline, centre, False) for centre in centres.tolist()])
+    votes *= ((centres >= 0) & (centres < size)).all(1)
+
+    totals = sliding_window_view(votes.reshape(side, side), (8, 8)).sum((2, 3))
+    shifts = np.indices(totals.shape).reshape(2, -1).T - MAX_OUTLINE_SHIFT
+    best = (totals.ravel() - 0.1 * np.abs(shifts).sum(1)).argmax()
+    return project(to_picture, BOARD_CORNERS + shifts[best])
 
 
 def _unevenness(output: ReaderOutput) -> float:

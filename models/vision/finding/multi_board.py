@@ -35,6 +35,7 @@ SHARED_SEARCH_SECONDS = 1.0
 
 NO_BOARD = "no chess board in view"
 ONLY_NEIGHBOURS = "only another table's board is in view"
+ONLY_DIAGRAM = "only a drawn diagram is in view"
 NOT_AT_CORNERS = "no chess board at the corners that were set by hand"
 
 
@@ -80,7 +81,11 @@ class BoardSlot:
 
     def has_other_pieces(self, output: ReaderOutput, time: float) -> bool:
         """Return whether a reading differs too much, in every rotation, from this slot's recent one."""
-        if self._sides is None or time - self.last_seen > PIECES_VALID_SECONDS:
+        return time - self.last_seen <= PIECES_VALID_SECONDS and self.has_changed(output)
+
+    def has_changed(self, output: ReaderOutput) -> bool:
+        """Return whether a reading differs too much, in every rotation, from this slot's last one, however old."""
+        if self._sides is None:
             return False
         rotations = square_sides(output)[ORIENTATIONS[:4]]
         differs = (rotations != self._sides) & (rotations != HIDDEN) & (self._sides != HIDDEN)
@@ -101,6 +106,8 @@ class BoardLayout:
         self.slots = list(slots) or [BoardSlot()]
         self.other_boards: list[Floats] = []
         """The places of boards that belong to no slot, such as those of neighbouring tables."""
+        self.has_seen_real_board = False
+        """Once a picture has shown a real board, no diagram is ever taken for a slot's board."""
         self._locator = locator
         self._confirmed_aspect: float | None = None
         """The aspect ratio of the pictures in which the slots' places were confirmed."""
@@ -118,6 +125,10 @@ class BoardLayout:
         self.slots = list(slots)
         self._remember_other_boards([*other_boards, *self.other_boards])
 
+    def forget_search(self) -> None:
+        """Let every slot search again at once."""
+        self._last_search = -math.inf
+
     def find(self, slot: BoardSlot, image: Image, time: float) -> LocatedBoard | None:
         """Search a picture for a slot's board. If it is not found, `slot.missing_reason` says why."""
         with self._lock:
@@ -130,13 +141,14 @@ class BoardLayout:
     def _search(self, image: Image, time: float) -> Assignment:
         """Find every board in the picture, and update all the slots that were not set by hand."""
         automatic = [slot for slot in self.slots if not slot.by_hand]
-        boards = self._locator.find_all(image)
+        found = self._locator.find_all(image)
+        boards = self._eligible(found)
         assignment = self._assign(automatic, boards, image, time)
 
         self._last_search = time
         self._unassigned = [slot for slot in automatic if slot not in assignment]
         for slot in self._unassigned:
-            slot.missing_reason = self._why_missing(slot, boards, image)
+            slot.missing_reason = ONLY_DIAGRAM if found and not boards else self._why_missing(slot, boards, image)
 
         any_moved = any(
             slot.place is not None and not _is_near(slot.corners(image), board, SAME_PLACE)
@@ -152,6 +164,12 @@ class BoardLayout:
         if not self._unassigned:
             self._note_other_boards(boards, image)
         return assignment
+
+    def _eligible(self, boards: list[LocatedBoard]) -> list[LocatedBoard]:
+        """Return the real boards, or the diagrams if there has never been a real board."""
+        real = [board for board in boards if not board.is_diagram]
+        self.has_seen_real_board |= bool(real)
+        return real if self.has_seen_real_board else boards
 
     def _why_missing(self, slot: BoardSlot, boards: list[LocatedBoard], image: Image) -> str:
         if slot.place is None and 0 < len(boards) < len(self.slots):
@@ -172,10 +190,10 @@ class BoardLayout:
         if found is None:
             return None
 
-        margin = Checkerboard(image, found.corners).margin
+        margin = Checkerboard(found.grid.lens.straighten(image), found.grid.straight_corners).margin
         if slot.first_margin is None:
             slot.first_margin = margin
-            boards = self._locator.find_all(image)
+            boards = self._eligible(self._locator.find_all(image))
             if any(_is_near(found.corners, board, SAME_GRID) for board in boards):
                 # The finder sees this board and had only chosen another. So it can follow a knocked camera.
                 slot.by_hand = False

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ....game.reading import Floats
+from ....game.reading import Floats, Mask
 from .homography import BOARD_CORNERS, SQUARE_PIXELS, Image, homography, playing_area, project
 
 BORDER = 3
@@ -18,19 +18,26 @@ MIN_CONTRAST = 0.03
 """The least difference between light and dark squares, in log intensity."""
 MIN_AGREEMENT = 0.4
 """The least `Checkerboard.agreement` of a real board. Pieces and hands may hide the rest."""
+UNSEEN_EDGE_SHARE = 0.5
+"""An edge outside the picture scores this share of a visible edge's mean: more than a table, and less than a board."""
+MIN_SEEN_SHARE = 0.6
+"""A grid with fewer of its edges in the picture is scored as if the rest were in it, and showed no pattern."""
 INNER_EDGES = 2 * 8 * 7
 """How many pairs of neighbouring squares a board has."""
 
 _CORNER_PIXELS = (np.arange(8)[:, None] * SQUARE_PIXELS + np.r_[3:8, SQUARE_PIXELS - 8 : SQUARE_PIXELS - 3]).ravel()
 """The view's rows and columns near the corners of squares, which pieces seldom cover."""
-_PARITY = 1 - 2 * (np.indices((8, 8)).sum(0) % 2)
+PARITY = 1 - 2 * (np.indices((8, 8)).sum(0) % 2)
+"""1 on the squares of the far left square's colour, and -1 on the others."""
+_EDGE_MIDDLES = np.indices((GRID_SQUARES - 1, GRID_SQUARES)).T + np.array([1, 0.5]) - BORDER
+"""The middle of the edge between each examined square and its right neighbour, in board coordinates."""
 
 
 class Checkerboard:
     """Scores a grid, and the grids whole squares away from it, against the checker pattern in an image.
 
     Each edge between two squares scores from -1 to 1, by how well it separates light from dark as
-    it would on a chess board.
+    it would on a chess board. So a grid runs off the picture rather than onto the table.
     """
 
     def __init__(self, image: Image, corners: Floats) -> None:
@@ -40,13 +47,20 @@ class Checkerboard:
         warped = cv2.blur(cv2.warpPerspective(image, to_grid, (size, size)), (3, 3))
         steps = np.array([_colour_steps(warped), _colour_steps(warped.swapaxes(0, 1))])
 
+        is_seen = _edges_in_picture(corners, image.shape[1::-1])
+        steps *= is_seen[..., None, None]
+
         # The contrast is a colour, since some boards' squares differ more in hue than in brightness.
-        contrast = steps[:, BORDER : BORDER + 8, BORDER : BORDER + 7].mean((0, 1, 2, 3))
+        inner = np.s_[:, BORDER : BORDER + 8, BORDER : BORDER + 7]
+        seen_share = max(float(is_seen[inner].mean()), MIN_SEEN_SHARE)
+        contrast = steps[inner].mean((0, 1, 2, 3)) / seen_share
         has_contrast = np.abs(contrast).max() > MIN_CONTRAST
         axis = contrast / (contrast @ contrast) if has_contrast else np.zeros(3)
 
         self._edge_scores = np.clip(steps @ axis, -1, 1).mean(3)
-        across, down = sliding_window_view(self._edge_scores, (8, 7), axis=(1, 2)).sum((3, 4))
+        unseen_score = UNSEEN_EDGE_SHARE * self._edge_scores[inner].mean() / seen_share
+        scores = np.where(is_seen, self._edge_scores, unseen_score)
+        across, down = sliding_window_view(scores, (8, 7), axis=(1, 2)).sum((3, 4))
         self._shift_scores = across + down.T
         """The total score of the grid at each shift by whole squares. The centre is no shift."""
 
@@ -84,14 +98,26 @@ def far_left_light(view: Image) -> float:
 
     The magnitude says how regularly neighbouring squares alternate.
     """
+    medians = square_brightness(view)
+    across = (medians[:, :-1] - medians[:, 1:]) * PARITY[:, :-1]
+    down = (medians[:-1] - medians[1:]) * PARITY[:-1]
+    return float(np.sign(across).sum() + np.sign(down).sum()) / INNER_EDGES
+
+
+def square_brightness(view: Image) -> Floats:
+    """Return the 8 x 8 median grey levels of a view's squares, from near their corners."""
     samples = playing_area(view)[_CORNER_PIXELS].take(_CORNER_PIXELS, axis=1).astype(np.int32)
     brightness = samples[..., 0] + samples[..., 1] + samples[..., 2]
     by_square = brightness.reshape(8, 10, 8, 10).swapaxes(1, 2).reshape(8, 8, 100)
-    medians = np.sort(by_square)[..., 49:51].sum(2)
+    return np.sort(by_square)[..., 49:51].sum(2) / 6
 
-    across = (medians[:, :-1] - medians[:, 1:]) * _PARITY[:, :-1]
-    down = (medians[:-1] - medians[1:]) * _PARITY[:-1]
-    return float(np.sign(across).sum() + np.sign(down).sum()) / INNER_EDGES
+
+def _edges_in_picture(corners: Floats, size: tuple[int, ...]) -> Mask:
+    """Return whether each edge is in the picture on both its sides: those across, and then those down."""
+    sides = _EDGE_MIDDLES + np.array([[-1, 0], [1, 0]])[:, None, None] * (INSET + 1) / WARP_PIXELS
+    points = np.array([sides, sides[..., ::-1]])
+    pixels = project(homography(BOARD_CORNERS, corners), points.reshape(-1, 2)).reshape(points.shape)
+    return np.asarray(((pixels >= 0) & (pixels < size)).all((1, 4)))
 
 
 def _colour_steps(warped: cv2.typing.MatLike) -> Floats:

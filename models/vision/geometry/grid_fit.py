@@ -45,13 +45,28 @@ class _FittedGrid(NamedTuple):
     corners: Floats
 
 
-def find_grids(image: Image) -> list[Floats]:
-    """Return the clockwise corners of each 8 x 8 checkerboard in an image."""
+class SaddleLevel(NamedTuple):
+    """A picture at one size, with its saddle points."""
+
+    image: Image
+    scale: Floats
+    """The level's width and height over the picture's."""
+    points: Floats
+
+
+def saddle_levels(image: Image) -> list[SaddleLevel]:
+    """Return an image's saddle points at each level of the search, the smallest first."""
+    return [
+        SaddleLevel(level, np.divide(level.shape[1::-1], image.shape[1::-1], dtype=np.float32), _saddle_points(level))
+        for level in _pyramid(image)
+    ]
+
+
+def find_grids(levels: list[SaddleLevel]) -> list[Floats]:
+    """Return the clockwise corners of each 8 x 8 checkerboard in a picture."""
     grids: list[_FittedGrid] = []
-    for level in _pyramid(image):
-        scale = np.divide(level.shape[1::-1], image.shape[1::-1], dtype=np.float32)
-        known = [grid.corners * scale for grid in grids if grid.agreement >= CLEAR_AGREEMENT]
-        points = _saddle_points(level)
+    for level, scale, points in levels:
+        known: list[Floats] = [grid.corners * scale for grid in grids if grid.agreement >= CLEAR_AGREEMENT]
         unexplained = np.array([not lies_on_any(point[None], known) for point in points], bool)
         for grid in _fit_grids(level, points[unexplained]):
             grids.append(_FittedGrid(grid.agreement, grid.corners / scale))
@@ -154,12 +169,12 @@ def _pairwise_distances(points: Floats) -> Floats:
 def _fit_grids(image: Image, points: Floats) -> list[_FittedGrid]:
     """Grow each seed, and return the grids that turn out to be chess boards."""
     grids: list[_FittedGrid] = []
-    for seed in _seeds(points):
+    for seed in grid_seeds(points):
         origin = seed[None, :2, 2]
         if lies_on_any(origin, [grid.corners for grid in grids if grid.agreement >= CLEAR_AGREEMENT]):
             continue
 
-        corners = _grow(seed, points)
+        corners = grow_grid(seed, points)
         if corners is None or not is_plausible_board(corners):
             continue
         corners = Checkerboard(image, corners).best_corners()
@@ -172,7 +187,7 @@ def _fit_grids(image: Image, points: Floats) -> list[_FittedGrid]:
     return grids
 
 
-def _seeds(points: Floats) -> list[Floats]:
+def grid_seeds(points: Floats) -> list[Floats]:
     """Return affine maps from a grid to the picture, the best supported first.
 
     Each is made from a point and two of its neighbours, which give the grid's axes. Its support is
@@ -216,7 +231,7 @@ def _seeds(points: Floats) -> list[Floats]:
     return seeds
 
 
-def _grow(to_picture: Floats, points: Floats) -> Floats | None:
+def grow_grid(to_picture: Floats, points: Floats) -> Floats | None:
     """Refit a seed to the points on its grid, at a growing radius, and return a board centred on them."""
     crossings = np.zeros((0, 2))
     for radius in (1, 2, 3, 4, 5):

@@ -27,14 +27,14 @@ DARK_SQUARE = (99, 136, 181)
 def draw_reading(image: Image, reading: PhotoReading) -> Image:
     """Draw the photo under its grid, beside a diagram with White at the bottom.
 
-    Doubtful squares are framed in orange on both.
+    Doubtful squares are framed in orange on both. A photo through a wide-angle lens is straightened.
     """
     return np.hstack([_draw_photo(image, reading), _draw_diagram(reading)])
 
 
 def _draw_photo(image: Image, reading: PhotoReading) -> Image:
     corners = np.array([reading.corners[name] for name in CORNER_NAMES])
-    photo, corners = _fit_to_height(image, corners)
+    photo, corners = _fit_to_height(reading.lens.straighten(image), reading.lens.to_straight(corners))
     to_photo = homography(BOARD_CORNERS, corners)
 
     for square in chess.SQUARES:

@@ -1,6 +1,6 @@
 """Reads the position in one photo, with no corners or orientation given."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import chess
@@ -14,6 +14,7 @@ from ..finding.locator import MIN_BOARD_WIDTH
 from ..geometry.checkerboard import far_left_light
 from ..geometry.crop import crop_board, estimate_pose
 from ..geometry.homography import Image, apply_offsets
+from ..geometry.lens import PINHOLE, Lens
 from ..reading.onnx_reader import BoardReader
 from .augmentation import CORNER_SQUARES, SquareEvidence, read_augmented
 from .position import PositionEstimate, PositionEstimator, a8_is_light
@@ -35,6 +36,8 @@ class PhotoReading:
     confidence: dict[str, float]
     """For each square by name, roughly the chance that it is right."""
     warnings: tuple[str, ...]
+    lens: Lens = field(default=PINHOLE, repr=False)
+    """The distortion of a wide-angle lens, which bends the board's edges between its corners."""
 
     @property
     def doubtful(self) -> list[str]:
@@ -53,7 +56,7 @@ class PhotoReader:
         self._estimator = PositionEstimator()
 
     def read(self, image: Image) -> PhotoReading:
-        """Read the largest board. Raises BoardcastError if there is none, or if it is too small."""
+        """Read the largest real board, or else diagram. Raises BoardcastError if there is none, or it is too small."""
         if not (isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,)):
             raise BoardcastError("a picture must be a height x width x 3 array of bytes, in BGR order")
 
@@ -64,10 +67,12 @@ class PhotoReader:
             raise BoardcastError(
                 f"the board is too small to read: {int(found.width)} pixels wide, and it needs {MIN_BOARD_WIDTH}"
             )
-        return self.read_at(image, apply_offsets(found.corners, found.squares.offsets), found.view)
+        lens = found.grid.lens
+        corners = apply_offsets(found.grid.straight_corners, found.squares.offsets)
+        return self.read_at(lens.straighten(image), corners, found.view, lens)
 
-    def read_at(self, image: Image, corners: Floats, view: Image) -> PhotoReading:
-        """Read the board at known corners. `view` is that board, rectified."""
+    def read_at(self, image: Image, corners: Floats, view: Image, lens: Lens = PINHOLE) -> PhotoReading:
+        """Read the board at known corners, in a picture that `lens` has straightened. `view` is it, rectified."""
         light = far_left_light(view)
         evidence = self._gather_evidence(image, view, corners)
         position = self._estimator.estimate(evidence, light)
@@ -79,9 +84,10 @@ class PhotoReader:
         }
         return PhotoReading(
             fen=board.fen(),
-            corners=_name_corners(corners, position.orientation),
+            corners=_name_corners(lens.to_picture(corners), position.orientation),
             confidence=confidence,
             warnings=_warnings(board, position, light, hidden=int((evidence.hidden > 0.5).sum())),
+            lens=lens,
         )
 
     def _gather_evidence(self, image: Image, view: Image, corners: Floats) -> SquareEvidence:

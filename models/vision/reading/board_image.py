@@ -22,8 +22,8 @@ MAX_BYTES = 1 << 20
 
 _ENVELOPE = struct.Struct("<4sI")
 """Every message starts with its magic number, and the CRC-32 of the rest."""
-_IMAGE_MAGIC = b"BCS2"
-_IMAGE_HEADER = struct.Struct("<dQf???8s48sI")
+_IMAGE_MAGIC = b"BCS3"
+_IMAGE_HEADER = struct.Struct("<dQf????8s8s48sI")
 _FEEDBACK_MAGIC = b"BCV1"
 _FEEDBACK_HEADER = struct.Struct("<dQf??64s32s")
 
@@ -49,6 +49,9 @@ class BoardImage:
     """Whether the reader has already confirmed the grid, so that it cannot be reported as lost."""
     squares: ReaderOutput | None = None
     """The reader's output from that check. `to_bytes` leaves it out."""
+    off_picture: Mask | None = None
+    """The squares that lie outside the camera's picture, or None if there are none."""
+    from_diagram: bool = False
 
     def to_bytes(self) -> bytes:
         view_jpeg = cv2.imencode(".jpg", self.view, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
@@ -59,7 +62,9 @@ class BoardImage:
             self.timed,
             self.slipped,
             self.checked,
+            self.from_diagram,
             np.packbits(self.moving).tobytes(),
+            b"" if self.off_picture is None else np.packbits(self.off_picture).tobytes(),
             self.crop.pose.matrix.astype("<f4").tobytes(),
             len(view_jpeg),
         )
@@ -70,7 +75,19 @@ class BoardImage:
         """Decode an image. Raises BoardcastError for anything that `to_bytes` did not make."""
         body = _unwrap(_IMAGE_MAGIC, data, _IMAGE_HEADER, "board image")
         fields = _IMAGE_HEADER.unpack_from(body)
-        time, viewpoint, light, timed, slipped, checked, moving_bits, pose_bytes, view_length = fields
+        (
+            time,
+            viewpoint,
+            light,
+            timed,
+            slipped,
+            checked,
+            from_diagram,
+            moving_bits,
+            off_bits,
+            pose_bytes,
+            view_length,
+        ) = fields
 
         crop_start = _IMAGE_HEADER.size + view_length
         view = _decode_view(body[_IMAGE_HEADER.size : crop_start])
@@ -81,9 +98,10 @@ class BoardImage:
         if view is None or not numbers_valid or max(_jpeg_size(crop_jpeg)) > 2 * MAX_CROP_SIDE:
             raise BoardcastError("a board image is malformed")
 
-        moving = np.unpackbits(np.frombuffer(moving_bits, np.uint8)).astype(bool)
+        moving = _unpack_squares(moving_bits)
+        off_picture = _unpack_squares(off_bits) if any(off_bits) else None
         crop = BoardCrop(crop_jpeg, CameraPose(matrix))
-        return cls(time, view, viewpoint, light, moving, crop, timed, slipped, checked)
+        return cls(time, view, viewpoint, light, moving, crop, timed, slipped, checked, None, off_picture, from_diagram)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +141,10 @@ class GridFeedback:
         if not (math.isfinite(time) and abs(light) <= 1 and np.isfinite(grid).all()):
             raise BoardcastError("a grid feedback message is malformed")
         return cls(time, viewpoint, light, lost, sure, np.frombuffer(sides_bytes, np.int8), grid)
+
+
+def _unpack_squares(bits: bytes) -> Mask:
+    return np.unpackbits(np.frombuffer(bits, np.uint8)).astype(bool)
 
 
 def _wrap(magic: bytes, body: bytes) -> bytes:

@@ -46,7 +46,8 @@ def make_reading(
     only where the grid lies and what is hidden.
     """
     light_now = far_left_light(image.view)
-    hidden_share = float(output.hidden.mean())
+    in_picture = np.ones(64, bool) if image.off_picture is None else ~image.off_picture
+    hidden_share = float(output.hidden[in_picture].mean()) if in_picture.any() else 1.0
     sides = square_sides(output)
 
     on_board = image.checked or (
@@ -73,7 +74,7 @@ def make_reading(
     reading = Reading(
         image.time,
         probabilities,
-        np.maximum(output.hidden, image.moving),
+        np.maximum(output.hidden, image.moving | ~in_picture),
         light,
         features,
         local_features,
@@ -81,9 +82,11 @@ def make_reading(
         image.viewpoint,
         image.crop.jpeg,
         image.timed,
+        image.off_picture,
+        image.from_diagram,
     )
-    all_visible = reading.hidden.max() < 1 - SURE_PROBABILITY
-    sure = bool(all_visible and (probabilities @ SAME_SIDE).max(1).min() > SURE_PROBABILITY)
+    is_sure = (reading.hidden < 1 - SURE_PROBABILITY) & ((probabilities @ SAME_SIDE).max(1) > SURE_PROBABILITY)
+    sure = bool(is_sure[in_picture].all())
     grid = _corrected_grid(output) if hidden_share < 0.1 else BOARD_CORNERS
     return reading, GridFeedback(image.time, image.viewpoint, light, lost=False, sure=sure, sides=sides, grid=grid)
 

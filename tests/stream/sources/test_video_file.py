@@ -30,8 +30,8 @@ def read_until_error(path):
     return times, str(error.value)
 
 
-@pytest.mark.parametrize(("rate", "count"), [(1, 4), (10, 40), (25, 40), ("30000/1001", 40), (60, 40)])
-def test_at_most_ten_frames_a_second_with_their_own_times(tmp_path, rate, count):
+@pytest.mark.parametrize(("rate", "count"), [(1, 4), (25, 100), ("30000/1001", 120), (60, 240), (120, 240)])
+def test_at_most_sixty_frames_a_second_with_their_own_times(tmp_path, rate, count):
     times = times_of(write_video(tmp_path / "clip.mp4", rate=Fraction(rate)))
     assert times == pytest.approx(np.arange(count) * 4 / count, abs=0.04)
 
@@ -50,12 +50,12 @@ def test_a_phone_held_any_way_up_gives_upright_frames(tmp_path, rotation, shape,
 def test_a_whole_file_is_read_to_its_end(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     times = times_of(write_video(name, **CONTAINERS.get(name, {})))
-    assert (len(times), times[0], times[-1]) == (40, pytest.approx(0, abs=0.05), pytest.approx(3.92, abs=0.05))
+    assert (len(times), times[0], times[-1]) == (100, pytest.approx(0, abs=0.05), pytest.approx(3.96, abs=0.05))
 
 
 @pytest.mark.parametrize("name", ["clip.mp4", "clip.mkv"])
 def test_sound_that_outlasts_the_picture_is_no_truncation(tmp_path, name):
-    assert len(times_of(write_video(tmp_path / name, seconds=2, audio_seconds=6))) in (20, 21)
+    assert len(times_of(write_video(tmp_path / name, seconds=2, audio_seconds=6))) in (50, 51)
 
 
 @pytest.mark.parametrize("name", CONTAINERS)
@@ -100,7 +100,7 @@ def test_played_as_a_camera_no_frame_comes_early_and_none_is_dropped(tmp_path):
     source = open_source(write_video(tmp_path / "clip.mp4", seconds=0.6))
     start = time.monotonic()
     lateness = [time.monotonic() - start - frame.time for frame in source.play()]
-    assert len(lateness) == 6
+    assert len(lateness) == 15
     assert min(lateness) >= 0
 
 

@@ -14,7 +14,9 @@ IMAGE = BoardImage(1.8e9 + 0.123456, VIEW, 2**50, -0.5, np.arange(64) % 3 == 0, 
 FEEDBACK = GridFeedback(3.25, 7, 0.75, lost=False, sure=True, sides=np.arange(64) % 4 - 1, grid=BOARD_CORNERS + 0.125)
 
 
-@pytest.mark.parametrize("sent", [IMAGE, replace(IMAGE, checked=True), FEEDBACK])
+@pytest.mark.parametrize(
+    "sent", [IMAGE, replace(IMAGE, checked=True, off_picture=np.arange(64) > 55, from_diagram=True), FEEDBACK]
+)
 def test_every_field_survives_encoding(sent):
     received = vars(type(sent).from_bytes(sent.to_bytes()))
     for name, value in vars(sent).items():
