@@ -11,6 +11,7 @@ import chess
 import numpy as np
 from numpy.typing import NDArray
 
+from .basic_mates import basic_mate
 from .mate_search import MateSearch
 from .planes import EncodedPosition, encode
 from .rules import FIFTY_MOVES, earlier_keys, mating_move, repetition_key
@@ -79,6 +80,7 @@ class MctsTree:
 
     def __init__(self, board: chess.Board) -> None:
         self.root = MctsNode(board.copy(stack=False))
+        self._game = board.copy(stack=board.halfmove_clock)
         self._earlier_keys = set(earlier_keys(board))
         self._pending_paths: list[list[MctsNode]] = []
 
@@ -91,13 +93,15 @@ class MctsTree:
         if child is None or child.proof == DRAWN:
             child = MctsNode(_after(root.board, move))
         self.root = child
+        self._game.push(move)
 
     def look_for_mate(self, budget: int) -> None:
-        """Prove the root won, if a search of `budget` positions finds a mate, or a quicker one than is known."""
+        """Prove the root, if it is a basic mate or a search of `budget` positions finds a mate, or a quicker one."""
         root = self.root
         if root.proof in (DRAWN, LOST):
             return
-        line = MateSearch(root.board, self._earlier_keys, budget).find()
+        line = basic_mate(self._game) if root.proof is None else None
+        line = line or MateSearch(root.board, self._earlier_keys, budget).find()
         if line and (root.proof is None or len(line) < root.plies_to_mate):
             self.root = MctsNode(root.board)
             _prove_mate(self.root, line)

@@ -172,7 +172,7 @@ def test_the_loser_takes_a_repetition_and_the_winner_avoids_one(model):
     fen = "6k1/8/8/8/8/8/1Q6/K7 b - - 0 1"
     saved = model.evaluate(after("Kf8 Qb3 Ke8 Qb2 Kf8 Qb3 Ke8 Qb2", fen))
     assert saved.line[0].san == "Kf8" and saved.score == pytest.approx(0.5)
-    board = chess.Board(fen.replace(" b ", " w ").replace("6k1", "5k2"))
+    board = chess.Board("5k2/8/8/8/8/8/1Q6/KN6 w - - 0 1")
     favourite = model.line(board, 1500)[0]
     board.push(favourite)
     reply = next(move for move in board.legal_moves if not board.is_capture(move))
