@@ -32,7 +32,7 @@ def search(
     engine: Annotated[str | None, typer.Option(help="The Stockfish program that labels the games' positions.")] = None,
     positions: Annotated[int, typer.Option(min=10, max=MAX_POSITIONS, help="How many positions to label.")] = 500_000,
     steps: Annotated[int, typer.Option(min=0, help="Steps of supervised training on the games. 0 skips it.")] = 9000,
-    blocks: Annotated[int, typer.Option(min=3, max=40, help="Deepen the network to this many blocks.")] = 10,
+    blocks: Annotated[int, typer.Option(min=3, max=40, help="Deepen the network to this many blocks.")] = 3,
     seconds: Annotated[int, typer.Option(min=0, help="Total seconds of self-play. Raise it to continue.")] = 1200,
     simulations: Annotated[
         int, typer.Option(min=2, max=500, help="Tree search simulations for each move of self-play.")
