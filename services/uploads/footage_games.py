@@ -1,7 +1,8 @@
 """Reads the games in uploaded videos or photos."""
 
+import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...broadcast.schemas.documents import OwnTags
@@ -49,7 +50,14 @@ def read_footage_upload(request: ReadRequest, report: Callable[[ReadProgress], N
             games.append(ReadGame(record=_closed(record, is_damaged=problem is not None), tags=tags))
     if not games and problem is None:
         problem = NO_MOVES
-    return ReadResult(fingerprint=footage.fingerprint(), games=tuple(games), problem=problem)
+    fingerprint = _digest_of(request.paths) if request.kind == "photos" else footage.fingerprint()
+    return ReadResult(fingerprint=fingerprint, games=tuple(games), problem=problem)
+
+
+def _digest_of(paths: Sequence[str]) -> str:
+    """Photos' own fingerprint has only their names and sizes, which two sets of uncompressed ones may share."""
+    digests = sorted(hashlib.sha256(Path(path).read_bytes()).digest() for path in paths)
+    return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
 def _closed(record: Record, *, is_damaged: bool) -> Record:

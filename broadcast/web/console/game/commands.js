@@ -1,6 +1,7 @@
 // What an arbiter says about a game.
 
 import { resultText } from "../../record.js";
+import { AS_SIGNED_IN } from "../../shell.js";
 import { UPLOAD_BOARD } from "../../wording.js";
 import { change } from "../actions.js";
 import { playersView } from "../people.js";
@@ -13,6 +14,8 @@ const RESULTS = { "1-0": "White won", "1/2-1/2": "Draw", "0-1": "Black won" };
 
 export const gamePath = (board, game) => `/api/boards/${board}/games/${game}`;
 export const gameHash = (board, game) => `#/boards/${board}/games/${game}`;
+export const reviewPath = (board, game) => `/board/${board}/game/${game}/review${AS_SIGNED_IN}`;
+export const reviewButton = (board, game) => button("Review", reviewPath(board, game), { target: "_blank", rel: "noopener" });
 
 /** `done` is what to tell the user afterwards, if anything. */
 export const command = (board, game, done, order) =>

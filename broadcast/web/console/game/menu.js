@@ -2,7 +2,6 @@
 
 import { download } from "../../api.js";
 import { headline, isOver } from "../../record.js";
-import { AS_SIGNED_IN } from "../../shell.js";
 import { counted, UPLOAD_BOARD } from "../../wording.js";
 import { session } from "../api.js";
 import { peopleOf, playersView } from "../people.js";
@@ -13,7 +12,7 @@ import { canChange, comingPairing, findPairing, healthOf, isInPlay, liveRecord }
 import { h } from "../view.js";
 import { loaded, menu } from "../widgets.js";
 import { whenOf } from "../words.js";
-import { gameHash, gamePath, openResult, resume } from "./commands.js";
+import { gameHash, gamePath, openResult, resume, reviewPath } from "./commands.js";
 import { openNames } from "./names.js";
 import { regroupItems } from "./regroup.js";
 import { confirmRemoval, newGame, openFeed } from "./tables.js";
@@ -80,7 +79,7 @@ export function openBoardMenu(board, { record = liveRecord(board), sheet = healt
           label: "Review",
           detail: "Accuracy, errors and turning points",
           symbol: "open",
-          action: () => open(`/board/${board}/game/${record.game}/review${AS_SIGNED_IN}`, "_blank", "noopener"),
+          action: () => open(reviewPath(board, record.game), "_blank", "noopener"),
         },
     ],
     ...(pairing && canChange() ? { [pairingTitle]: pairingItems(pairing) } : {}),

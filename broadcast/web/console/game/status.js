@@ -7,7 +7,7 @@ import { pairingAction } from "../rounds/pairing.js";
 import { canChange, findPairing, hall, healthOf } from "../state.js";
 import { h } from "../view.js";
 import { button, buttons } from "../widgets.js";
-import { gameHash, resultButtons, resume, sign } from "./commands.js";
+import { gameHash, resultButtons, resume, reviewButton, sign } from "./commands.js";
 import { remediesFor, TONES } from "./remedies.js";
 
 const strip = (tone, text, ...actions) =>
@@ -32,7 +32,8 @@ function actionsFor({ board, game, record, health }, back) {
   }
   const signing =
     record.status === "finished" && !record.signed && button("Sign off", signOff, { look: "good", symbol: "check" });
-  if (!health) return [record.status !== "finished" && resultButtons(board, game), signing];
+  const reviewing = record.signed && record.plies.length > 0 && reviewButton(board, game);
+  if (!health) return [record.status !== "finished" && resultButtons(board, game), signing, reviewing];
   return [
     remediesFor(health, record, { isOpen: true }),
     record.status === "result_needed" && button("Not over", () => resume(board, game)),

@@ -1,8 +1,8 @@
 // Every game that was recorded: to find, to name and to export.
 
 import { download } from "../../api.js";
-import { AS_SIGNED_IN } from "../../shell.js";
 import { session, withQuery } from "../api.js";
+import { reviewButton } from "../game/commands.js";
 import { openNames } from "../game/names.js";
 import { Resource } from "../resource.js";
 import { canChange } from "../state.js";
@@ -21,7 +21,7 @@ function row(listing) {
     listing,
     listing.status === "finished" &&
       listing.plies > 0 &&
-      button("Review", `/board/${board}/game/${game}/review${AS_SIGNED_IN}`, { target: "_blank", rel: "noopener" }),
+      reviewButton(board, game),
     canChange() && button(label, () => openNames(board, game, sheet), { look, symbol: "edit" }),
   );
 }

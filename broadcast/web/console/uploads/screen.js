@@ -4,7 +4,7 @@ import { sentence } from "../../dom.js";
 import { clockText, counted, dotted, percent, UPLOAD_BOARD } from "../../wording.js";
 import { tell } from "../actions.js";
 import { api } from "../api.js";
-import { gameHash } from "../game/commands.js";
+import { gameHash, reviewButton } from "../game/commands.js";
 import { openNames } from "../game/names.js";
 import { icon } from "../icons.js";
 import { listingRow } from "../screens/listing.js";
@@ -153,8 +153,11 @@ function doneView({ games, repeats }) {
     );
   const found = dotted(counted(games.length, "game"), repeats > 0 && `${repeats} uploaded before, and not added again`);
   if (!unsigned.length) {
-    const link = games.length === 1 ? gameHash(UPLOAD_BOARD, games[0]) : "#/archive";
-    return h("div.row", h("span.grow", hint(found)), button("Open", link));
+    const links =
+      games.length === 1
+        ? [button("Open", gameHash(UPLOAD_BOARD, games[0])), reviewButton(UPLOAD_BOARD, games[0])]
+        : button("Go to the archive", "#/archive");
+    return h("div.row", h("span.grow", hint(found)), links);
   }
   if (unsigned.length <= MAX_GAMES_SHOWN) return [hint(found), h("ul.list", unsigned.reverse().map(gameRow))];
   return [
