@@ -1,9 +1,14 @@
 """Splitting and joining games, and setting their date and event, on a real server."""
 
+import random
+from collections import Counter
+from itertools import pairwise
+
 import chess
 import pytest
+from boardcast.game.editing.move_parser import push_ply
 from boardcast.game.events import GameStarted, MovePlayed
-from boardcast.game.record import Ply
+from boardcast.game.record import Ply, Record
 
 from tests.support.games import events_of, plies_of
 from tests.support.live import listening, sans
@@ -150,3 +155,58 @@ def test_a_games_date_and_event_reach_the_pgn_the_csv_and_the_search(hall):
 
     assert "day first or month first" in hall.staff.patch(f"{GAMES}/1/tags", json={"date": "1/2/2024"}).text
     assert "only an uploaded game" in hall.staff.delete(f"{GAMES}/1").text
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_any_splits_joins_and_undos_keep_every_move_and_leave_all_views_agreed(hall, later, seed):
+    chance = random.Random(seed)
+    hall.set_up(delay_minutes=seed % 2)
+    hall.feed(1)
+    played = []
+    entries = []
+    source_game = 0
+
+    def stored():
+        games = (ok(hall.staff.get(f"{GAMES}/{place.game}")) for place in hall.server._app.store.order_of_play(1))
+        return [game for game in games if game["plies"]]
+
+    for step in range(30):
+        action = chance.choice(["begin", "move", "move", "split", "split", "join", "join", "undo", "undo", "round"])
+        games = stored()
+        response = None
+        if step == 0 or action in ("begin", "move"):
+            followed = hall.server._board_manager.followed_game(1)
+            events = []
+            if followed is None or action == "begin":
+                source_game += 1
+                followed = Record(game=source_game)
+                events.append(GameStarted(game=source_game, start_fen=chess.STARTING_FEN))
+            position = followed.board()
+            plies = [push_ply(position, chance.choice(list(position.legal_moves))) for _ in range(2)]
+            played += [ply.uci for ply in plies]
+            hall.inject_events(1, *events, *moves_from(len(followed.plies), plies, source_game))
+        elif action == "round" and seed % 4 > 1:
+            hall.round([(f"Ann {step}", f"Bob {step}")])
+        elif action == "undo" and entries:
+            response = hall.staff.post(f"/api/journal/{entries.pop(-chance.randint(1, len(entries[-2:])))}/undo")
+        elif action == "split":
+            game = chance.choice(games)
+            form = {"index": chance.randrange(len(game["plies"])), "keep": chance.choice(["first", "second"])}
+            response = hall.staff.post(f"{GAMES}/{game['game']}/split", json=form)
+        elif action == "join" and len(games) > 1:
+            first, second = chance.choice(list(pairwise(games)))
+            response = hall.staff.post(f"{GAMES}/{first['game']}/join", json={"game": second["game"]})
+
+        if response is not None and response.status_code != 409:
+            assert response.is_success, response.text
+            entries.append(response.headers["Journal-Entry"])
+        moves = Counter(ply["uci"] for game in stored() for ply in game["plies"])
+        assert not Counter(played) - moves
+        main = hall.server._board_manager.main_game(1)
+        assert hall.board(1)["record"] == main.model_dump(mode="json")
+        assert main.game == hall.server._app.store.main_game(1)
+
+    later(2)
+    eventually(lambda: hall.board(1, hall.public)["seq"] == hall.board(1)["seq"])
+    assert archive(hall.public) == archive(hall.staff)
+    assert hall.board(1, hall.public)["record"]["game"] == hall.board(1)["record"]["game"]
