@@ -20,6 +20,7 @@ BENCHMARKS = {
     "openings": "accuracy.openings",
     "hall": "load.hall",
     "latency": "load.latency",
+    "video": "load.camera_overlay",
     "record": "load.record",
     "phone": "load.phone",
     "endurance": "load.endurance",

@@ -107,6 +107,8 @@ class DeskReport(Frozen):
     """The most interesting first."""
     feed: tuple[NewsItem, ...]
     """The latest first."""
+    public_board: int | None = None
+    """The board on overlays with no token, if this desk directs them too. They choose by what the public sees."""
 
 
 class EventScore(Frozen):

@@ -23,7 +23,10 @@ def desk_routes(audiences: Audiences, desks: dict[DeskView, Desk]) -> APIRouter:
     @routes.get("/desk")
     async def desk(_: AnyStaff, view: DeskView = "staff") -> DeskReport:
         """The boards ranked with their reasons, and the feed of blunders, traps ahead, time trouble and results."""
-        return desks[view].report(audiences.public.hub)
+        report = desks[view].report(audiences.public.hub)
+        if desks["public"] not in directed(view):
+            return report
+        return report.model_copy(update={"public_board": desks["public"].on_air().board})
 
     @routes.put("/desk/featured", status_code=204)
     async def take(_: AnyStaff, form: FeaturedForm, view: DeskView = "staff") -> None:

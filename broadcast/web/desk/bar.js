@@ -36,7 +36,7 @@ export class DeskBar {
     showText(this.#reason, featured.reason ?? "There are no boards yet");
     this.#note.textContent = link.refusal ? `${sentence(link.refusal.message)}.` : noteOn(link, opened, view);
     this.#note.classList.toggle("failed", Boolean(link.refusal));
-    this.#take.disabled = opened === null || opened === featured.board;
+    this.#take.disabled = opened === null || (opened === featured.board && !isPublicElsewhere(link.report));
     this.#take.classList.toggle("danger", !this.#take.disabled);
     this.#hold.disabled = featured.board === null;
     this.#hold.ariaPressed = String(featured.held);
@@ -45,11 +45,15 @@ export class DeskBar {
   }
 }
 
+const isPublicElsewhere = ({ featured, public_board }) => public_board !== null && public_board !== featured.board;
+
 /** How the overlays differ from what the commentator sees, or else what happens next. */
 function noteOn({ report, analysis }, opened, view) {
   const { featured, boards } = report;
   const isEmbargoed = boards.find(({ board }) => board === opened)?.is_embargoed;
   if (opened !== null && opened !== featured.board) return `You are looking at board ${opened}, which is not on air.`;
+  if (isPublicElsewhere(report))
+    return `Overlays with no token show board ${report.public_board}. Take brings them here.`;
   if (analysis && isEmbargoed) {
     const where = view === "staff" ? "only on overlays with a token" : "off the overlays";
     return `For fair play, your analysis stays ${where}. Public advice or a delay of ${SAFE_DELAY_MINUTES} minutes lifts that.`;

@@ -1,6 +1,6 @@
 // The commentator's desk: the board page, with the lists and buttons that direct the overlays.
 
-import { CONSOLE_TOKEN_KEY, getJson, takeToken } from "../api.js";
+import { CONSOLE_TOKEN_KEY, getJson, pause, takeToken } from "../api.js";
 import { byId, element } from "../dom.js";
 import { Feed } from "../feed.js";
 import { maySendToken } from "../https.js";
@@ -14,6 +14,7 @@ import { DeskLink } from "./link.js";
 import { NewsList, RankedBoards } from "./lists.js";
 
 const TOKEN_KEY = "desk-token";
+const RETRY_MS = 1000;
 
 class Desk {
   /** The board that the commentator opened, or null to follow the one on air. */
@@ -51,7 +52,7 @@ class Desk {
       { token: gamesToken },
     );
     const onAnalysis = (analysis) => this.#link.mirror(analysis);
-    this.#page = new GamePage(this.#feed, gamesToken, () => {}, { adviceToken: token, onAnalysis });
+    this.#page = new GamePage(this.#feed, gamesToken, () => {}, { analysisToken: token, onAnalysis });
     this.#feed.follow("lean");
 
     const lists = element("div", { id: "lists" }, this.#ranking.root, this.#news.root);
@@ -152,6 +153,15 @@ function viewSwitch(view, event) {
   );
 }
 
+/** The event as the public sees it, for its delay. A busy server refuses requests with no token for a while. */
+async function publicEvent() {
+  for (;;) {
+    const event = await getJson("/api/event").catch(() => null);
+    if (event) return event;
+    await pause(RETRY_MS);
+  }
+}
+
 async function start() {
   document.title = "Desk · Boardcast";
   document.body.classList.add("desk");
@@ -165,10 +175,10 @@ async function start() {
     return showSignIn("It needs a token.");
   }
 
-  const event = await getJson("/api/event");
+  const event = await publicEvent();
   const view = viewFor(event);
   const reloadIfDelayChanged = async () => {
-    const latest = await getJson("/api/event").catch(() => event);
+    const latest = await publicEvent();
     if (latest.delay_minutes !== event.delay_minutes) location.reload();
   };
   showTopbar(null, viewSwitch(view, event), connectionPill());

@@ -55,13 +55,13 @@ export class GamePage {
   #onAnalysis;
 
   /**
-   * `adviceToken` is for advice alone. At each redraw, `onAnalysis` gets what the board shows, in the form that
+   * `analysisToken` is for advice and legal moves alone. At each redraw, `onAnalysis` gets what the board shows, in the form that
    * `/api/desk/analysis` takes, or null if that is simply the game as it stands.
    */
-  constructor(feed, token, go, { adviceToken = token, onAnalysis = () => {} } = {}) {
+  constructor(feed, token, go, { analysisToken = token, onAnalysis = () => {} } = {}) {
     [this.#feed, this.#token, this.#onAnalysis] = [feed, token, onAnalysis];
-    this.#adviser = new Adviser(adviceToken, () => this.#draw());
-    this.#lineAdviser = new Adviser(adviceToken, () => this.#draw());
+    this.#adviser = new Adviser(analysisToken, () => this.#draw());
+    this.#lineAdviser = new Adviser(analysisToken, () => this.#draw());
     this.#evaluations = new Evaluations(token, () => this.#draw());
     this.#sheet = new Sheet(
       token,
@@ -69,7 +69,7 @@ export class GamePage {
       (count) => this.step(count),
       (shown) => this.#stepVariation(shown),
     );
-    this.#input = new BoardInput(byId("board"), this.#board, token, {
+    this.#input = new BoardInput(byId("board"), this.#board, analysisToken, {
       onMove: (move) => this.#play(move),
       onChange: () => this.#draw(),
     });

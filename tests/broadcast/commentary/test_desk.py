@@ -103,6 +103,7 @@ def test_take_and_hold_move_every_audience_and_change_nothing_stored(venue, boot
         cut = featured(client)
         assert (cut["previous"], cut["board"], cut["held"]) == (2, 1, True)
         assert cut["since"] <= time.time() + TAKE_NOTICE
+    assert ok(booth.get("/api/desk"))["public_board"] == 1
     later(20)
     assert featured(booth)["board"] == 1
     ok(booth.put("/api/desk/featured", json={"board": 1}))
@@ -148,6 +149,7 @@ def test_behind_a_delay_the_public_follows_only_a_desk_that_sees_what_it_sees(ve
     ok(booth.put("/api/desk/analysis", json=ANALYSIS))
     assert featured(venue.public) | {"now": 0} == before | {"now": 0}
     assert (len(feed(booth)), feed(booth, "public")) == (2, [])
+    assert ok(booth.get("/api/desk"))["public_board"] is None
     scores = [ok(client.get("/api/boards/1/games/1/scores"))["black"] for client in (booth, venue.public)]
     assert scores == [{"points": 1, "games": 1}, {"points": 0, "games": 0}]
 
