@@ -8,13 +8,12 @@ A frame counts once the page has decoded it.
 
 import argparse
 import statistics
-import tempfile
 import time
-from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 
-from tests.support.processes import BOARDCAST, Process, RtspPublisher, chromium, mediamtx
+from benchmarks.load.latency import served_clip
+from tests.support.processes import chromium
 
 _LOG_FRAMES = """() => {
   window.frameTimes = [];
@@ -24,14 +23,8 @@ _LOG_FRAMES = """() => {
 
 def frame_times(clip: Path, seconds: float) -> list[float]:
     """When the overlay showed each frame, in seconds."""
-    with ExitStack() as stack:
-        data = stack.enter_context(tempfile.TemporaryDirectory())
-        address = stack.enter_context(mediamtx())
-        camera = stack.enter_context(RtspPublisher(clip, address))
-        server = stack.enter_context(Process(*BOARDCAST, "serve", "--camera", address, "--port", 0, "--data", data))
-        server.make_pictures_public()
-
-        page = stack.enter_context(chromium()).new_page(viewport={"width": 720, "height": 720})
+    with served_clip(clip) as (camera, server), chromium() as browser:
+        page = browser.new_page(viewport={"width": 720, "height": 720})
         page.goto(f"{server.url}/overlay/camera")
         page.wait_for_selector(".video:visible")
         camera.play()

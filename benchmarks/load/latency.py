@@ -14,7 +14,8 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import chess
@@ -39,15 +40,22 @@ _LOG_DRAWN_MOVES = """() => {
 }"""
 
 
-def measure(clip: Path, moves: list[str], clear_frames: tuple[int, ...]) -> dict[str, list[float]]:
-    """Each ply's latency in seconds, for each kind of viewer."""
+@contextmanager
+def served_clip(clip: Path) -> Iterator[tuple[RtspPublisher, Process]]:
+    """A camera that publishes a clip, and a server with public pictures that reads it."""
     with ExitStack() as stack:
         data = stack.enter_context(tempfile.TemporaryDirectory())
         address = stack.enter_context(mediamtx())
         camera = stack.enter_context(RtspPublisher(clip, address))
         server = stack.enter_context(Process(*BOARDCAST, "serve", "--camera", address, "--port", 0, "--data", data))
         server.make_pictures_public()
+        yield camera, server
 
+
+def measure(clip: Path, moves: list[str], clear_frames: tuple[int, ...]) -> dict[str, list[float]]:
+    """Each ply's latency in seconds, for each kind of viewer."""
+    with ExitStack() as stack:
+        camera, server = stack.enter_context(served_clip(clip))
         socket_log = stack.enter_context(Spectator(server.url)).move_logs[1]
         page = stack.enter_context(chromium()).new_page()
         page.goto(server.url)
