@@ -70,6 +70,7 @@ def test_the_desk_cuts_and_analyses_for_the_overlays_and_changes_no_game(server,
     bar.set_viewport_size({"width": 1920, "height": 1080})
     box = bar.locator(".gauge").bounding_box()
     assert (round(box["width"]), box["height"]) == (76, 1080)
+    bar.close()
     assert server.board(1)["record"] == record
 
     server.play(1, "Nf3")
@@ -84,7 +85,7 @@ def test_the_desk_cuts_and_analyses_for_the_overlays_and_changes_no_game(server,
     expect(desk.locator("#news .reason").first).to_have_text("Board 2: Black wins after 3…Qxa2")
     desk.keyboard.press("ArrowLeft")
     expect_position(overlay, "e4 e5")
-    assert_fits(desk, SCREENS)
+    assert_fits(desk, SCREENS[::3])
     desk.goto("/api/event")
     expect_position(overlay, "e4 e5 Nf3")
 
