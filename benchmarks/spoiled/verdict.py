@@ -77,7 +77,7 @@ class CaseTruth:
 
 class JudgedMove(NamedTuple):
     is_true: bool
-    """Whether it was played, from the same position."""
+    """Whether it was played, as the same ply or with each side's pieces on the same squares."""
     doubted: bool
     confidence: float
 
@@ -164,12 +164,21 @@ def _says_off_picture(record: Record) -> bool:
 
 
 def _score_moves(truth: CaseTruth, records: Sequence[Record]) -> list[JudgedMove]:
-    played = {pair for game in truth.games for pair in pairwise(board.board_fen() for board in game.boards())}
+    by_number = {(index, uci) for game in truth.games for index, uci in enumerate(game.moves)}
+    by_position = {
+        (_occupancy(board), uci) for game in truth.games for board, uci in zip(game.boards(), game.moves, strict=False)
+    }
     return [
         JudgedMove(
-            (_placement(record.fen_before(index)), _placement(ply.fen)) in played, bool(ply.doubt), ply.confidence
+            (index, ply.uci) in by_number or (_occupancy(record.board_before(index)), ply.uci) in by_position,
+            bool(ply.doubt),
+            ply.confidence,
         )
         for record in records
         for index, ply in enumerate(record.plies)
         if ply.kind in ("move", "illegal")
     ]
+
+
+def _occupancy(board: chess.Board) -> tuple[int, int]:
+    return board.occupied_co[chess.WHITE], board.occupied_co[chess.BLACK]

@@ -1,21 +1,16 @@
-"""A beam search for the history of a game that best explains a camera's readings.
+"""A hidden Markov model of a board, and a beam search for the path through it that best explains a camera's readings.
 
-No single picture is trusted. The search keeps about 20 hypotheses, each a complete history of the game together with
-the way that the board lies in the picture. A hypothesis's score is the log-likelihood of all readings so far, less a
-cost for everything that it claims has happened: little for a legal move, more for a takeback, and most for an illegal
-move or a gap. Scores and costs are in nats. One clear sight of a move is worth about 12, against a cost of 3.
+A state is a position, the way that the board lies in the picture, and a phase: playing, unexplained, analysing or
+over. Everything that can happen is a transition with a cost. A hypothesis's score is the log-likelihood of all readings
+so far, less the costs along its path, in nats. Paths that reach the same state are merged, and the loser is kept as a
+rival, from which `game.tracking` works out each ply's probability.
 
-At each reading, the search rescores the hypotheses, extends them, merges those that reach the same position, and drops
-those that have fallen far behind. It decides nothing about the record: `game.tracking` does that.
-
-Read `search` first, which says what is tried when. It works with:
+Read `costs`, `hypothesis` and `search` first. They work with:
 
 - `evidence`: the score of each piece on each square
 - `history`: the tree of positions that hypotheses share
 - `beam`: the hypotheses, and their scoring and pruning
-- `transpositions`: histories that reach the same position
 
-Each of these proposes one kind of hypothesis, and holds its costs: `legal_moves`, `takebacks`, `illegal_moves`,
-`result_signal`, `orientation`, `repairs`, `resync` and `piece_identity`. A new kind is another such module, which
-`BeamSearch._explain_mismatches` calls.
+Each of these proposes one kind of transition: `legal_moves`, `illegal_moves`, `going_back`, `game_end`, `unexplained`,
+`orientation`, `repairs` and `piece_identity`. A new kind is another such module, which `search` calls.
 """

@@ -1,69 +1,36 @@
 """The beam: the few hypotheses that best explain the readings so far, and how they are scored, merged and pruned."""
 
-import math
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import takewhile
+from typing import TypedDict, Unpack
 
 import numpy as np
 
-from ..reading import ORIENTATIONS, SQUARES, Cells, Floats
+from ..reading import ORIENTATIONS, SQUARES, Cells, Floats, Mask
 from .evidence import Evidence
-from .history import Moment, Node, shared_depth
-from .transpositions import MERGE_MARGIN, NearMiss, record_merge
+from .history import Moment, Node
+from .hypothesis import PICTURE_ORDER, Hypothesis, Phase, Rival, merge
 
 BEAM_WIDTH = 20
-"""How many hypotheses are kept, not counting the confirmed one and the best of a family that trails."""
+"""How many hypotheses are kept, not counting the best of each family and those that agree with the record."""
 PRUNE_MARGIN = 14.0
 """Nats by which a hypothesis may trail the best of its family."""
-MAX_FAMILIES = 4
-"""How many families are kept. See `Hypothesis.family`."""
+MAX_FAMILIES = 6
 FAMILY_PRUNE_MARGIN = 26.0
 """Nats by which a family's best hypothesis may trail the best of all."""
-PICTURE_ORDER = np.argsort(ORIENTATIONS, axis=1)
-"""The inverse of ORIENTATIONS: `squares[PICTURE_ORDER[i]]` changes board order to picture order."""
 
 
-@dataclass(slots=True, eq=False)
-class Hypothesis:
-    """One explanation of all the readings so far: a history, and how the board lies in the picture."""
+class _Changes(TypedDict, total=False):
+    """The fields of a `Hypothesis` that a transition may change, beside its position."""
 
-    score: float
-    """Nats, relative to the best hypothesis at the previous reading."""
-    tip: Node
+    game: int
+    phase: Phase
     orientation: int
-    """An index into ORIENTATIONS."""
-    last_seen: Cells
-    """The class that this hypothesis had on each square when that square was last visible, in picture order."""
-    game: int = 0
-    """Goes up by one each time that the hypothesis claims that a new game began."""
-    takeback_tick: int = -1
-    """The reading at which the hypothesis last claimed that the players took something back."""
-    tip_before_takeback: Node | None = None
-    """Where the game stood before the players began to take moves back."""
-    near_misses: tuple[NearMiss, ...] = ()
-    """Histories that lost narrowly to this one. They become doubts if this hypothesis ever leads."""
-    cached_table: Floats | None = None
-    """`Beam.score_table` for the current reading."""
-
-    @property
-    def family(self) -> Hashable:
-        """The game, the orientation and the variant.
-
-        Hypotheses that differ in these can stay a constant distance apart for many moves, so each family is searched
-        and pruned separately.
-        """
-        return self.game, self.orientation, self.tip.root.board.chess960
-
-    @property
-    def key(self) -> Hashable:
-        """Equal for hypotheses that no later picture can tell apart. The beam keeps one hypothesis for each key."""
-        return self.game, self.orientation, self.tip.key, self.tip.kind == "signal"
-
-    def to_picture_order(self, squares: np.ndarray) -> np.ndarray:
-        return squares[PICTURE_ORDER[self.orientation]]
-
-    def to_board_order(self, squares: np.ndarray) -> np.ndarray:
-        return squares[ORIENTATIONS[self.orientation]]
+    end: Node | None
+    rivals: tuple[Rival, ...]
+    signals: tuple[Node, ...]
+    previous: Hypothesis | None
 
 
 class Beam:
@@ -73,9 +40,16 @@ class Beam:
         self.evidence = evidence
         self.moment = Moment(0, 0.0)
         """The current reading."""
+        self.game = 0
+        """The `Hypothesis.game` that the record shows."""
+        self.written: Node | None = None
+        """The line that the record shows. Its hypotheses are never pruned, so the game can always be found again."""
         self.locked: Node | None = None
-        """The last node that a person entered. The history up to it may not be reinterpreted."""
+        """The last node that a person entered. The line up to it may not be reinterpreted."""
+        self.leading_family: Hashable = None
+        """The family of the best hypothesis before the current reading."""
         self._hypotheses: dict[Hashable, Hypothesis] = {}
+        self._tables: dict[tuple[bytes, int], Floats] = {}
 
     @property
     def best(self) -> Hypothesis:
@@ -85,21 +59,34 @@ class Beam:
         """All hypotheses, the best first."""
         return sorted(self._hypotheses.values(), key=lambda hypothesis: -hypothesis.score)
 
-    def best_score_in(self, family: Hashable) -> float:
-        return max(hypothesis.score for hypothesis in self._hypotheses.values() if hypothesis.family == family)
+    def is_written(self, hypothesis: Hypothesis) -> bool:
+        """Whether the hypothesis has just the moves of the record."""
+        return self.written is not None and (hypothesis.game, hypothesis.line.line_id) == (
+            self.game,
+            self.written.line_id,
+        )
 
-    def representative(self, hypothesis: Hypothesis) -> Hypothesis:
-        """The hypothesis that the beam holds for this one's key, or this one if there is none."""
-        return self._hypotheses.get(hypothesis.key, hypothesis)
+    def keeps_locked(self, line: Node) -> bool:
+        return self.locked is None or line.extends(self.locked)
 
     def reset(self, hypotheses: Iterable[Hypothesis]) -> None:
         """Replace all hypotheses."""
+        hypotheses = list(hypotheses)
         self._hypotheses = {}
         self.add(hypotheses)
 
     def add(self, hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
-        """Add hypotheses, and return those that were kept. Of two with the same key, only the better is kept."""
-        return [hypothesis for hypothesis in hypotheses if self._add_one(hypothesis)]
+        """Add hypotheses, merging those with the same key, and return those whose key now has a better path."""
+        improved: dict[Hashable, None] = {}
+        for new in hypotheses:
+            key = new.key
+            old = self._hypotheses.get(key)
+            if old is not None and new.score <= old.score + 1e-6:
+                self._hypotheses[key] = merge(old, new, max(old.score - new.score, 0.0))
+            else:
+                self._hypotheses[key] = new if old is None else merge(new, old, new.score - old.score)
+                improved[key] = None
+        return [self._hypotheses[key] for key in improved]
 
     def swap(self, old: Hypothesis, new: Hypothesis) -> None:
         """Put one hypothesis in the place of another, whatever their scores."""
@@ -109,107 +96,96 @@ class Beam:
     def rescore(self, moment: Moment) -> None:
         """Add the latest reading to every hypothesis's score."""
         self.moment = moment
-        for hypothesis in self._hypotheses.values():
-            hypothesis.cached_table = None
-            hypothesis.score += self.fit(hypothesis) - self.evidence.already_counted(hypothesis.last_seen)
+        self.leading_family = self.best.family
+        self._tables = {}
+        hypotheses = list(self._hypotheses.items())
+        last_seen = np.array([hypothesis.last_seen for _, hypothesis in hypotheses])
+        cells = np.array([hypothesis.cells for _, hypothesis in hypotheses])
+        gains = self.evidence.scores[SQUARES, last_seen, cells].sum(1) - self.evidence.already_counted(last_seen)
+        for (key, hypothesis), gain in zip(hypotheses, gains.tolist(), strict=True):
+            self._hypotheses[key] = replace(hypothesis, score=hypothesis.score + gain)
 
-    def prune(self, keep: Hypothesis | None) -> None:
-        """Finish the reading: drop the hypotheses that trail too far, except `keep`, and make the best score 0."""
-        ranked = self.ranked()
+    def prune(self) -> None:
+        """Finish the reading: drop the hypotheses that trail too far, and make the best score 0."""
+        ranked = [hypothesis for hypothesis in self.ranked() if not self._is_outdated(hypothesis)]
         top_score = ranked[0].score
         family_scores: dict[Hashable, float] = {}
-        kept: list[Hypothesis] = []
+        written_phases: set[str] = set()
+        self._hypotheses = {}
         for hypothesis in ranked:
-            if hypothesis.family not in family_scores:
-                if len(family_scores) < MAX_FAMILIES and hypothesis.score > top_score - FAMILY_PRUNE_MARGIN:
-                    family_scores[hypothesis.family] = hypothesis.score
-                    kept.append(hypothesis)
-            elif len(kept) < BEAM_WIDTH and hypothesis.score > family_scores[hypothesis.family] - PRUNE_MARGIN:
-                kept.append(hypothesis)
+            family = hypothesis.family
+            if family in family_scores:
+                is_kept = len(self._hypotheses) < BEAM_WIDTH and hypothesis.score > family_scores[family] - PRUNE_MARGIN
+            else:
+                is_kept = len(family_scores) < MAX_FAMILIES and hypothesis.score > top_score - FAMILY_PRUNE_MARGIN
+                if is_kept:
+                    family_scores[family] = hypothesis.score
+            if self.is_written(hypothesis) and hypothesis.phase not in written_phases:
+                written_phases.add(hypothesis.phase)
+                is_kept = True
+            if is_kept:
+                score = hypothesis.score - top_score
+                self._hypotheses[hypothesis.key] = replace(hypothesis, score=score, last_seen=self.seen_now(hypothesis))
 
-        if keep is not None:
-            # Raise it to within reach of the best, but not so far that old pictures alone could make it lead.
-            late_gain = self.evidence.max_late_gain(self.seen_now(keep))
-            keep.score = max(keep.score, top_score - PRUNE_MARGIN - late_gain)
-            kept.append(keep)
+    def _is_outdated(self, hypothesis: Hypothesis) -> bool:
+        """Whether it is of an earlier game, or left the recorded game before moves that the whole board confirmed."""
+        if hypothesis.game < self.game or self.written is None:
+            return hypothesis.game < self.game
+        if hypothesis.game == self.game:
+            left_at = hypothesis.tip.depth if hypothesis.phase == "unexplained" else self.written.depth
+            return any(node.mismatches == 0 for node in self.written.path_after(left_at))
 
-        self._hypotheses = {hypothesis.key: hypothesis for hypothesis in kept}
-        for hypothesis in self._hypotheses.values():
-            hypothesis.last_seen = self.seen_now(hypothesis)
-            hypothesis.cached_table = None
-            hypothesis.score -= top_score
+        # A position read from the picture would creep ahead, since it gives misread pieces the types that they seem.
+        root = hypothesis.tip.root
+        later = takewhile(lambda node: node.moment.tick > root.moment.tick, self.written.ancestry())
+        return root.kind == "joined" and sum(node.mismatches == 0 for node in later) >= 2
 
     def score_table(self, hypothesis: Hypothesis) -> Floats:
-        """The hypothesis's score for each class on each square, indexed by `square * 13 + class` in board order."""
-        if hypothesis.cached_table is None:
-            table = self.evidence.score_table(hypothesis.last_seen)
-            hypothesis.cached_table = hypothesis.to_board_order(table).ravel()
-        return hypothesis.cached_table
+        """64 x 13: what the hypothesis would score for having each class on each square, in board order."""
+        key = hypothesis.last_seen.tobytes(), hypothesis.orientation
+        if key not in self._tables:
+            order = ORIENTATIONS[hypothesis.orientation]
+            self._tables[key] = self.evidence.scores[order, hypothesis.last_seen[order]]
+        return self._tables[key]
 
-    def fit(self, hypothesis: Hypothesis) -> float:
-        """How well the hypothesis's position fits the current evidence, in nats."""
-        return float(self.score_table(hypothesis)[SQUARES * 13 + hypothesis.tip.cells].sum())
-
-    def headroom(self, hypothesis: Hypothesis) -> float:
-        """How much better any other position could fit. Gains of up to a nat, from unsure piece types, do not count."""
+    def square_gains(self, hypothesis: Hypothesis) -> Floats:
+        """For each square, how much better than the tip's class the best class would score."""
         table = self.score_table(hypothesis)
-        gains = table.reshape(64, 13).max(1) - table[SQUARES * 13 + hypothesis.tip.cells]
-        return float(gains[gains > 1].sum())
+        return table.max(1) - table[SQUARES, hypothesis.tip.cells]
 
     def seen_now(self, hypothesis: Hypothesis) -> Cells:
         """The hypothesis's `last_seen`, brought up to date with the current reading."""
-        cells = hypothesis.to_picture_order(hypothesis.tip.cells)
-        return np.where(self.evidence.visible, cells, hypothesis.last_seen)
+        return np.where(self.evidence.visible, hypothesis.cells, hypothesis.last_seen)
 
-    def branch(self, source: Hypothesis, tip: Node, cost: float, orientation: int | None = None) -> Hypothesis:
-        """A hypothesis with the source's past, which claims that the board has just changed to another position."""
-        new = replace(source, tip=tip)
-        if orientation is not None and orientation != source.orientation:
-            new.orientation = orientation
-            new.cached_table = None
-        new.score += self.fit(new) - self.fit(source) - cost
-        return new
+    def mismatches(self, hypothesis: Hypothesis) -> Mask:
+        """The visible squares that disagree with the tip and need an explanation, in picture order."""
+        return self.evidence.mismatches(hypothesis.to_picture_order(hypothesis.tip.cells)) & self.evidence.visible
 
-    def jump(self, source: Hypothesis, tip: Node, cost: float, orientation: int) -> Hypothesis:
-        """Like `branch`, for a position that may have stood for a while before the search proposed it."""
-        new = replace(
-            source, tip=tip, orientation=orientation, cached_table=None, near_misses=(), tip_before_takeback=None
-        )
-        has_stood = self.evidence.visible & ~self.evidence.changed
-        new.last_seen = np.where(has_stood, new.to_picture_order(tip.cells), source.last_seen)
-        new.score += self.fit(new) - self.fit(source) - cost
-        return new
+    def branch(
+        self, source: Hypothesis, tip: Node, cost: float, *, late: bool = False, **changes: Unpack[_Changes]
+    ) -> Hypothesis:
+        """A hypothesis with the source's past, which claims that the board has just changed to the tip's position.
 
-    def reinterpret(self, source: Hypothesis, tip: Node, cost: float, orientation: int | None = None) -> Hypothesis:
-        """A hypothesis which claims that the source has had some pieces wrong all along.
-
-        The readings are not scored again, so `cost` must include the difference in fit. The score is minus infinity
-        if the new history changes what a person entered.
+        With `late`, the position may have stood for a while before the search proposed it.
         """
-        if self._keeps_locked(source.tip) and not self._keeps_locked(tip):
-            cost = math.inf
-        new = replace(source, score=source.score - cost, tip=tip, cached_table=None)
-        if orientation is not None:
-            new.orientation = orientation
-            new.tip_before_takeback = None
-            new.near_misses = ()
-        is_up_to_date = source.last_seen == source.to_picture_order(source.tip.cells)
-        new.last_seen = np.where(is_up_to_date, new.to_picture_order(tip.cells), source.last_seen)
-        return new
+        cells = tip.cells[PICTURE_ORDER[changes.get("orientation", source.orientation)]]
+        last_seen = source.last_seen
+        if late:
+            evidence = self.evidence
+            fits_better = evidence.accumulated[SQUARES, cells] >= evidence.accumulated[SQUARES, last_seen]
+            last_seen = np.where(evidence.visible & ~evidence.changed & fits_better, cells, last_seen)
+        scores = self.evidence.scores
+        gain = float(scores[SQUARES, last_seen, cells].sum() - scores[SQUARES, source.last_seen, source.cells].sum())
+        return replace(source, score=source.score + gain - cost, tip=tip, cells=cells, last_seen=last_seen, **changes)
 
-    def _keeps_locked(self, tip: Node) -> bool:
-        return self.locked is None or shared_depth(tip, self.locked) == self.locked.depth
+    def reinterpret(self, source: Hypothesis, tip: Node, cost: float, orientation: int) -> list[Hypothesis]:
+        """The hypothesis that the source has had some pieces wrong all along, unless a person entered them.
 
-    def _add_one(self, new: Hypothesis) -> bool:
-        old = self._hypotheses.get(new.key)
-        if old is None:
-            self._hypotheses[new.key] = new
-            return True
-
-        winner, loser = (new, old) if new.score > old.score + 1e-6 else (old, new)
-        self._hypotheses[new.key] = winner
-        margin = winner.score - loser.score
-        if margin < MERGE_MARGIN and winner.tip is not loser.tip:
-            near_misses = record_merge(winner.tip, loser.tip, max(margin, 0.0))
-            winner.near_misses = (*winner.near_misses[-3:], *near_misses)
-        return winner is new
+        The readings are not scored again, so `cost` must include the difference in fit.
+        """
+        if source.end is not None or (self.keeps_locked(source.tip) and not self.keeps_locked(tip)):
+            return []
+        cells = tip.cells[PICTURE_ORDER[orientation]]
+        last_seen = np.where(source.last_seen == source.cells, cells, source.last_seen)
+        score = source.score - cost
+        return [replace(source, score=score, tip=tip, orientation=orientation, cells=cells, last_seen=last_seen)]

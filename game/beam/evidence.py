@@ -8,11 +8,13 @@ Several methods take `cells`: the class that a hypothesis had on each square whe
 
 import numpy as np
 
-from ..reading import EMPTY, SAME_SIDE, SQUARES, Cells, Floats, Mask, Reading, with_neighbours
+from ..reading import SAME_SIDE, SQUARES, Cells, Floats, Mask, Reading, with_neighbours
 from ..square_diff import SquareChangeDetector
 
 PIECE_TYPE_SMOOTHING = 0.15
 """The share of a piece's probability that goes to all types of its colour: types are misread far more than colours."""
+CAREFUL_TYPE_SMOOTHING = 0.08
+"""The same for a reading by the careful reader."""
 MIN_PROBABILITY = 0.01
 """Added to every probability, so that no reading rules anything out."""
 REPEAT_DECAY = 0.5
@@ -30,11 +32,15 @@ LATE_CHANGE_PENALTY = 0.25
 DISAGREEMENT_MARGIN = 2.4
 """Nats. A square disagrees with a class that scores this far below its best. A wrong piece type alone never does."""
 
+_IS_CHANGE = 1 - np.eye(13)
+
 
 class Evidence:
     """The log-likelihood of each class on each square, summed over the time that the square has looked the same."""
 
     def __init__(self) -> None:
+        self.scores = np.zeros((64, 13, 13))
+        """What a hypothesis scores now, by square, the class that it had there, and the class that it has now."""
         self.accumulated = np.zeros((64, 13))
         """The scores since each square last changed."""
         self.latest = np.zeros((64, 13))
@@ -52,32 +58,34 @@ class Evidence:
         self._detector = SquareChangeDetector()
         self._carried = np.zeros((64, 13))
         """The part of `accumulated` that the last reading took over from earlier ones, before it was decayed."""
-        self._change_scores = np.zeros((64, 13))
-        """The score for claiming that a square changed to each class at the last reading."""
         self._tolerated = np.zeros(64, bool)
         """The squares that are taken to be misread. See `tolerate`."""
         self._previously_disagreeing = np.zeros(64, bool)
         self._previous_cells: Cells = np.zeros(64, int)
 
-    def add(self, reading: Reading, probabilities: Floats) -> None:
-        """Count a reading. `probabilities` are the reading's own, after any corrections."""
+    def add(self, reading: Reading, probabilities: Floats, overruled: Mask) -> None:
+        """Count a reading. `probabilities` are the reading's own, after any corrections.
+
+        The `overruled` squares may be called changed at no cost, since it was a person who changed them in the record.
+        """
         visible = reading.hidden < 0.5
         visible_rows = visible[:, None]
         self.visible = visible
         self.near_hidden = with_neighbours(~visible)
 
         side_probabilities = probabilities @ SAME_SIDE
-        smoothed = (1 - PIECE_TYPE_SMOOTHING) * probabilities + PIECE_TYPE_SMOOTHING * side_probabilities
+        smoothing = CAREFUL_TYPE_SMOOTHING if reading.careful else PIECE_TYPE_SMOOTHING
+        smoothed = (1 - smoothing) * probabilities + smoothing * side_probabilities
         scores = np.log(smoothed + MIN_PROBABILITY)
         scores -= scores.max(1, keepdims=True)
 
         seen_before = self._detector.has_been_visible.copy()
         pixel_change, change = self._detector.compare(reading, visible)
-        self._change_scores = (
+        change_scores = (
             CHANGE_BASE_SCORE
             + PIXEL_CHANGE_SCORE * pixel_change[:, None]
             + FEATURE_CHANGE_SCORE * change[:, None] * np.minimum(2 * side_probabilities, 1)
-        ) * (visible & seen_before)[:, None]
+        ) * (visible & seen_before & ~overruled)[:, None]
         self.changed = visible & (change > 0.5)
         self.changed_since_move |= self.changed & seen_before
 
@@ -92,6 +100,10 @@ class Evidence:
         self.accumulated = accumulated
         self.latest = np.where(visible_rows, scores, self.latest)
 
+        earlier_support = np.maximum(self._carried[:, None] - self._carried[:, :, None], 0)
+        changes = change_scores[:, None] * _IS_CHANGE - LATE_CHANGE_PENALTY * earlier_support
+        self.scores = (accumulated * visible_rows)[:, None] + changes
+
     def reset(self) -> None:
         """Forget the earlier readings, because the camera now sees the board from somewhere else."""
         self.accumulated = np.zeros((64, 13))
@@ -105,27 +117,9 @@ class Evidence:
         self.latest[squares] = 0
         self._tolerated = self._tolerated & ~squares
 
-    def drop_change_scores(self) -> None:
-        """Score the last reading by itself, for hypotheses that have no past to have changed from."""
-        self._change_scores = np.zeros((64, 13))
-
-    def score_table(self, cells: Cells) -> Floats:
-        """64 x 13: what a hypothesis would score for having each class on each square now."""
-        earlier_support = np.maximum(self._carried - self._carried[SQUARES, cells, None], 0)
-        table = self.accumulated * self.visible[:, None] + self._change_scores - LATE_CHANGE_PENALTY * earlier_support
-        # Keeping the class that a square had is no change.
-        table[SQUARES, cells] -= self._change_scores[SQUARES, cells]
-        return table
-
-    def already_counted(self, cells: Cells) -> float:
-        """The part of `score_table` that a hypothesis was given at earlier readings."""
-        return float(self._carried[SQUARES, cells].sum())
-
-    def max_late_gain(self, cells: Cells) -> float:
-        """The most that a hypothesis could still gain from the readings so far, by changing squares late."""
-        shortfalls = self.accumulated.max(1) - self.accumulated[SQUARES, cells]
-        gains = (1 - LATE_CHANGE_PENALTY) * shortfalls + CHANGE_BASE_SCORE
-        return float(np.maximum(gains, 0).sum())
+    def already_counted(self, cells: Cells) -> Floats:
+        """For each row of `cells`, the part of `scores` that its hypothesis was given at earlier readings."""
+        return self._carried[SQUARES, cells].sum(1)
 
     def disagreeing(self, cells: Cells) -> Mask:
         """The squares whose last reading clearly contradicts the cells."""
@@ -134,10 +128,6 @@ class Evidence:
     def mismatches(self, cells: Cells) -> Mask:
         """The squares that disagree and need an explanation: those that are not tolerated as misread."""
         return self.disagreeing(cells) & ~self._tolerated
-
-    def unexpected_pieces(self, cells: Cells) -> Mask:
-        """The mismatches that show a piece, and not just the lack of one."""
-        return self.mismatches(cells) & (self.latest.argmax(1) != EMPTY)
 
     def tolerate(self, cells: Cells, *, at_once: bool) -> Mask:
         """Take squares that keep disagreeing during play to be misread, and return those that are new.

@@ -1,38 +1,40 @@
 """The tree of positions that the search has considered.
 
-Each node points to its parent, so a node stands for the whole history that leads to it. A history's last node is its
-tip, and a node's depth is its number of plies. Hypotheses share the nodes that they have in common.
+Each node points to its parent, so a node stands for the whole line that leads to it. A line's last node is its tip, and
+a node's depth is its number of plies. Nodes never change: what is learnt about one goes into a copy.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 import chess
+import numpy as np
 
 from ..reading import EMPTY, Cells, Floats, Mask, cells_of
 from ..record import Record
+from ..rules import Ending, position_ending
 from .move_table import NO_MOVES, MoveTable, move_table_of
 
-NodeKind = Literal["start", "given", "joined", "move", "illegal", "gap", "position", "rearranged", "signal"]
-"""How a node's position came about. The first three are roots.
+NodeKind = Literal["start", "odds", "given", "joined", "move", "illegal", "gap", "position", "signal"]
+"""How a node's position came about. The first four are roots.
 
 - `start`: the standard starting position, or a Chess960 one
+- `odds`: the standard starting position, without one of its pieces
 - `given`: a FEN that the user gave
 - `joined`: a game in progress, read from the picture
 - `move`, `illegal`: a legal move, or an illegal one
 - `gap`: a position read from the picture, after moves that were not seen
-- `rearranged`: a position read from the picture, which play could not have reached
 - `position`: a position that a person set
 - `signal`: both kings put in the centre, to signal the result
 """
-READ_FROM_PICTURE = ("joined", "gap", "rearranged")
+READ_FROM_PICTURE = ("joined", "gap")
+NEVER_SEEN = 64
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(NamedTuple):
     """The reading at which something was first seen."""
 
     tick: int
@@ -44,69 +46,51 @@ class Moment:
 
 @dataclass
 class SquareObservations:
-    """What was read on each square, in board order, while one position stood."""
+    """The sum of the readings' scores for each square, in board order, while one position stood."""
 
-    scores: Floats
-    """64 x 13: the sum of the readings' scores."""
-    counts: Floats
-    """64: the number of readings in that sum."""
+    scores: Floats = field(default_factory=lambda: np.zeros((64, 13), np.float32))
+    counts: Floats = field(default_factory=lambda: np.zeros(64, np.float32))
 
 
-class RunnerUp(NamedTuple):
-    """The closest alternative to a node. A close one is the usual reason to doubt a move."""
+class Takeback(NamedTuple):
+    """The players went back to a node."""
 
-    margin: float
-    """By how many nats the alternative history explains the readings worse."""
-    node: "Node | None"
-    """What that history has at the same depth, or None if it is shorter."""
+    old_tip: "Node"
+    moment: Moment
+    """When they began to."""
 
 
+@dataclass(frozen=True, eq=False)
 class Node:
-    """A position, how it was reached, and what the camera has shown of it."""
+    """A position, how it was reached, and what the camera has shown of it. Make one with `make_node`."""
 
-    def __init__(
-        self,
-        parent: "Node | None",
-        kind: NodeKind,
-        board: chess.Board,
-        moment: Moment,
-        move: chess.Move | None = None,
-        cells: Cells | None = None,
-    ) -> None:
-        self.parent = parent
-        self.kind: NodeKind = kind
-        self.board = board
-        self.moment = moment
-        self.move = move
-        self.cells = cells_of(board) if cells is None else cells
-        self.depth: int = 0 if parent is None else parent.depth + 1
-        self.root: Node = self if parent is None else parent.root
-        self.key = (self.cells.tobytes(), board.turn, board.castling_rights, board.chess960, _en_passant_square(board))
-        """Equal for nodes with the same position and the same legal moves."""
+    parent: "Node | None"
+    kind: NodeKind
+    board: chess.Board
+    moment: Moment
+    move: chess.Move | None
+    cells: Cells
+    key: Hashable
+    """Equal for nodes with the same position and the same legal moves."""
+    depth: int
+    line_id: int
+    """Equal for nodes whose lines would be the same in a record."""
+    piece_types_known: bool
+    """No piece's type has had to be read from a picture, here or earlier in the line."""
 
-        is_promotion = move is not None and move.promotion is not None
-        reads_types = kind in READ_FROM_PICTURE or (kind == "start" and board.chess960) or is_promotion
-        self.piece_types_known: bool = not reads_types and (parent is None or parent.piece_types_known)
-        """No piece's type has had to be read from a picture, here or earlier in the history."""
+    plies_since_seen: int = 1
+    """1 for a move that was seen as it was played. Among several moves inferred at once, its place: 2, 3..."""
+    landed: bool = False
+    """The squares that this node changes were seen to agree with it."""
+    mismatches: int = NEVER_SEEN
+    """The fewest squares that have disagreed with the position, once it had landed."""
+    may_hide_move: bool = False
+    """One of those squares lacked a piece that could have gone to a hidden square."""
+    observations: SquareObservations | None = None
+    """Kept only where the pieces' types may have to be reconsidered. Copies share it."""
+    takeback: Takeback | None = None
 
-        self.plies_since_seen = 1
-        """1 for a move that was seen as it was played. Among several moves inferred at once, its place: 2, 3..."""
-        self.landed = False
-        """The squares that this node changes were seen to agree with it."""
-        self.position_seen = False
-        """The whole board was seen in this position."""
-        self.unexplained_squares: tuple[str, ...] = ()
-        """The squares that still disagreed, if this node is the last of several moves that were inferred at once."""
-        self.inferred_late = False
-        """The move was inferred only after the board had long disagreed with the record."""
-        self.observations: SquareObservations | None = None
-        """Kept only where the pieces' types may have to be reconsidered."""
-        self.transpositions: list[tuple[float, Node]] = []
-        """Other histories of the same length that reach this position, each with the nats by which it lost."""
-        self.runner_up: RunnerUp | None = None
-        """The closest alternative among the histories that are no longer in the beam."""
-
-    def play(self, move: chess.Move, moment: Moment, kind: NodeKind = "move") -> "Node":
+    def play(self, move: chess.Move, moment: Moment, kind: NodeKind = "move", plies_since_seen: int = 1) -> "Node":
         """The child node after a move. An illegal move may be out of turn."""
         board = self.board.copy(stack=False)
         board.turn = bool(board.color_at(move.from_square))
@@ -115,36 +99,26 @@ class Node:
         board.clear_stack()
         if kind == "illegal":
             board.ep_square = None
-        if not is_simple:
-            return Node(self, kind, board, moment, move)
 
-        # Changing two cells is much quicker than reading all 64 from the board.
-        cells = self.cells.copy()
-        source = move.from_square ^ 56
-        promotion_offset = 0 if move.promotion is None else move.promotion - chess.PAWN
-        cells[move.to_square ^ 56] = cells[source] + promotion_offset
-        cells[source] = EMPTY
-        return Node(self, kind, board, moment, move, cells)
+        cells = None
+        if is_simple:  # Changing two cells is much quicker than reading all 64 from the board.
+            cells = self.cells.copy()
+            source = move.from_square ^ 56
+            cells[move.to_square ^ 56] = cells[source] + (move.promotion or chess.PAWN) - chess.PAWN
+            cells[source] = EMPTY
+        return make_node(self, kind, board, moment, move, cells, plies_since_seen)
 
-    def inherit_from(self, other: "Node") -> Self:
-        """Take over what the camera showed of the node that this one replaces, and return this node."""
-        self.plies_since_seen = other.plies_since_seen
-        self.landed = other.landed
-        self.position_seen = other.position_seen
-        self.unexplained_squares = other.unexplained_squares
-        self.inferred_late = other.inferred_late
-        self.observations = other.observations
-        self.runner_up = other.runner_up
-        return self
-
-    def add_runner_up(self, margin: float, other: "Node | None") -> None:
-        """Remember an alternative to this node, if it is the closest so far."""
-        if self.runner_up is None or margin < self.runner_up.margin:
-            self.runner_up = RunnerUp(margin, other)
-
-    def same_as(self, other: "Node") -> bool:
-        """Whether two nodes would be the same ply in a record, if their parents were the same."""
-        return self.kind == other.kind and self.move == other.move and self.key == other.key
+    def seen_like(self, other: "Node") -> "Node":
+        """A copy with what the camera showed of the node that this one replaces."""
+        return replace(
+            self,
+            plies_since_seen=other.plies_since_seen,
+            landed=other.landed,
+            mismatches=other.mismatches,
+            may_hide_move=other.may_hide_move,
+            observations=other.observations,
+            takeback=other.takeback,
+        )
 
     def ancestry(self) -> Iterator["Node"]:
         """Yield this node, its parent, and so on to the root."""
@@ -153,21 +127,36 @@ class Node:
             yield node
             node = node.parent
 
+    def at_depth(self, depth: int) -> "Node":
+        return next(islice(self.ancestry(), self.depth - depth, None))
+
     def path_after(self, depth: int) -> list["Node"]:
-        """The nodes of this history that are deeper than `depth`, in order of play. The root is never included."""
-        count = max(self.depth - max(depth, 0), 0)
-        return list(islice(self.ancestry(), count))[::-1]
+        """The nodes of this line that are deeper than `depth`, in order of play. Below 0, the root is among them."""
+        return list(islice(self.ancestry(), max(self.depth - depth, 0)))[::-1]
 
     def path_beyond(self, other: "Node") -> list["Node"]:
-        """The nodes of this history after the point where it diverges from another, in order of play."""
-        return self.path_after(shared_depth(self, other))
+        """The plies of this line after the point where it diverges from another, in order of play."""
+        return self.path_after(max(shared_depth(self, other), 0))
+
+    def extends(self, other: "Node") -> bool:
+        """Whether this line has all of another."""
+        return self.depth >= other.depth and self.at_depth(other.depth).line_id == other.line_id
+
+    @property
+    def root(self) -> "Node":
+        return self.at_depth(0)
+
+    @property
+    def position_seen(self) -> bool:
+        """Whether the whole board was seen in this position, but for one square that may be misread."""
+        return self.mismatches <= 1
 
     @property
     def kings(self) -> Mask:
         """The squares that hold a king."""
         return (self.cells % 6 == 0) & (self.cells != EMPTY)
 
-    @cached_property
+    @property
     def touched(self) -> Mask:
         """The squares that differ from the parent's position. Castling is the only move that touches four."""
         before = self if self.parent is None else self.parent
@@ -176,47 +165,78 @@ class Node:
     @property
     def move_table(self) -> MoveTable:
         """The legal moves from this position. There are none after the result signal."""
-        if self.kind == "signal":
-            return NO_MOVES
-        return move_table_of(self.key, self.board, self.cells)
+        return NO_MOVES if self.kind == "signal" else move_table_of(self.key, self.board, self.cells)
+
+    @cached_property
+    def ending(self) -> Ending | None:
+        """How the rules end the game here with no claim needed, if they do. A gap or an illegal move never ends it."""
+        if self.kind not in ("move", "position"):
+            return None
+        reversible = islice(self.ancestry(), self.board.halfmove_clock + 1)
+        return position_ending(self.board, repetitions=sum(earlier.key == self.key for earlier in reversible))
+
+
+def make_node(
+    parent: Node | None,
+    kind: NodeKind,
+    board: chess.Board,
+    moment: Moment,
+    move: chess.Move | None = None,
+    cells: Cells | None = None,
+    plies_since_seen: int = 1,
+) -> Node:
+    if cells is None:
+        cells = cells_of(board)
+    en_passant = board.ep_square if board.ep_square is not None and board.has_legal_en_passant() else None
+    key = (cells.tobytes(), board.turn, board.castling_rights, board.chess960, en_passant)
+
+    is_promotion = move is not None and move.promotion is not None
+    reads_types = kind in READ_FROM_PICTURE or (kind == "start" and board.chess960) or is_promotion
+    types_known = not reads_types and (parent is None or parent.piece_types_known)
+    depth = 0 if parent is None else parent.depth + 1
+    return Node(
+        parent, kind, board, moment, move, cells, key, depth, _line_id(parent, kind, key), types_known, plies_since_seen
+    )
 
 
 def root_node(board: chess.Board, moment: Moment) -> Node:
     """The root for a position that is known, and not read from a picture."""
     is_standard = board.fen() == chess.STARTING_FEN and not board.chess960
-    return Node(None, "start" if is_standard else "given", board.copy(stack=False), moment)
+    return make_node(None, "start" if is_standard else "given", board.copy(stack=False), moment)
 
 
 def nodes_of(record: Record, root: Node | None = None) -> list[Node]:
-    """Convert a record to a history, root first. Every ply counts as seen."""
+    """Convert a record to a line, root first. Every ply counts as seen."""
     count = len(record.plies)
     if root is None:
         root = root_node(record.board_before(0), Moment(-count - 1, 0.0, timed=False))
 
-    nodes = [root]
+    nodes = [replace(root, landed=True, mismatches=0)]
     for index, ply in enumerate(record.plies):
         moment = Moment(index - count, 0.0, timed=False) if ply.time is None else Moment(index - count, ply.time)
         move = chess.Move.from_uci(ply.uci) if ply.uci else None
-        node = Node(nodes[-1], ply.kind, record.board_before(index + 1), moment, move)
-        node.landed = True
-        node.position_seen = True
-        nodes.append(node)
+        node = make_node(nodes[-1], ply.kind, record.board_before(index + 1), moment, move)
+        nodes.append(replace(node, landed=True, mismatches=0))
     return nodes
 
 
 def shared_depth(first: Node, second: Node) -> int:
-    """How many plies two histories have in common from the start; -1 if even their roots differ."""
+    """How many plies two lines have in common from the start; -1 if even their roots differ."""
     depth = min(first.depth, second.depth)
-    first_nodes = islice(first.ancestry(), first.depth - depth, None)
-    second_nodes = islice(second.ancestry(), second.depth - depth, None)
+    for first_node, second_node in zip(
+        first.at_depth(depth).ancestry(), second.at_depth(depth).ancestry(), strict=True
+    ):
+        if first_node.line_id == second_node.line_id:
+            return first_node.depth
+    return -1
 
-    shared = depth
-    for first_node, second_node in zip(first_nodes, second_nodes, strict=True):
-        if first_node is second_node:
-            break
-        if not first_node.same_as(second_node):
-            shared = first_node.depth - 1
-    return shared
+
+def graft(start: Node, nodes: Iterable[Node]) -> Node:
+    """Continue a line with copies of the nodes. It must match the one that they leave in position and length."""
+    tip = start
+    for node in nodes:
+        tip = replace(node, parent=tip, line_id=_line_id(tip, node.kind, node.key))
+    return tip
 
 
 def replay(start: Node, nodes: Sequence[Node]) -> Node | None:
@@ -235,7 +255,7 @@ def replay(start: Node, nodes: Sequence[Node]) -> Node | None:
         is_legal = move in tip.move_table.moves
         if not is_legal and (node.kind == "move" or node is nodes[-1]):
             return None
-        tip = tip.play(move, node.moment, "move" if is_legal else "illegal").inherit_from(node)
+        tip = tip.play(move, node.moment, "move" if is_legal else "illegal").seen_like(node)
         if move != node.move and ((tip.cells == EMPTY) != (node.cells == EMPTY)).any():
             return None
     return tip
@@ -250,7 +270,5 @@ def _same_castling(board: chess.Board, original: chess.Board, move: chess.Move) 
     return move
 
 
-def _en_passant_square(board: chess.Board) -> chess.Square | None:
-    if board.ep_square is not None and board.has_legal_en_passant():
-        return board.ep_square
-    return None
+def _line_id(parent: Node | None, kind: NodeKind, key: Hashable) -> int:
+    return hash((0 if parent is None else parent.line_id, kind, key))

@@ -6,22 +6,12 @@ import chess
 import numpy as np
 
 from ..reading import EMPTY, SIDES, SQUARES, Floats
-from .beam import Beam, Hypothesis
+from . import costs
+from .beam import Beam
+from .going_back import PAUSE_SECONDS
 from .history import Node
-from .legal_moves import MOVE_COST
+from .hypothesis import Hypothesis
 from .piece_identity import reidentify_pieces, reidentify_promotion
-from .takebacks import PAUSE_SECONDS
-
-IGNORED_CHECK_COST = 11.0
-"""Nats for a move that leaves the king in check, or for castling when that is not allowed."""
-STILL_IGNORED_CHECK_COST = 5.0
-"""Nats for such a move when the same player has overlooked the check before."""
-IMPOSSIBLE_MOVE_COST = 15.0
-"""Nats for a piece that moves in a way that its type cannot."""
-OUT_OF_TURN_COST = 17.0
-"""Nats for a move by the player who is not to move."""
-MISTAKEN_TYPE_COST = 2.0
-"""Nats, on top of a legal move's, for claiming that the move is legal because a piece's type was misread."""
 
 
 def propose_illegal_moves(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
@@ -44,27 +34,22 @@ def propose_illegal_moves(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis
         if is_brief and tip.parent and tip.move and tip.move.to_square == move.from_square:
             # The piece only paused on that square, so the two steps are one move.
             before = tip.parent
-            refund = MOVE_COST
+            refund = costs.MOVE
             move = chess.Move(tip.move.from_square, move.to_square, move.promotion)
         if move in before.move_table.moves or move.from_square == move.to_square:
             continue
 
-        node = before.play(move, beam.moment, "illegal")
-        if has_just_moved:
-            node.plies_since_seen += 1
+        node = before.play(move, beam.moment, "illegal", plies_since_seen=1 + has_just_moved)
         if not node.board.kings & ~chess.BB_CENTER:
             continue  # Both kings in the centre are a result signal.
 
         cost = _illegal_move_cost(before, move) - refund
-        if recently_changed[node.touched].all():
-            # The two squares may have come into view at different readings, and neither alone suggested the move.
-            illegal = beam.jump(source, node, cost, source.orientation)
-        else:
-            illegal = beam.branch(source, node, cost, source.orientation)
+        # The two squares may have come into view at different readings, and neither alone suggested the move.
+        illegal = beam.branch(source, node, cost, late=bool(recently_changed[node.touched].all()))
         yield illegal
 
-        is_out_of_turn = cost == OUT_OF_TURN_COST and tip.move is not None
-        is_clearly_seen = illegal.score + cost >= source.score + 2 * MOVE_COST
+        is_out_of_turn = cost == costs.OUT_OF_TURN and tip.move is not None
+        is_clearly_seen = illegal.score + cost >= source.score + 2 * costs.MOVE
         if is_clearly_seen and not is_out_of_turn:
             yield from _propose_as_legal(beam, illegal, cost)
 
@@ -75,8 +60,8 @@ def _propose_as_legal(beam: Beam, illegal: Hypothesis, paid: float) -> Iterator[
     if correction is None:
         correction = reidentify_pieces(illegal.tip)
     if correction is not None:
-        cost = MOVE_COST + MISTAKEN_TYPE_COST + max(correction.cost, 0)
-        yield beam.reinterpret(illegal, correction.tip, cost - paid)
+        cost = costs.MOVE + costs.MISTAKEN_TYPE + costs.MISREAD_TYPES_SHARE * max(correction.cost, 0)
+        yield from beam.reinterpret(illegal, correction.tip, cost - paid, illegal.orientation)
 
 
 def _displacements(tip: Node, scores: Floats) -> Iterator[chess.Move]:
@@ -100,12 +85,12 @@ def _best_squares(gains: Floats, count: int) -> list[int]:
 def _illegal_move_cost(before: Node, move: chess.Move) -> float:
     board = before.board
     if board.color_at(move.from_square) != board.turn:
-        return OUT_OF_TURN_COST
+        return costs.OUT_OF_TURN
     if not (board.is_pseudo_legal(move) or board.is_castling(move)):
-        return IMPOSSIBLE_MOVE_COST
+        return costs.IMPOSSIBLE_MOVE
     if before.parent is not None and before.parent.board.was_into_check():
-        return STILL_IGNORED_CHECK_COST
-    return IGNORED_CHECK_COST
+        return costs.STILL_IGNORED_CHECK
+    return costs.IGNORED_CHECK
 
 
 def _castlings_ignoring_rules(board: chess.Board) -> list[chess.Move]:

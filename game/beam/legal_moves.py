@@ -8,19 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..reading import Floats
-from .beam import BEAM_WIDTH, FAMILY_PRUNE_MARGIN, Beam, Hypothesis
-from .history import Node
+from . import costs
+from .beam import BEAM_WIDTH, FAMILY_PRUNE_MARGIN, Beam
+from .history import Node, shared_depth
+from .hypothesis import Hypothesis
 
-MOVE_COST = 3.0
-"""Nats for each legal move."""
-EXTRA_PLY_COST = 2.0
-"""Nats added for each further ply that is claimed at the same reading."""
-AFTER_TAKEBACK_COST = 4.0
-"""Nats added for a ply that is claimed at the same reading as a takeback."""
-THERE_AND_BACK_COST = 6.0
-"""Nats added when a piece returns from a square where it was never seen. Such a pair of moves would fit any picture."""
 MAX_UNSEEN_PLIES = 6
 """The most plies that are inferred between two sights of the board."""
+SHORT_RUN_PLIES = 4
+SHORT_ANALYSIS_PLIES = 6
+"""A line of analysis costs no more than play until it is this long."""
 SEARCH_MARGIN = 9.0
 """Nats. A move is tried if it may come this close to the best hypothesis of its family."""
 WIDE_SEARCH_WIDTH = 120
@@ -40,45 +37,53 @@ def extend_by_legal_moves(beam: Beam, parents: Iterable[Hypothesis], *, wide: bo
     """Add to the beam the continuations that fit. A wide search also tries moves that leave no trace of their own."""
     families: defaultdict[Hashable, list[Hypothesis]] = defaultdict(list)
     for parent in parents:
-        families[parent.family].append(parent)
-    width = WIDE_SEARCH_WIDTH if wide else BEAM_WIDTH
-    best_score = beam.best.score
+        if parent.follows_tip:
+            families[parent.family].append(parent)
+    ranked = beam.ranked()
+    best_score = ranked[0].score
 
     for family, frontier in families.items():
-        family_score = beam.best_score_in(family)
+        family_score = next((other.score for other in ranked if other.family == family), -np.inf)
         for _ in range(MAX_UNSEEN_PLIES):
             min_score = max(family_score - SEARCH_MARGIN, best_score - FAMILY_PRUNE_MARGIN)
             moves = [move for parent in frontier for move in _promising_moves(beam, parent, min_score, wide)]
             moves.sort(key=lambda move: -move.score)
-            frontier = beam.add(_play(beam, move) for move in moves[:width])
+            frontier = beam.add(_play(beam, move) for move in moves[: WIDE_SEARCH_WIDTH if wide else BEAM_WIDTH])
             if not frontier:
                 break
             family_score = max(family_score, frontier[0].score)
+        best_score = max(best_score, family_score)
 
 
 def _promising_moves(beam: Beam, parent: Hypothesis, min_score: float, wide: bool) -> Iterator[_ScoredMove]:
     """Yield the moves that reach `min_score`, or that further plies could still take there."""
     tip = parent.tip
-    has_just_moved = tip.moment is beam.moment and tip.move is not None
-    cost = MOVE_COST
-    if has_just_moved:
-        cost += EXTRA_PLY_COST
-    if parent.takeback_tick == beam.moment.tick:
-        cost += AFTER_TAKEBACK_COST
-
-    # No continuation can gain more than what the parent leaves unexplained.
-    headroom = beam.headroom(parent)
-    if headroom == 0 or parent.score + headroom - cost < min_score:
+    # No continuation can gain more than what the parent leaves unexplained, and each ply mends only two squares.
+    gains = beam.square_gains(parent)
+    gains = gains[gains > 1]
+    if not len(gains):
+        return
+    headroom = float(np.maximum(gains - costs.MOVE / 2, 0).sum())
+    if parent.score + headroom < min_score:
         return
 
-    table = beam.score_table(parent)
+    has_just_moved = tip.moment is beam.moment and tip.move is not None
+    cost = costs.MOVE + costs.FURTHER_PLY * has_just_moved
+    if has_just_moved and tip.plies_since_seen >= SHORT_RUN_PLIES:
+        cost += costs.LONG_RUN
+    if tip.takeback is not None and tip.takeback.moment is beam.moment:
+        cost += costs.MOVE_AFTER_TAKEBACK
+    if parent.end is not None and tip.depth - shared_depth(tip, parent.end) >= SHORT_ANALYSIS_PLIES:
+        cost += costs.LONG_ANALYSIS
+
+    table = beam.score_table(parent).ravel()
     moves = tip.move_table
-    gains = table[moves.after] - table[moves.before]
-    scores = parent.score + gains.sum(1) - cost - _extra_costs(tip)
-    second_ply_may_pay = parent.score + headroom - 2 * cost - EXTRA_PLY_COST > min_score + SEARCH_MARGIN / 3
+    move_gains = table[moves.after] - table[moves.before]
+    scores = parent.score + move_gains.sum(1) - cost - _extra_costs(tip)
+    second_ply_may_pay = parent.score + gains.sum() - 2 * cost - costs.FURTHER_PLY > min_score + SEARCH_MARGIN / 3
     is_promising = (scores > min_score) | second_ply_may_pay
     if not wide:
-        is_promising &= gains.max(1, initial=0) > 0.5
+        is_promising &= move_gains.max(1, initial=0) > 0.5
 
     # A move on squares that have not just changed only catches up with an earlier picture.
     is_late = ~parent.to_board_order(beam.evidence.changed)[moves.before // 13].any(1)
@@ -98,11 +103,11 @@ def _extra_costs(tip: Node) -> Floats:
     sources = moves.before[:, 0] // 13
     targets = moves.before[:, 1] // 13
     goes_back = (sources == previous.move.to_square ^ 56) & (targets == previous.move.from_square ^ 56)
-    return moves.costs + THERE_AND_BACK_COST * goes_back
+    return moves.costs + costs.THERE_AND_BACK * goes_back
 
 
 def _play(beam: Beam, scored: _ScoredMove) -> Hypothesis:
-    before = scored.parent.tip
-    tip = before.play(before.move_table.moves[scored.move_index], beam.moment)
-    tip.plies_since_seen = scored.plies_since_seen
-    return replace(scored.parent, score=scored.score, tip=tip)
+    parent = scored.parent
+    move = parent.tip.move_table.moves[scored.move_index]
+    tip = parent.tip.play(move, beam.moment, plies_since_seen=scored.plies_since_seen)
+    return replace(parent, score=scored.score, tip=tip, cells=parent.to_picture_order(tip.cells))

@@ -9,11 +9,8 @@ import chess
 import numpy as np
 
 from ..reading import EMPTY, Cells, Floats, cells_of
+from . import costs
 
-UNDERPROMOTION_COSTS = {chess.KNIGHT: 2.5, chess.BISHOP: 4.2, chess.ROOK: 4.2}
-"""Nats. One sight of a knight is enough. A queen is often misread as a bishop, or is really an upturned rook."""
-HALF_CASTLING_COST = 2.5
-"""Nats for a king or rook that moves along its rank while it could castle: more often that is castling, half seen."""
 CACHED_POSITIONS = 1024
 """How many positions' tables are cached, for all boards together."""
 
@@ -65,7 +62,8 @@ def _build_table(position: _KeyedPosition) -> MoveTable:
     new_classes = cells[squares].astype(int)
     new_classes[:, 0] = EMPTY
     new_classes[:, 1] = cells[sources] + promotions - chess.PAWN
-    costs = np.array([UNDERPROMOTION_COSTS.get(piece_type, 0.0) for piece_type in promotions.tolist()])
+    extra_costs = costs.KNIGHT_PROMOTION * (promotions == chess.KNIGHT)
+    extra_costs += costs.OTHER_UNDERPROMOTION * ((promotions == chess.BISHOP) | (promotions == chess.ROOK))
 
     # Castling and en passant change more than two squares, so those moves are played out.
     en_passant = -1 if board.ep_square is None else board.ep_square ^ 56
@@ -83,7 +81,7 @@ def _build_table(position: _KeyedPosition) -> MoveTable:
         squares[index] = np.r_[touched, padding]
         new_classes[index] = cells_after[squares[index]]
         if board.is_castling(move):
-            costs += HALF_CASTLING_COST * (np.isin(sources, touched) & is_along_rank)
-            costs[index] = -np.inf  # Castling itself ends up at 0, even after the other side's castling adds to it.
+            extra_costs += costs.HALF_CASTLING * (np.isin(sources, touched) & is_along_rank)
+            extra_costs[index] = -np.inf  # Castling itself ends up at 0, even after the other castling adds to it.
 
-    return MoveTable(moves, squares * 13 + cells[squares], squares * 13 + new_classes, np.maximum(costs, 0))
+    return MoveTable(moves, squares * 13 + cells[squares], squares * 13 + new_classes, np.maximum(extra_costs, 0))

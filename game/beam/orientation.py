@@ -5,21 +5,16 @@ move that the other could not.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import chess
 
 from ..reading import ORIENTATIONS, wrong_colour_certainty
-from .beam import Beam, Hypothesis
+from . import costs
+from .beam import Beam
 from .history import Node
+from .hypothesis import Hypothesis
 
-MIRRORED_COST = 6.0
-"""Nats for a mirrored picture."""
-WRONG_COLOURS_COST = 11.0
-"""Nats for a board with a dark square at each player's right."""
-ROTATION_COST = 10.0
-"""Nats for turning the board in front of a camera that has not moved."""
-MIRROR_IMAGE_COST = 4.0
-"""Nats for claiming that kings and queens have been mistaken for each other all along."""
 MAX_MIRRORABLE_PLIES = 60
 """No real game goes on for longer than this without a move that rules out its mirror image."""
 
@@ -30,25 +25,23 @@ def is_mirrored(orientation: int) -> bool:
 
 def orientation_cost(orientation: int, far_left_light: float) -> float:
     """Nats for the board lying in this orientation, given the colour of the far left square."""
-    mirror_cost = MIRRORED_COST if is_mirrored(orientation) else 0.0
-    return mirror_cost + WRONG_COLOURS_COST * wrong_colour_certainty(orientation, far_left_light)
+    mirror_cost = costs.MIRRORED if is_mirrored(orientation) else 0.0
+    return mirror_cost + costs.WRONG_COLOURS * wrong_colour_certainty(orientation, far_left_light)
 
 
 def mirrored_history(tip: Node) -> Node | None:
     """The history with the a-file and the h-file swapped, or None if that is not a legal game."""
-    root = tip.root
-    if root.kind != "start" or root.board.chess960 or tip.depth > MAX_MIRRORABLE_PLIES:
+    if tip.depth > MAX_MIRRORABLE_PLIES or tip.root.kind != "start" or tip.board.chess960:
         return None
 
-    mirrored = Node(None, "start", root.board, root.moment, cells=root.cells).inherit_from(root)
-    mirrored.observations = None
+    mirrored = replace(tip.root, observations=None)
     for node in tip.path_after(0):
         if node.move is None or node.touched.sum() == 4:  # Castling has no mirror image.
             return None
         move = chess.Move(node.move.from_square ^ 7, node.move.to_square ^ 7, node.move.promotion)
         if move not in mirrored.move_table.moves:
             return None
-        mirrored = mirrored.play(move, node.moment).inherit_from(node)
+        mirrored = replace(mirrored.play(move, node.moment).seen_like(node), takeback=None)
     return mirrored
 
 
@@ -59,7 +52,7 @@ def propose_mirror_image(beam: Beam, source: Hypothesis, far_left_light: float) 
         return
     orientation = _swap_files(source.orientation)
     extra_cost = orientation_cost(orientation, far_left_light) - orientation_cost(source.orientation, far_left_light)
-    yield beam.reinterpret(source, tip, max(extra_cost, 0) + MIRROR_IMAGE_COST, orientation)
+    yield from beam.reinterpret(source, tip, max(extra_cost, 0) + costs.MIRROR_IMAGE, orientation)
 
 
 def propose_rotations(
@@ -70,9 +63,11 @@ def propose_rotations(
         if orientation == source.orientation:
             continue
         if new_viewpoint:
-            yield beam.branch(source, source.tip, orientation_cost(orientation, far_left_light) / 2, orientation)
+            yield beam.branch(
+                source, source.tip, orientation_cost(orientation, far_left_light) / 2, orientation=orientation
+            )
         elif is_mirrored(orientation) == is_mirrored(source.orientation):
-            yield beam.branch(source, source.tip, ROTATION_COST, orientation)
+            yield beam.branch(source, source.tip, costs.ROTATION, orientation=orientation)
 
 
 def _swap_files(orientation: int) -> int:

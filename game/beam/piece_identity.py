@@ -12,9 +12,9 @@ import chess
 import numpy as np
 
 from ..reading import EMPTY, SIDES, SQUARES, Floats, Mask
-from .history import READ_FROM_PICTURE, Node, replay
-from .legal_moves import MOVE_COST
-from .start_position import CHESS960_COST, EVIDENCE_WEIGHT, PlacementPrior, likeliest_array, read_position
+from . import costs
+from .history import READ_FROM_PICTURE, Node, make_node, replay
+from .start_position import EVIDENCE_WEIGHT, PlacementPrior, likeliest_array, read_position
 
 MAX_LOOKBACK_PLIES = 160
 """How many plies back a position that was read from the picture can still be corrected."""
@@ -56,7 +56,7 @@ def reidentify_pieces(tip: Node, placer: PlacementPrior | None = None) -> Correc
     if origin is None:
         return None
     is_standard_start = origin.kind == "start" and not origin.board.chess960
-    if is_standard_start and (tip.kind != "illegal" or tip.depth > ARRAY_DECIDED_PLIES):
+    if is_standard_start and tip.kind != "illegal":
         return None
     nodes = tip.path_after(origin.depth)
     if any(node.move is None for node in nodes):
@@ -64,14 +64,24 @@ def reidentify_pieces(tip: Node, placer: PlacementPrior | None = None) -> Correc
 
     scores, allowed = _evidence_by_piece(origin, nodes)
     constrained = scores + RULED_OUT_SCORE * ~allowed
-    if origin.kind == "start":
+    kind = origin.kind
+    passed_through = (origin.cells != EMPTY) & (allowed == _ONLY_CLASS[EMPTY]).all(1)
+    if is_standard_start and passed_through.sum() == 1 and not origin.kings[passed_through].any():
+        kind = "odds"
+        board = origin.board.copy()
+        board.remove_piece_at(int(passed_through.argmax()) ^ 56)
+        board.castling_rights = board.clean_castling_rights()
+        variant_cost = costs.MISSING_PIECE
+    elif is_standard_start and tip.depth > ARRAY_DECIDED_PLIES:
+        return None
+    elif origin.kind == "start":
         board, _ = likeliest_array(constrained if is_standard_start else constrained * EVIDENCE_WEIGHT)
-        variant_cost = CHESS960_COST * (int(board.chess960) - int(origin.board.chess960))
+        variant_cost = costs.CHESS960 * (int(board.chess960) - int(origin.board.chess960))
     else:
         board = _read_again(origin, nodes, constrained, placer)
         variant_cost = 0.0
 
-    corrected = Node(origin.parent, origin.kind, board, origin.moment).inherit_from(origin)
+    corrected = make_node(origin.parent, kind, board, origin.moment).seen_like(origin)
     is_unchanged = (corrected.cells == origin.cells).all() and board.turn == origin.board.turn
     if is_unchanged or board.was_into_check():
         return None
@@ -91,10 +101,10 @@ def reidentify_promotion(tip: Node) -> CorrectedHistory | None:
 
     for piece_type in (chess.QUEEN, chess.KNIGHT, chess.ROOK):
         move = chess.Move(promotion.move.from_square, promotion.move.to_square, piece_type)
-        corrected = promotion.parent.play(move, promotion.moment).inherit_from(promotion)
+        corrected = promotion.parent.play(move, promotion.moment).seen_like(promotion)
         new_tip = replay(corrected, tip.path_after(promotion.depth))
         if new_tip is not None:
-            return CorrectedHistory(new_tip, MOVE_COST)
+            return CorrectedHistory(new_tip, costs.MOVE)
     return None
 
 

@@ -1,18 +1,19 @@
 """Proposes to change an earlier move, when squares that were hidden or misread at the time have come into view."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from ..reading import SQUARES
-from .beam import Beam, Hypothesis
+from . import costs
+from .beam import Beam
 from .history import Node, replay
+from .hypothesis import Hypothesis, Rival
 
 MAX_REPAIR_PLIES = 40
 """How many plies back a move can be changed."""
-REPAIR_COST = 11.0
-"""Nats for changing an earlier move."""
 MAX_REPAIRS = 3
 """How many changes are tried at one reading."""
 
@@ -23,10 +24,11 @@ def propose_repairs(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     for gain, node, move_index in best_first[:MAX_REPAIRS]:
         assert node.parent is not None
         replacement = node.parent.play(node.parent.move_table.moves[move_index], node.moment)
-        replacement.add_runner_up(0.0, node)
         tip = replay(replacement, source.tip.path_after(node.depth))
         if tip is not None:
-            yield beam.reinterpret(source, tip, REPAIR_COST - gain)
+            # The pictures of the time spoke for the old move, so it stays as likely as the new one.
+            doubted = replace(source, rivals=(*source.rivals, Rival(0.0, replacement, node, has_prior=True)))
+            yield from beam.reinterpret(doubted, tip, costs.REPAIR - gain, source.orientation)
 
 
 def _better_moves(beam: Beam, source: Hypothesis) -> Iterator[tuple[float, Node, int]]:

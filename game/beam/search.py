@@ -1,210 +1,178 @@
-"""Decides what to try at each reading: legal moves first, and rarer explanations only while squares disagree."""
+"""Decides what to try at each reading: legal moves first, and rarer transitions only while squares disagree.
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+The counts of squares here only save time. What is true is decided by the scores alone.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import chess
-import numpy as np
 
-from ..reading import EMPTY, ORIENTATIONS
-from .beam import FAMILY_PRUNE_MARGIN, PRUNE_MARGIN, Beam, Hypothesis
-from .evidence import Evidence
-from .history import Moment, Node
+from ..reading import EMPTY
+from . import costs
+from .beam import FAMILY_PRUNE_MARGIN, PRUNE_MARGIN, Beam
+from .game_end import propose_result_signals
+from .going_back import propose_going_back, propose_redirects
+from .history import Moment, Node, make_node
+from .hypothesis import PICTURE_ORDER, Hypothesis
 from .illegal_moves import propose_illegal_moves
-from .legal_moves import extend_by_legal_moves
+from .legal_moves import MAX_UNSEEN_PLIES, extend_by_legal_moves
 from .orientation import orientation_cost, propose_mirror_image, propose_rotations
-from .piece_identity import reidentify_pieces
 from .repairs import propose_repairs
-from .result_signal import propose_result_signals
-from .resync import NEW_GAME_COST, BoardConditions, propose_jumps, propose_new_games
-from .start_position import PlacementPrior
-from .takebacks import propose_rewinds, propose_takebacks
-from .transpositions import MovePrior
+from .unexplained import BoardConditions, propose_jumps, propose_new_games, propose_unexplained, put_back
 
 LEADERS_PER_GROUP = 2
-"""How many hypotheses from each of the two groups in `BeamSearch._leaders` get the rarer explanations."""
+"""How many hypotheses from each of the two groups in `_leaders` get the rarer transitions."""
 MIN_MISMATCHES_FOR_JUMP = 4
-"""A whole position is read from the picture only if this many squares disagree with the confirmed one."""
-MAX_HIDDEN_FOR_JUMP = 6
-"""A whole position is read from the picture only if no more than this many squares are hidden."""
+"""A whole position is read from the picture only if this many squares disagree with the last known one."""
+MAX_HIDDEN_FOR_JUMP = 8
 MAX_HIDDEN_FOR_REPAIR = 2
-"""An earlier move is changed only if no more than this many squares are hidden."""
 
 
-class BeamSearch:
-    """Updates the beam for each reading.
+def begin_search(beam: Beam, moment: Moment, conditions: BoardConditions, start: Node | None, *, is_over: bool) -> None:
+    """Fill the beam at the first reading. With no `start`, the board may show a starting position or any other.
 
-    `start` is the known position to begin from. Without one, the search looks for a starting position or a game in
-    progress.
+    `is_over` says that the game that led to `start` has ended.
     """
+    beam.moment = moment
+    if start is None:
+        empty = make_node(None, "given", chess.Board(None), moment)
+        hypotheses = [Hypothesis(0.0, beam.game, "over", empty, 0, empty.cells, empty.cells, end=empty)]
+    else:
+        hypotheses = []
+        for orientation, order in enumerate(PICTURE_ORDER):
+            score = -orientation_cost(orientation, conditions.far_left_light)
+            playing = Hypothesis(
+                score, beam.game, "playing", start, orientation, start.cells[order], start.cells[order]
+            )
+            hypotheses.append(replace(playing, phase="analysing", end=start) if is_over else playing)
+    beam.reset(hypotheses)
 
-    def __init__(self, evidence: Evidence, start: Node | None, prior: MovePrior | None) -> None:
-        self.beam = Beam(evidence)
-        self.confirmed: Hypothesis | None = None
-        """The hypothesis that the tracker last confirmed. It is never pruned, so the game can always be found again."""
-        self._evidence = evidence
-        self._start = start
-        self._prior = prior
-        self._has_begun = False
-        self._was_corrected = False
-        """A person has just changed the history, so the next reading must be searched even if it shows nothing new."""
 
-    def update(self, moment: Moment, conditions: BoardConditions) -> None:
-        """Take the reading that was just added to the evidence."""
-        beam = self.beam
-        if not self._has_begun or (self.confirmed is None and self._has_lost_the_board()):
-            self._begin(moment, conditions)
-        else:
-            beam.rescore(moment)
-            is_informative = self._evidence.is_informative or self._was_corrected
-            self._was_corrected = False
-            needs_search = self._evidence.changed.any() or (is_informative and beam.headroom(beam.best) > 0)
-            if not needs_search:
-                beam.prune(self.confirmed)
-                return
+def search(beam: Beam, conditions: BoardConditions) -> None:
+    """Add the transitions that may explain the reading with which the beam has just been rescored."""
+    before = beam.ranked()
+    free = [hypothesis for hypothesis in before if not hypothesis.follows_tip]
+    within_reach = [hypothesis for hypothesis in free if hypothesis.score > before[0].score - PRUNE_MARGIN]
+    # These are extended before they are merged: one that fits badly itself may still lead to the best continuation.
+    returned = [hypothesis for source in within_reach[:LEADERS_PER_GROUP] for hypothesis in put_back(beam, source)]
+    beam.add(returned)
+    extend_by_legal_moves(beam, [*before, *returned])
 
-        extend_by_legal_moves(beam, beam.ranked())
-        self._try_on_leaders(lambda beam, leader: propose_takebacks(beam, leader, self._prior))
-        if self._count_mismatches() > 0 or conditions.new_viewpoint or self._best_is_implausible():
-            self._explain_mismatches(conditions)
+    for leader in _leaders(beam, before, returned):
+        if (beam.square_gains(leader) > 1).any():
+            _try(beam, propose_going_back(beam, leader, conditions, far=False))
+            _try(beam, propose_redirects(beam, leader))
 
-        if self.confirmed is not None:
-            self.confirmed = beam.representative(self.confirmed)
-        beam.prune(self.confirmed)
+    if _count_mismatches(beam) > 0 or conditions.new_viewpoint or _best_is_implausible(beam):
+        sources = [*within_reach[:1], *_origins(beam, before)]
+        _try_rare_transitions(beam, conditions, before, returned, sources)
+        free += [leader for leader in _leaders(beam, before, []) if leader.tip.moment is not beam.moment]
+    beam.add([hypothesis for source in free for hypothesis in propose_unexplained(beam, source, conditions)])
 
-    def restore(self, hypotheses: Sequence[Hypothesis], moment: Moment) -> None:
-        """Continue from a checkpoint's hypotheses, of which the first is the confirmed one."""
-        self.beam.reset(hypotheses)
-        self.beam.moment = moment
-        self.confirmed = self.beam.representative(hypotheses[0])
-        self._has_begun = True
 
-    def restart_from(self, confirmed: Hypothesis, tip: Node, orientation: int) -> None:
-        """Replace every hypothesis with one whose history a person has set."""
-        hypothesis = replace(
-            confirmed, tip=tip, orientation=orientation, takeback_tick=-1, tip_before_takeback=None, near_misses=()
-        )
-        hypothesis.last_seen = hypothesis.to_picture_order(tip.cells)
-        self.beam.reset([hypothesis])
-        self.confirmed = hypothesis
-        self._was_corrected = True
+def _try_rare_transitions(
+    beam: Beam,
+    conditions: BoardConditions,
+    before: list[Hypothesis],
+    returned: list[Hypothesis],
+    sources: list[Hypothesis],
+) -> None:
+    """Try them in turn. Each may change the best hypothesis, so mismatches are counted afresh."""
+    evidence = beam.evidence
+    light = conditions.far_left_light
+    hidden_count = 64 - evidence.visible.sum()
+    origins = [source for source in sources if source.follows_tip]
 
-    def reidentify_pieces(self, placer: PlacementPrior | None) -> None:
-        """If the best hypothesis read a position from one picture, correct it by all that has been seen since."""
-        best = self.beam.best
-        if best.tip.kind == "illegal" or best.tip.piece_types_known:
-            return
-        correction = reidentify_pieces(best.tip, placer)
-        if correction is None:
-            return
+    def leaders() -> list[Hypothesis]:
+        return _leaders(beam, before, returned)
 
-        corrected = self.beam.reinterpret(best, correction.tip, 0.0)
-        if math.isfinite(corrected.score):
-            self.beam.swap(best, corrected)
-            if self.confirmed is best:
-                self.confirmed = corrected
+    for leader in leaders():
+        _try(beam, propose_result_signals(beam, leader))
+    if _count_mismatches(beam) >= 2 or conditions.new_viewpoint:
+        for origin in (*origins, *returned):
+            _try(beam, propose_rotations(beam, origin, light, new_viewpoint=conditions.new_viewpoint))
+            _try(beam, propose_mirror_image(beam, origin, light))
+    if _count_mismatches(beam) >= 2 or _best_is_implausible(beam):
+        for leader in leaders():
+            _try(beam, propose_going_back(beam, leader, conditions, far=True))
+        _try(beam, [proposal for source in sources for proposal in propose_new_games(beam, source, conditions)])
+    if _count_unexpected_pieces(beam) > 0 and evidence.changed.any() and hidden_count <= MAX_HIDDEN_FOR_REPAIR:
+        for origin in origins:
+            _try(beam, propose_repairs(beam, origin))
 
-    def _begin(self, moment: Moment, conditions: BoardConditions) -> None:
-        """Fill the beam with the first position, in every orientation."""
-        beam = self.beam
-        beam.moment = moment
-        self._has_begun = True
-        self._evidence.drop_change_scores()
+    # A piece that is only missing is in a player's hand. With a hand in view, two may be.
+    if _count_unexpected_pieces(beam) == 0 and _count_mismatches(beam) <= (2 if hidden_count else 1):
+        return
 
-        root = Node(None, "start", chess.Board(), moment) if self._start is None else self._start
-        hypotheses = [Hypothesis(0.0, root, index, np.zeros(64, np.int8)) for index in range(len(ORIENTATIONS))]
-        for hypothesis in hypotheses:
-            hypothesis.last_seen = hypothesis.to_picture_order(root.cells)
-        if self._start is None:
-            beam.reset(propose_new_games(beam, hypotheses[0], 0, conditions.far_left_light, cost=0))
-            return
+    if 0 < _count_mismatches(beam) <= 2 * MAX_UNSEEN_PLIES and evidence.changed.any():
+        family = _best_follower(beam).family
+        extend_by_legal_moves(beam, [leader for leader in leaders() if leader.family == family], wide=True)
+    if 0 < _count_mismatches(beam) <= MAX_UNSEEN_PLIES:
+        for leader in leaders():
+            _try(beam, propose_illegal_moves(beam, leader))
+    if hidden_count <= MAX_HIDDEN_FOR_JUMP and (_count_mismatches(beam) >= 2 or _best_is_implausible(beam)):
+        far_sources = [source for source in sources if _is_far_from(beam, source, conditions)]
+        _try(beam, [proposal for source in far_sources for proposal in propose_jumps(beam, source, conditions)])
 
-        for hypothesis in hypotheses:
-            cost = orientation_cost(hypothesis.orientation, conditions.far_left_light)
-            hypothesis.score = beam.fit(hypothesis) - cost
-        beam.reset(hypotheses)
-        self.confirmed = beam.best
 
-    def _explain_mismatches(self, conditions: BoardConditions) -> None:
-        """Try the rarer explanations in turn. Each may change the best hypothesis, so mismatches are counted afresh."""
-        beam = self.beam
-        evidence = self._evidence
-        light = conditions.far_left_light
-        hidden_count = 64 - evidence.visible.sum()
-        base = beam.best if self.confirmed is None else self.confirmed
-        next_game = base.game if self.confirmed is None else base.game + 1
+def _try(beam: Beam, proposals: Iterable[Hypothesis]) -> None:
+    """Add the proposals that legal moves could still make good, and try those moves."""
+    hypotheses = list(proposals)
+    if hypotheses:
+        best_score = max(hypothesis.score for hypothesis in (beam.best, *hypotheses))
+        min_score = best_score - FAMILY_PRUNE_MARGIN - MAX_UNSEEN_PLIES * costs.MOVE
+        extend_by_legal_moves(beam, beam.add(hypothesis for hypothesis in hypotheses if hypothesis.score > min_score))
 
-        self._try_on_leaders(propose_result_signals)
-        if self._count_mismatches() >= 2 or conditions.new_viewpoint:
-            self._try(propose_rotations(beam, base, light, new_viewpoint=conditions.new_viewpoint))
-            self._try(propose_mirror_image(beam, base, light))
-        if self._count_mismatches() >= 2 or self._best_is_implausible():
-            self._try_on_leaders(propose_rewinds)
-            self._try(propose_new_games(beam, base, next_game, light, NEW_GAME_COST))
-        if self._count_unexpected_pieces() > 0 and evidence.changed.any() and hidden_count <= MAX_HIDDEN_FOR_REPAIR:
-            self._try(propose_repairs(beam, base))
 
-        # A piece that is only missing is in a player's hand. With a hand in view, two may be.
-        max_in_hand = 2 if hidden_count else 1
-        if self._count_unexpected_pieces() == 0 and self._count_mismatches() <= max_in_hand:
-            return
+def _followers(hypotheses: Iterable[Hypothesis]) -> Iterator[Hypothesis]:
+    return (hypothesis for hypothesis in hypotheses if hypothesis.follows_tip)
 
-        if self._count_mismatches() > 0 and evidence.changed.any():
-            family = beam.best.family
-            extend_by_legal_moves(beam, [leader for leader in self._leaders() if leader.family == family], wide=True)
-        is_joining = self.confirmed is None
-        is_in_view = hidden_count <= MAX_HIDDEN_FOR_JUMP
-        if is_in_view and self._count_mismatches() >= 2 and (is_joining or self._is_far_from(base, conditions)):
-            new_game = next_game if is_joining or conditions.may_be_new_game else None
-            self._try(propose_jumps(beam, base, conditions, new_game=new_game, joining=is_joining))
-        if self._count_mismatches() > 0:
-            self._try_on_leaders(propose_illegal_moves)
 
-    def _try(self, proposals: Iterable[Hypothesis]) -> None:
-        """Add the proposals that score well enough to survive, and try legal moves after each of them."""
-        hypotheses = list(proposals)
-        min_score = self.beam.best.score - FAMILY_PRUNE_MARGIN - PRUNE_MARGIN
-        added = self.beam.add(hypothesis for hypothesis in hypotheses if hypothesis.score > min_score)
-        if added:
-            extend_by_legal_moves(self.beam, added)
+def _origins(beam: Beam, before: list[Hypothesis]) -> list[Hypothesis]:
+    """Of the hypotheses from before this reading that follow a position: the best, and the best that is recorded."""
+    followers = list(_followers(before))
+    written = [hypothesis for hypothesis in followers if beam.is_written(hypothesis)]
+    return list(dict.fromkeys(followers[:1] + written[:1]))
 
-    def _try_on_leaders(self, propose: Callable[[Beam, Hypothesis], Iterable[Hypothesis]]) -> None:
-        self._try(proposal for leader in self._leaders() for proposal in propose(self.beam, leader))
 
-    def _leaders(self) -> list[Hypothesis]:
-        """The best hypotheses, the best of those that claim nothing new at this reading, and the confirmed one."""
-        ranked = self.beam.ranked()
-        unchanged = [hypothesis for hypothesis in ranked if hypothesis.tip.moment is not self.beam.moment]
-        leaders = ranked[:LEADERS_PER_GROUP] + unchanged[:LEADERS_PER_GROUP]
-        if self.confirmed is not None:
-            leaders.append(self.beam.representative(self.confirmed))
-        return list(dict.fromkeys(leaders))
+def _leaders(beam: Beam, before: list[Hypothesis], returned: list[Hypothesis]) -> list[Hypothesis]:
+    """The best hypotheses that follow a position, the best of those from before this reading, and those just given."""
+    best = list(_followers(beam.ranked()))[:LEADERS_PER_GROUP]
+    unchanged = list(_followers(before))[:LEADERS_PER_GROUP]
+    leaders = {hypothesis.key: hypothesis for hypothesis in (*_origins(beam, before), *unchanged, *best)}
+    return [*leaders.values(), *returned]
 
-    def _best_is_implausible(self) -> bool:
-        """Whether the best hypothesis fits only by claiming something rare, so that other rare things deserve a try."""
-        tip = self.beam.best.tip
-        return tip.kind == "illegal" or (tip.moment is self.beam.moment and tip.plies_since_seen > 2)
 
-    def _has_lost_the_board(self) -> bool:
-        """Whether the board is now very unlike the best hypothesis. With no game confirmed, the search starts again."""
-        if not self._evidence.changed.any():
-            return False
-        pieces_seen = (self._evidence.latest.argmax(1) != EMPTY).sum()
-        pieces_expected = (self.beam.best.tip.cells != EMPTY).sum()
-        return bool(pieces_seen - pieces_expected >= 2 or self._count_mismatches() > 10)
+def _best_follower(beam: Beam) -> Hypothesis:
+    """The hypothesis to mend. It is of the family that led before this reading, so that no lead is lost untried."""
+    followers = list(_followers(beam.ranked()))
+    for follower in followers:
+        if follower.family == beam.leading_family and follower.score > followers[0].score - PRUNE_MARGIN:
+            return follower
+    return followers[0] if followers else beam.best
 
-    def _is_far_from(self, base: Hypothesis, conditions: BoardConditions) -> bool:
-        """Whether the board shows a different position from `base`. Pieces that only vanish are being put away."""
-        unexpected = self._evidence.unexpected_pieces(self.beam.seen_now(base)).sum()
-        needed = 1 if conditions.interrupted else 2
-        return bool(self._count_mismatches(base) >= MIN_MISMATCHES_FOR_JUMP and unexpected >= needed)
 
-    def _count_mismatches(self, hypothesis: Hypothesis | None = None) -> int:
-        """How many visible squares disagree with a hypothesis, which is the best one by default."""
-        cells = self.beam.seen_now(self.beam.best if hypothesis is None else hypothesis)
-        return int((self._evidence.mismatches(cells) & self._evidence.visible).sum())
+def _best_is_implausible(beam: Beam) -> bool:
+    """Whether the best hypothesis fits only by claiming something rare, so that other rare things deserve a try."""
+    best = beam.best
+    is_long_guess = best.tip.moment is beam.moment and best.tip.plies_since_seen > 2
+    return not best.follows_tip or best.tip.kind == "illegal" or is_long_guess
 
-    def _count_unexpected_pieces(self) -> int:
-        cells = self.beam.seen_now(self.beam.best)
-        return int((self._evidence.unexpected_pieces(cells) & self._evidence.visible).sum())
+
+def _count_mismatches(beam: Beam) -> int:
+    return int(beam.mismatches(_best_follower(beam)).sum())
+
+
+def _count_unexpected_pieces(beam: Beam, hypothesis: Hypothesis | None = None) -> int:
+    """How many mismatches show a piece, and not just the lack of one."""
+    mismatches = beam.mismatches(hypothesis or _best_follower(beam))
+    return int((mismatches & (beam.evidence.latest.argmax(1) != EMPTY)).sum())
+
+
+def _is_far_from(beam: Beam, source: Hypothesis, conditions: BoardConditions) -> bool:
+    """Whether the board shows another position than the source's tip. Pieces that only vanish are being put away."""
+    if source.game != beam.game or beam.written is None:
+        return _count_unexpected_pieces(beam, source) > 0
+    needed = 1 if conditions.interrupted else 2
+    return beam.mismatches(source).sum() >= MIN_MISMATCHES_FOR_JUMP and _count_unexpected_pieces(beam, source) >= needed

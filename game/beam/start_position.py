@@ -8,10 +8,9 @@ import numpy as np
 
 from ..fen import grant_castling
 from ..placement import END_RANKS, likeliest_placement, placement_log_odds
-from ..reading import EMPTY, SIDES, SQUARES, STARTING_CELLS, Cells, Floats, board_of, cells_of, class_of
+from ..reading import EMPTY, SIDES, SQUARES, STARTING_CELLS, Cells, Floats, Mask, board_of, cells_of, class_of
+from . import costs
 
-CHESS960_COST = 10.0
-"""Nats for a Chess960 array instead of the standard one."""
 MIN_MATCHING_PIECES = 12
 """Of the 16 pieces on the end ranks, this many must be read as a Chess960 array has them for it to be proposed."""
 USUAL_SQUARE_WEIGHT = 0.4
@@ -30,6 +29,8 @@ MIRRORED_ARRAY = 534
 ARRAYS = np.array([cells_of(chess.BaseBoard.from_chess960_pos(number))[END_RANKS] for number in range(960)])
 """960 x 16: the classes on the end ranks in each Chess960 array."""
 
+NO_SQUARES = np.zeros(64, bool)
+
 PlacementPrior = Callable[[Floats], Cells]
 """Turns 64 x 13 scores into the likeliest placement, given what positions from real games look like."""
 
@@ -37,7 +38,7 @@ PlacementPrior = Callable[[Floats], Cells]
 def likeliest_array(scores: Floats) -> tuple[chess.Board, float]:
     """The standard or Chess960 starting position that best fits the scores, and its lead in nats over the next."""
     totals = scores[END_RANKS, ARRAYS].sum(1)
-    totals[STANDARD_ARRAY] += CHESS960_COST
+    totals[STANDARD_ARRAY] += costs.CHESS960
     totals[MIRRORED_ARRAY] = -np.inf  # That is a mirrored picture, or a board that was set up wrongly.
     second, best = np.argsort(totals)[-2:].tolist()
     board = chess.Board() if best == STANDARD_ARRAY else chess.Board.from_chess960_pos(best)
@@ -49,18 +50,24 @@ def clearly_shows_array(scores: Floats, array: chess.Board) -> bool:
     return (scores.argmax(1) == cells_of(array))[END_RANKS].sum() >= MIN_MATCHING_PIECES
 
 
-def read_position(scores: Floats, earlier: chess.Board | None, placer: PlacementPrior | None = None) -> chess.Board:
+def read_position(
+    scores: Floats, earlier: chess.Board | None, placer: PlacementPrior | None = None, *, changed: Mask = NO_SQUARES
+) -> chess.Board:
     """The position that the scores show, with White to move.
 
     Ties between piece types are broken by where pieces usually stand: from a rough table, and from `placer`, which is
-    better and slower. An earlier position of the same game breaks ties too, and limits the material and the castling.
+    better and slower. An earlier position of the same game limits the material and the castling, and breaks
+    ties too, except on squares that were seen to have `changed`.
     """
     scores = scores.copy()
     max_counts = None
     if earlier is not None:
         before = cells_of(earlier)
         has_same_colour = (before != EMPTY) & (SIDES[scores.argmax(1)] == SIDES[before])
-        scores[SQUARES, before] += UNMOVED_BONUS * has_same_colour
+        scores[SQUARES, before] += UNMOVED_BONUS * (has_same_colour & ~changed)
+        for colour in chess.COLORS:
+            reachable = _pawn_reach(before, scores.argmax(1), colour).any(0)
+            scores[~reachable, class_of(chess.Piece(chess.PAWN, colour))] -= costs.IMPOSSIBLE_CHANGE
         max_counts = np.bincount(before, minlength=13)
     if placer is not None:
         scores[SQUARES, placer(EVIDENCE_WEIGHT * scores)] += PLACEMENT_PRIOR_BONUS
@@ -82,27 +89,50 @@ def is_being_set_up(cells: Cells) -> bool:
     return bool((occupied & at_home).sum() >= 12 and (occupied & ~at_home).sum() <= 2)
 
 
-def could_follow(earlier: Cells, later: Cells) -> bool:
-    """Whether play might lead from one placement to the other, allowing for a misread piece or two.
-
-    Neither side may have gained pieces, and its pawns may not have gone backwards.
-    """
+def count_impossible_changes(earlier: Cells, later: Cells) -> int:
+    """How many pieces of the later placement play cannot have brought from the earlier: extra ones, and stray pawns."""
+    count = 0
     for colour in chess.COLORS:
         pawn = class_of(chess.Piece(chess.PAWN, colour))
-        side = SIDES[pawn]
-        if (SIDES[later] == side).sum() > (SIDES[earlier] == side).sum() + 1:
-            return False
+        extra_pieces = int((SIDES[later] == SIDES[pawn]).sum() - (SIDES[earlier] == SIDES[pawn]).sum())
+        count += max(extra_pieces, _count_unmatched(_pawn_reach(earlier, later, colour)[:, later == pawn].T))
+    return count
 
-        # Pair the most advanced pawns that are left with the least advanced that there were.
-        forward = -1 if colour == chess.WHITE else 1
-        rows_before = np.sort(np.flatnonzero(earlier == pawn) // 8 * forward)
-        rows_after = np.sort(np.flatnonzero(later == pawn) // 8 * forward)
-        paired = min(len(rows_before), len(rows_after))
-        extra_pawns = len(rows_after) - paired
-        retreated_pawns = (rows_after[extra_pawns:] < rows_before[:paired]).sum()
-        if extra_pawns + retreated_pawns > 1:
-            return False
-    return True
+
+def count_pieces_back_home(earlier: Cells, later: Cells) -> int:
+    """How many pieces stand on starting squares that were empty in the earlier placement."""
+    return int(((later == STARTING_CELLS) & (later != EMPTY) & (earlier == EMPTY)).sum())
+
+
+def count_shared_development(first: Cells, second: Cells) -> int:
+    """On how many squares that start empty both placements have a piece of the same side."""
+    return int(((SIDES[first] == SIDES[second]) & (first != EMPTY) & (STARTING_CELLS == EMPTY)).sum())
+
+
+def _pawn_reach(earlier: Cells, later: Cells, colour: chess.Color) -> Mask:
+    """For each of a side's earlier pawns, the squares that it can have reached. It changes files only by capturing."""
+    pawn = class_of(chess.Piece(chess.PAWN, colour))
+    opponent = 3 - SIDES[pawn]
+    captures = max(int((SIDES[earlier] == opponent).sum() - (SIDES[later] == opponent).sum()), 0)
+    pawns = np.flatnonzero(earlier == pawn)[:, None]
+    advances = (SQUARES // 8 - pawns // 8) * (-1 if colour == chess.WHITE else 1)
+    return abs(SQUARES % 8 - pawns % 8) <= np.minimum(advances, captures)
+
+
+def _count_unmatched(may_match: Mask) -> int:
+    """How many rows are left over by a maximum matching of rows to columns."""
+    row_of_column: dict[int, int] = {}
+
+    def match(row: int, tried: set[int]) -> bool:
+        for column in np.flatnonzero(may_match[row]).tolist():
+            if column not in tried:
+                tried.add(column)
+                if column not in row_of_column or match(row_of_column[column], tried):
+                    row_of_column[column] = row
+                    return True
+        return False
+
+    return sum(not match(row, set()) for row in range(len(may_match)))
 
 
 @cache

@@ -2,12 +2,13 @@
 
 Each reading passes through these steps:
 
-1. `adaptation` and `set_learner` correct the reader for this chess set, and `overrides` and `overruled_squares` weigh
-   in an arbiter's corrections.
-2. `game.beam` finds the legal history that best explains all readings so far. That history changes freely.
-3. `confirmation` decides whether the board has actually been seen to match it. Only then does the record follow.
-4. `lifecycle` and `game_end` decide what it means: a move, a takeback, analysis, the end, or the next game.
-5. `record_writer` emits the events. `confidence` gives each ply its doubt, and `alerts` says when to call a person.
+1. `adaptation` and `set_learner` correct the reader for this chess set, and `corrections` and `overruled_squares` weigh
+   in what an arbiter has entered.
+2. `game.beam` finds the path that best explains all readings so far. That path changes freely, and `move_prior`
+   picks among close ones.
+3. `confirmation` cuts it to the part that the board has been seen to reach.
+4. `record_writer` makes the record of that part, and emits the difference from the last. `confidence` gives each ply
+   its probability, `notices` has the remarks about the game, and `alerts` says when to call a person.
 
 `checkpoint` saves what is still undecided, so that another tracker can take over.
 """

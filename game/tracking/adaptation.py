@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..beam.beam import Hypothesis
 from ..beam.evidence import Evidence
 from ..beam.history import Node
+from ..beam.hypothesis import Hypothesis
 from ..beam.orientation import orientation_cost
 from ..reading import CLASSES, EMPTY, Cells, Floats, Mask, Reading
 from .set_learner import SetLearner
@@ -75,7 +75,11 @@ class SetAdapter:
     def _learn_pending(self, tip: Node) -> None:
         """Learn the pictures whose positions this history confirms, and drop those that it has abandoned."""
         depths = {node.key: node.depth for node in tip.path_after(tip.depth - RECENT_PLIES)}
-        depths[tip.root.key] = 0
+        depths |= {
+            labelled.node.key: 0
+            for labelled in self._pending
+            if labelled.node.depth == 0 and tip.extends(labelled.node)
+        }
 
         waiting: list[_LabelledReading] = []
         for labelled in self._pending:

@@ -1,96 +1,70 @@
-"""What to tell a person, and when: that the board does not fit the record, or that the game was set up unusually."""
+"""Watches how the board disagrees with the record, and says when a person should be called."""
 
-from ..beam.beam import Hypothesis
-from ..beam.history import Moment, Node
-from ..beam.notation import node_label, why_illegal
-from ..beam.orientation import is_mirrored, mirrored_history
-from ..beam.piece_identity import ARRAY_DECIDED_PLIES, starting_array_margin
-from ..reading import Mask, square_names, wrong_colour_certainty
-from ..record import Notice
-from .confidence import DOUBT_MARGIN
-from .confirmation import HOLD_SECONDS, Confirmation
+from typing import NamedTuple
+
+import numpy as np
+
+from ..beam.evidence import Evidence
+from ..beam.history import Moment
+from ..beam.hypothesis import Hypothesis
+from ..reading import Cells, Mask, square_names
+from .confirmation import HOLD_SECONDS
+from .notation import node_label, why_illegal
 
 ALERT_SECONDS = 8.0
 """How long two or more squares may disagree with the record before a person is called."""
 ONE_SQUARE_ALERT_SECONDS = 60.0
 """How long a single square may disagree. It is usually misread, or its piece is in a player's hand."""
 MAX_SQUARES_NAMED = 8
-"""The most squares that one message lists."""
-MAX_UNDECIDED_MIRROR_PLIES = 24
-"""If it is still unproved after this many plies whether the picture is mirrored, that becomes a doubt."""
-
-# By whether the orientation is a mirrored one, and whether a8 is then a dark square.
-_ORIENTATION_TEXTS = {
-    (True, False): "the picture is mirrored, or the board set up a quarter turn off; the moves are put right",
-    (False, True): "the board was set up wrongly, with a dark square at each player's right",
-    (True, True): "the board was set up wrongly, kings and queens swapped: written as if mirrored",
-}
+HIDDEN_MOVE_SECONDS = 2.0
+"""A square that has been hidden for this long may have had a move made on it."""
 
 
-def mismatch_reason(
-    confirmation: Confirmation, best: Hypothesis, confirmed: Hypothesis, now: Moment, since: float, *, final: bool
-) -> str | None:
-    """Why a board that has disagreed with the record since that time needs attention, or None if it does not yet."""
-    illegal = _pending_illegal_move(best, confirmed)
-    if illegal is not None:
-        has_stood = final or now.time - illegal.moment.time >= HOLD_SECONDS
-        if has_stood and confirmation.mismatches(best).sum() <= 1:
-            return f"illegal move {node_label(illegal)}: {why_illegal(illegal)}"
-    return _when_due("no legal moves explain the board", confirmation.mismatches(confirmed), now.time - since, final)
+class Alert(NamedTuple):
+    reason: str
+    squares: tuple[str, ...]
 
 
-def dispute_reason(squares: Mask, now: Moment, since: float, *, final: bool) -> str | None:
-    """Like `mismatch_reason`, for the squares on which the board disagrees with what a person entered."""
-    return _when_due("the board does not show what the arbiter entered", squares, now.time - since, final)
+class BoardWatch:
+    """Times how long each square has contradicted the record, or been hidden. Squares are in board order."""
 
+    def __init__(self) -> None:
+        self.unseen: Mask = np.zeros(64, bool)
+        """The squares on which a move could have gone unseen, when the record last fitted the board."""
+        self._cells: Cells = np.zeros(64, np.int8)
+        self._contradicted_since = np.full(64, np.inf)
+        self._hidden_since = np.full(64, np.inf)
 
-def setup_notices(hypothesis: Hypothesis, far_left_light: float, *, final: bool) -> list[Notice]:
-    """Notices about anything unusual in how a game began and how its board lies."""
-    tip = hypothesis.tip
-    notices: list[Notice] = []
-    if tip.root.kind == "joined":
-        text = "joined in progress: the first position was read from the picture"
-        notices.append(Notice(ply=0, text=text, doubt=True))
+    def update(self, shown: Hypothesis, evidence: Evidence, disputed: Mask, now: Moment) -> None:
+        """Take a reading. The `disputed` squares contradict the record, however the evidence has been weighed."""
+        visible = shown.to_board_order(evidence.visible)
+        contradicted = shown.to_board_order(evidence.disagreeing(shown.cells)) & visible | disputed
+        is_settled = (visible & ~contradicted) | (shown.tip.cells != self._cells)
+        self._cells = shown.tip.cells
+        self._contradicted_since[is_settled] = np.inf
+        self._contradicted_since[contradicted] = np.minimum(self._contradicted_since[contradicted], now.time)
+        self._hidden_since = np.where(visible, np.inf, np.minimum(self._hidden_since, now.time))
+        if shown.phase == "playing" and not (evidence.mismatches(shown.cells) & evidence.visible).any():
+            self.unseen = now.time - self._hidden_since >= HIDDEN_MOVE_SECONDS
 
-    # The array is checked over four plies, since several may be written at once.
-    is_array_decided = final or ARRAY_DECIDED_PLIES <= tip.depth < ARRAY_DECIDED_PLIES + 4
-    is_chess960 = tip.root.kind == "start" and tip.root.board.chess960
-    if is_array_decided and is_chess960 and starting_array_margin(tip) < DOUBT_MARGIN:
-        text = "Chess960: the first position was hard to read from the picture"
-        notices.append(Notice(ply=0, text=text, doubt=True))
+    def alert(
+        self, best: Hypothesis, shown: Hypothesis, now: Moment, *, is_disputed: bool, final: bool
+    ) -> Alert | None:
+        """Why the game needs attention, if it does. `is_disputed` says that a person entered what is contradicted."""
+        seconds = now.time - self._contradicted_since
+        names = square_names(seconds >= 0)
+        if names and best.family == shown.family and best.tip.position_seen:
+            for node in best.tip.path_beyond(shown.tip):
+                if node.kind == "illegal" and node.landed and (final or now.time - node.moment.time >= HOLD_SECONDS):
+                    return Alert(f"illegal move {node_label(node)}: {why_illegal(node)}", names)
 
-    mirrored = is_mirrored(hypothesis.orientation)
-    wrong_colours = wrong_colour_certainty(hypothesis.orientation, far_left_light) > 0.5
-    if mirrored or wrong_colours:
-        notices.append(_orientation_notice(tip, _ORIENTATION_TEXTS[mirrored, wrong_colours], final=final))
-    return notices
-
-
-def _orientation_notice(tip: Node, text: str, *, final: bool) -> Notice:
-    if mirrored_history(tip) is None:  # The moves prove the orientation.
-        return Notice(ply=0, text=text)
-    if final or tip.depth >= MAX_UNDECIDED_MIRROR_PLIES:
-        return Notice(ply=0, text=f"{text}; but no king or queen has yet moved so as to prove it", doubt=True)
-    return Notice(ply=0, text="the picture is mirrored or the board set up wrongly: kings and queens will tell")
-
-
-def _pending_illegal_move(best: Hypothesis, confirmed: Hypothesis) -> Node | None:
-    """The first illegal move that has been seen to land but is not confirmed."""
-    if best.game != confirmed.game:
-        return None
-    for node in best.tip.path_beyond(confirmed.tip):
-        if node.kind == "illegal" and node.landed:
-            return node
-    return None
-
-
-def _when_due(complaint: str, squares: Mask, seconds: float, final: bool) -> str | None:
-    """The complaint with its squares, if they have disagreed for long enough."""
-    names = square_names(squares)
-    if len(names) < 2 and seconds < ONE_SQUARE_ALERT_SECONDS:
-        return None
-    if seconds < ALERT_SECONDS and not final:
-        return None
-
-    more = " and more" if len(names) > MAX_SQUARES_NAMED else ""
-    return f"{complaint}: see {', '.join(names[:MAX_SQUARES_NAMED])}{more}"
+        is_due = (seconds >= ALERT_SECONDS).sum() >= 2 or (seconds >= ONE_SQUARE_ALERT_SECONDS).any()
+        if not is_due and not (final and names):
+            return None
+        if is_due and not final:
+            names = square_names(seconds >= ALERT_SECONDS)
+        complaint = (
+            "the board does not show what the arbiter entered" if is_disputed else "no legal moves explain the board"
+        )
+        more = " and more" if len(names) > MAX_SQUARES_NAMED else ""
+        return Alert(f"{complaint}: see {', '.join(names[:MAX_SQUARES_NAMED])}{more}", names)

@@ -1,178 +1,145 @@
-"""How sure each ply is, and why a person should check it if it is not sure."""
+"""The probability that each ply was played, and why a person should check it if that is too low."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import chess
 
-from ..beam.beam import Hypothesis
-from ..beam.history import Node, RunnerUp, shared_depth
-from ..beam.notation import node_label, why_illegal
-from ..beam.orientation import mirrored_history
-from ..beam.transpositions import differing_nodes
-from ..record import Record
+from ..beam.history import Node, shared_depth
+from ..beam.hypothesis import RIVAL_MARGIN, Hypothesis, Rival
+from .notation import node_label, why_illegal
 
-DOUBT_MARGIN = 3.5
-"""Nats. A ply is doubted if a history without it explains the pictures within this margin."""
-MAX_MARGIN = 8.0
-"""Nats. Hypotheses that trail by more are not runners-up, and a ply with no runner-up has this margin."""
-QUEEN_PROMOTION_BONUS = 1.5
-"""Nats added to a queen's margin over an underpromotion, which the search makes cheap so that a real one can win."""
-DOUBTED_INFERENCE_PLIES = 4
-"""If this many plies are inferred from one picture, they may have gone in ways that the search never tried."""
-REVERSED_POSITIONS = 3
-"""Play repeats positions forwards. This many earlier ones in reverse order look like a rewind."""
+DOUBT_BELOW = 0.975
+"""A ply that is less likely than this gets a doubt."""
+DOUBT_MARGIN = math.log(DOUBT_BELOW / (1 - DOUBT_BELOW))
+"""Nats. A single alternative that is closer than this causes a doubt."""
+UNSEARCHED = (0.0001, 0.002, 0.02, 0.2)
+"""The chance that a ply is wrong in a way that the search never tried, if 1, 2, 3 or more were worked out at once."""
+MISFIT = 0.3
+"""The same, if the picture that they were worked out from disagrees with them."""
+UNSEEN_ARRIVAL = 0.2
+"""The same, if the piece was never seen on its new square."""
+VANISHED_PIECE = 0.05
+UPTURNED_ROOK = 0.1
 ARRIVAL_LOOKAHEAD_PLIES = 40
 """How many later plies are searched for proof that a piece stood where it was not seen to arrive."""
+NOT_PLAYED = "this move, and any after it, may not be part of the game"
+"""This is one question, however many plies follow, so only the first of them gets the doubt."""
 
 
-def runners_up_in_beam(ranked: Sequence[Hypothesis]) -> dict[int, RunnerUp]:
-    """For each depth, the closest hypothesis in the beam that lacks the best hypothesis's node there."""
-    best = ranked[0]
-    runners_up: dict[int, RunnerUp] = {}
+class Assessment(NamedTuple):
+    confidence: float
+    doubt: str | None
+
+
+def rivals_in_beam(hypothesis: Hypothesis, ranked: Sequence[Hypothesis]) -> list[Rival]:
+    """What the other hypotheses that are still close make of this one's game."""
+    rivals: list[Rival] = []
     for other in ranked[1:]:
-        margin = best.score - other.score
-        if other.game == best.game and margin < MAX_MARGIN:
-            for node, alternative in differing_nodes(best.tip, other.tip, shared_depth(best.tip, other.tip)):
-                runners_up.setdefault(node.depth, RunnerUp(max(margin, 0.0), alternative))
-    return runners_up
+        margin = ranked[0].score - other.score
+        same_game = other.previous if other.game > hypothesis.game else other
+        if margin < RIVAL_MARGIN and same_game is not None:
+            # One that has not begun this game has none of its plies.
+            line = same_game.line if same_game.game == hypothesis.game else hypothesis.line.root
+            if (same_game.end is None) != (hypothesis.end is None) and not line.extends(hypothesis.line):
+                # A takeback or analysis: the two differ as a whole, not move by move.
+                line = line.at_depth(max(shared_depth(line, hypothesis.line), 0))
+            rivals.append(Rival(margin, hypothesis.line, line))
+    return rivals
 
 
-def mark_guesses(record: Record, written: Sequence[Node], tip: Node, *, taken_back: bool) -> None:
-    """Before a history is written, mark for doubt a move that replaces a settled one, and moves inferred late."""
-    new_nodes = tip.path_beyond(written[-1])
-    if not new_nodes:
-        return
+def assess(nodes: Sequence[Node], first: int, merged: Sequence[Rival], in_beam: Sequence[Rival]) -> list[Assessment]:
+    """Assess a line's plies from the depth `first` on. `nodes` is the line, root first."""
+    risks: defaultdict[int, list[tuple[float, str]]] = defaultdict(list)
+    for rivals in ([rival for rival in merged if rival.own.depth >= first], in_beam):
+        _add_rival_risks(risks, rivals)
 
-    first = new_nodes[0]
-    if first.depth <= record.settled and not taken_back:
-        old = written[first.depth]
-        if _is_surprising_replacement(old, first, plies_since=written[-1].depth - old.depth):
-            first.add_runner_up(0.0, old)
-
-    if record.status == "needs_attention" and all(node.kind == "move" for node in new_nodes):
-        for node in new_nodes[:-1]:
-            if not node.position_seen:
-                node.inferred_late = True
-
-
-def moves_same_piece(first: Node, second: Node) -> bool:
-    """Whether the second of two moves from one position also moves the first one's piece."""
-    return first.move is not None and bool(second.touched[first.move.from_square ^ 56])
-
-
-def assess(nodes: Sequence[Node], depth: int, in_beam: RunnerUp | None) -> tuple[float, str | None]:
-    """The confidence of the node at that depth of a history, and the doubt about it, if there is one.
-
-    `in_beam` is the node's runner-up among the current hypotheses.
-    """
-    node = nodes[depth]
-    if node.kind == "illegal":
-        return 0.5, f"illegal move: {why_illegal(node)}"
-    if node.move is None:
-        return 0.5, "moves were missed here; the game goes on from the position seen next"
-
-    margin, alternative = _closest_runner_up(node, in_beam)
-    confidence = round(min(1 / (1 + math.exp(-margin)), 0.999), 3)
-    if margin < DOUBT_MARGIN:
-        if alternative is None or alternative.move is None:
-            return confidence, "this move may not have been played"
-        if alternative.same_as(node):
-            return confidence, "moves after this one were read as taken back, but may have been a repetition"
-        return confidence, f"{node_label(alternative)} fits the pictures about as well"
-
-    last = _last_inferred_with(nodes, depth)
-    if last.unexplained_squares:
-        squares = ", ".join(last.unexplained_squares)
-        return min(confidence, 0.5), f"worked out from a picture that disagrees at {squares}"
-    if last.plies_since_seen >= DOUBTED_INFERENCE_PLIES:
-        return min(confidence, 0.8), f"one of {last.plies_since_seen} half-moves worked out from a single later picture"
-    if last.plies_since_seen == 3:
-        swapped = _swappable_with(node, last)
-        if swapped is not None:
-            return min(confidence, 0.8), f"it may have changed places with {node_label(swapped)}"
-    if not node.landed and not _is_arrival_proved_later(nodes, depth):
-        return min(confidence, 0.8), f"the piece was not seen to arrive on {chess.square_name(node.move.to_square)}"
-    if node.inferred_late:
-        return min(confidence, 0.8), "worked out after the board had stopped fitting the record"
-    if _runs_backwards(nodes, depth):
-        return min(confidence, 0.8), "the game seems to run backwards here: the players may be analysing"
-    if node.move.promotion == chess.ROOK:
-        return min(confidence, 0.9), "the rook may be an upturned one, standing for a queen"
-    return confidence, None
+    assessments: list[Assessment] = []
+    previous_reason = None
+    for node in nodes[first:]:
+        reason = None
+        if node.kind == "illegal":
+            assessments.append(Assessment(0.5, f"illegal move: {why_illegal(node)}"))
+        elif node.move is None:
+            assessments.append(Assessment(0.5, "moves were missed here; the game goes on from the position seen next"))
+        else:
+            own_risks = [*risks[node.depth], *_unsearched_risks(nodes, node, node.move)]
+            confidence = math.prod(1 - risk for risk, _ in own_risks)
+            reason = max(own_risks)[1] if confidence < DOUBT_BELOW else None
+            is_repeat = reason == previous_reason == NOT_PLAYED
+            assessments.append(Assessment(round(confidence, 4), None if is_repeat else reason))
+        previous_reason = reason
+    return assessments
 
 
-def _is_surprising_replacement(old: Node, new: Node, *, plies_since: int) -> bool:
-    """Whether one move replaces another from the same position, with no ordinary explanation."""
-    if old.move is None or new.move is None or old.parent is None or new.parent is None:
-        return False
-    if not old.parent.same_as(new.parent):
-        return False
-    if moves_same_piece(old, new) and plies_since < 2:
-        return False  # A piece may be slid on to another square, but not once both sides have moved since.
-    mirrored = mirrored_history(old)
-    return mirrored is None or not mirrored.same_as(new)
+def _add_rival_risks(risks: defaultdict[int, list[tuple[float, str]]], rivals: Sequence[Rival]) -> None:
+    """For each ply that some rivals lack, add their share of the probability, and what the likeliest has instead."""
+    totals: defaultdict[int, float] = defaultdict(lambda: 1.0)
+    against: defaultdict[int, list[tuple[float, Node | None]]] = defaultdict(list)
+    for rival in rivals:
+        weight = math.exp(-rival.margin)
+        shared = max(shared_depth(rival.own, rival.other), 0)
+        for depth in range(min(shared + 1, rival.own.depth), rival.own.depth + 1):
+            totals[depth] += weight
+        for node, instead in _lacking(rival, shared):
+            against[node.depth].append((weight, instead))
+
+    for depth, alternatives in against.items():
+        _, instead = max(alternatives, key=lambda alternative: alternative[0])
+        if instead is None or instead.move is None:
+            text = NOT_PLAYED
+        elif instead.depth > depth:
+            text = "moves after this one were read as taken back, but may have been a repetition"
+        else:
+            text = f"{node_label(instead)} fits the pictures about as well"
+        risks[depth].append((sum(weight for weight, _ in alternatives) / totals[depth], text))
 
 
-def _closest_runner_up(node: Node, in_beam: RunnerUp | None) -> RunnerUp:
-    candidates: list[RunnerUp] = []
-    for runner_up in (node.runner_up, in_beam):
-        if runner_up is None:
-            continue
-        margin, alternative = runner_up
-        if _promotion(node) == chess.QUEEN and _promotion(alternative) is not None:
-            margin += QUEEN_PROMOTION_BONUS
-        candidates.append(RunnerUp(margin, alternative))
-    return min(candidates, key=lambda candidate: candidate.margin, default=RunnerUp(MAX_MARGIN, None))
+def _lacking(rival: Rival, shared: int) -> list[tuple[Node, Node | None]]:
+    """The plies that a rival lacks, each with what it has in that place."""
+    own = rival.own.path_after(shared)
+    other = rival.other.path_after(shared)
+    if not own:
+        is_repetition = bool(other) and rival.other.key == rival.own.key
+        return [(rival.own, rival.other)] if is_repetition else []
+
+    # Lines of different lengths may agree again after their difference.
+    while own and other and (own[-1].move, own[-1].moment.tick) == (other[-1].move, other[-1].moment.tick):
+        if len(own) == 1 and len(other) > 1:
+            return [(own[0], other[0])]  # It has more plies just before this one.
+        own.pop()
+        other.pop()
+    pairs = [(node, other[index] if index < len(other) else None) for index, node in enumerate(own)]
+    return [(node, instead) for node, instead in pairs if instead is None or instead.move != node.move]
 
 
-def _promotion(node: Node | None) -> chess.PieceType | None:
-    return None if node is None or node.move is None else node.move.promotion
+def _unsearched_risks(nodes: Sequence[Node], node: Node, move: chess.Move) -> list[tuple[float, str]]:
+    last = _last_inferred_with(nodes, node)
+    count = last.plies_since_seen
+    risks = [
+        (UNSEARCHED[min(count, len(UNSEARCHED)) - 1], f"one of {count} half-moves worked out from a later picture")
+    ]
+    if count > 1 and last.landed and last.mismatches > 0:
+        risks.append((MISFIT, "worked out from a picture that does not quite agree with it"))
+
+    if node.may_hide_move and not nodes[node.depth - 1].may_hide_move:
+        risks.append((VANISHED_PIECE, "a piece is missing from here on, and may have moved where it was hidden"))
+
+    later_nodes = nodes[node.depth + 1 : node.depth + 1 + ARRIVAL_LOOKAHEAD_PLIES]
+    if not node.landed and not any(later.landed and later.touched[move.to_square ^ 56] for later in later_nodes):
+        risks.append((UNSEEN_ARRIVAL, f"the piece was not seen to arrive on {chess.square_name(move.to_square)}"))
+    if move.promotion == chess.ROOK:
+        risks.append((UPTURNED_ROOK, "the rook may be an upturned one, standing for a queen"))
+    return risks
 
 
-def _last_inferred_with(nodes: Sequence[Node], depth: int) -> Node:
-    """The last of the nodes that were inferred from the same picture as the one at this depth."""
-    last = nodes[depth]
-    while last.depth + 1 < len(nodes) and not last.position_seen:
-        following = nodes[last.depth + 1]
-        if following.plies_since_seen <= last.plies_since_seen:
+def _last_inferred_with(nodes: Sequence[Node], node: Node) -> Node:
+    """The last of the nodes that were inferred from the same picture as this one."""
+    while node.depth + 1 < len(nodes) and not node.position_seen:
+        following = nodes[node.depth + 1]
+        if following.plies_since_seen <= node.plies_since_seen:
             break
-        last = following
-    return last
-
-
-def _swappable_with(node: Node, last: Node) -> Node | None:
-    """Of three moves that end at `last`, the first and the third may be legal in either order.
-
-    If they are, and `node` is one of them, return the other.
-    """
-    three = last.path_after(last.depth - 3)
-    first = three[0]
-    if len(three) < 3 or node not in (first, last) or first.parent is None:
-        return None
-
-    swapped = first.parent
-    for played in reversed(three):
-        if played.move is None or played.move not in swapped.move_table.moves:
-            return None
-        swapped = swapped.play(played.move, played.moment)
-    if (swapped.cells != last.cells).any():
-        return None
-    return last if node is first else first
-
-
-def _runs_backwards(nodes: Sequence[Node], depth: int) -> bool:
-    """Whether the plies up to this one bring back earlier placements in reverse order, as a rewind does."""
-    reversible_plies = min(nodes[depth].board.halfmove_clock, depth, 4 * REVERSED_POSITIONS)
-    placements = [node.cells.tobytes() for node in nodes[depth - reversible_plies : depth + 1]]
-    latest_reversed = placements[-REVERSED_POSITIONS:][::-1]
-    starts = range(len(placements) - 2 * REVERSED_POSITIONS + 1)
-    return any(placements[start : start + REVERSED_POSITIONS] == latest_reversed for start in starts)
-
-
-def _is_arrival_proved_later(nodes: Sequence[Node], depth: int) -> bool:
-    """Whether a later move was seen to leave the square that this move went to, or to capture there."""
-    move = nodes[depth].move
-    assert move is not None
-    later_nodes = nodes[depth + 1 : depth + 1 + ARRIVAL_LOOKAHEAD_PLIES]
-    return any(later.landed and later.touched[move.to_square ^ 56] for later in later_nodes)
+        node = following
+    return node

@@ -36,7 +36,7 @@ class OverruledSquares:
         """Play has gone on from the corrected position."""
 
     def is_same_game(self, tip: Node) -> bool:
-        return tip.root.same_as(self._tip.root)
+        return tip.extends(self._tip.root)
 
     def is_withdrawn(self, node: Node) -> bool:
         """Whether a person took this position back, and the pieces have not been put right since."""

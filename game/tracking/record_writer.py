@@ -1,61 +1,57 @@
-"""Keeps the record in step with a history, by the fewest events."""
+"""Builds the record of a hypothesis, and collects the events that lead there from the record before."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
+from functools import reduce
 
-from ..beam.history import Moment, Node, RunnerUp, nodes_of, shared_depth
-from ..beam.notation import node_san
-from ..events import Assessed, Event, GameStarted, MovePlayed, Noticed, Revised, Settled, StatusChanged, Update, apply
-from ..record import Notice, Ply, Record, Status
-from ..rules import Ending
-from .confidence import assess
+from ..beam.game_end import signalled_result
+from ..beam.history import Moment, Node, nodes_of, shared_depth
+from ..beam.hypothesis import Hypothesis, Rival
+from ..codes import ENDED_BY_RULE
+from ..diff import events_between
+from ..events import GameStarted, Update, apply
+from ..record import Notice, Ply, Record
+from ..rules import MAX_SIGNAL_SECONDS, SETTLING_SECONDS, Ending
+from .alerts import Alert
+from .confidence import Assessment, assess
+from .notation import node_san
 
 REASSESSED_PLIES = 12
 """The confidence of this many of the last plies is computed again after every change."""
-REASSESSED_DOUBTS = 48
-"""So is the confidence of this many of the last plies that are in doubt."""
-MIN_CONFIDENCE_CHANGE = 0.1
-"""A smaller change in a ply's confidence is not worth an event."""
+MIN_RISK_RATIO = 2.0
+MIN_RISK_CHANGE = 0.005
+"""A ply's chance of being wrong must change by that ratio and by this much to be worth an event."""
 
 
 class RecordWriter:
     """Holds the current record, and collects the events that change it until `take_update` is called."""
 
-    def __init__(self, resume: Record | None = None) -> None:
+    def __init__(self) -> None:
         self.record: Record | None = None
         self.nodes: list[Node] = []
-        """The history that the record shows, root first, so that a node's index is its depth."""
-        self.locked_plies = 0
-        """How many of the record's plies only a person may change."""
+        """The line that the record shows, root first, so that a node's index is its depth."""
+        self.locked: Node | None = None
+        """The last node that a person entered."""
         self._update = Update()
-        self._doubted_depths: set[int] = set()
         self._inherited_plies = 0
         """Plies that were written elsewhere. Only their stored confidence is known, so they are not reassessed."""
-        if resume is not None:
-            self.adopt(resume)
+        self._contested_from = 0
+        """The first ply that a hypothesis in the beam lacked, when the plies were last assessed."""
 
     @property
-    def locked_node(self) -> Node | None:
-        """The last node that a person entered."""
-        return self.nodes[self.locked_plies] if self.locked_plies else None
+    def is_final(self) -> bool:
+        """Whether a person has closed the game, so that the camera may not change it."""
+        record = self.record
+        if record is None or record.status != "finished":
+            return False
+        return record.signed or record.reason_code not in (*ENDED_BY_RULE, "kings_in_centre")
 
-    def keeps_locked(self, tip: Node) -> bool:
-        """Whether a history has all of the plies that only a person may change."""
-        locked = self.locked_node
-        return locked is None or shared_depth(tip, locked) == self.locked_plies
-
-    def adopt(self, record: Record) -> None:
-        """Continue from a record that was written elsewhere."""
+    def adopt(self, record: Record, tip: Node | None = None, known_plies: int = 0) -> None:
+        """Continue from a record that was written elsewhere. Its line is `tip`, with its last `known_plies` in full."""
         self.record = record
-        self.nodes = nodes_of(record)
-        self.locked_plies = record.locked_plies
-        self._doubted_depths = set()
-        self._inherited_plies = len(record.plies)
-
-    def restore(self, tip: Node, saved_plies: int) -> None:
-        """Take the record's history from a checkpoint, which knows everything about its last `saved_plies`."""
-        self.nodes = [tip.root, *tip.path_after(0)]
-        self._inherited_plies = max(tip.depth - saved_plies, 0)
+        self.nodes = nodes_of(record) if tip is None else tip.path_after(-1)
+        self.locked = self.nodes[record.locked_plies] if record.locked_plies else None
+        self._inherited_plies = max(len(record.plies) - known_plies, 0)
 
     def take_update(self) -> Update:
         """Return the events and pictures since the last call."""
@@ -65,134 +61,121 @@ class RecordWriter:
 
     def start_game(self, root: Node) -> None:
         game = 1 if self.record is None else self.record.game + 1
-        self._emit(GameStarted(game=game, start_fen=root.board.fen(), chess960=root.board.chess960))
-        self.nodes = [root]
-        self.locked_plies = 0
-        self._doubted_depths = set()
-        self._inherited_plies = 0
+        event = GameStarted(game=game, start_fen=root.board.fen(), chess960=root.board.chess960)
+        self._update.events.append(event)
+        self.adopt(apply(None, event), root)
 
-    def write(self, tip: Node, now: Moment, runners_up: Mapping[int, RunnerUp] | None = None) -> None:
-        """Make the record show this history. Without `runners_up`, the plies that stay keep their doubts unchanged."""
+    def write_line(self, line: Node, merged: Sequence[Rival], in_beam: Sequence[Rival], now: Moment) -> None:
+        """Make the record show this line, up to where the rules end the game, and assess it against its rivals."""
         record = self.record
         assert record is not None
-        shared = shared_depth(tip, self.nodes[-1])
-        kept = max(shared, 0)
-        self._set_nodes(tip)
+        kept = max(shared_depth(line, self.nodes[-1]), 0)
+        line = next((node for node in line.path_after(kept - 1) if node.ending is not None), line)
+        kept = min(kept, line.depth) if shared_depth(line, self.nodes[-1]) >= 0 else 0
         self._inherited_plies = min(self._inherited_plies, kept)
-        if kept < self.locked_plies:
-            self.locked_plies = record.model_copy(update={"plies": record.plies[:kept]}).locked_plies
 
-        plies: list[Ply] = []
-        for depth in range(kept + 1, tip.depth + 1):
-            ply = self._make_ply(depth, now, None if runners_up is None else runners_up.get(depth))
-            plies.append(ply)
-            if ply.doubt:
-                self._doubted_depths.add(depth)
+        contested_from = min((shared_depth(line, rival.other) + 1 for rival in in_beam), default=line.depth)
+        first = min(line.depth - REASSESSED_PLIES, kept, contested_from, self._contested_from)
+        first = max(first, self._inherited_plies + 1)
+        self._contested_from = contested_from
+        self.nodes[first - 1 :] = line.path_after(first - 2)
 
-        if shared < len(record.plies):
-            start = tip.root.board
-            self._emit(
-                Revised(
-                    game=record.game, index=kept, plies=tuple(plies), start_fen=start.fen(), chess960=start.chess960
-                )
-            )
-        else:
-            for index, ply in enumerate(plies, kept):
-                self._emit(MovePlayed(game=record.game, index=index, ply=ply))
-        if runners_up is not None:
-            self._reassess(runners_up)
-
-    def settle(self, count: int) -> None:
-        """Settle the first `count` plies, unless they are settled already."""
-        if self.record is not None and count > self.record.settled:
-            self._emit(Settled(game=self.record.game, count=count))
-
-    def set_status(
-        self, status: Status, reason: str = "", *, squares: tuple[str, ...] = (), picture: bytes | None = None
-    ) -> None:
-        """Give the game a status without a result, unless it has that status and reason already."""
-        record = self.record
-        if record is None or (record.status, record.result, record.reason) == (status, "*", reason):
-            return
-        key = self._store_picture(picture)
-        self._emit(StatusChanged(game=record.game, status=status, reason=reason, squares=squares, picture=key))
-
-    def finish_game(self, ending: Ending) -> None:
-        """Give the game its result, unless it has that ending already."""
-        record = self.record
-        if record is None or (record.result, record.reason_code) == ending:
-            return
-        self._emit(
-            StatusChanged(
-                game=record.game, status="finished", result=ending.result, reason=ending.reason, reason_code=ending.code
-            )
-        )
-
-    def add_notice(self, text: str, *, doubt: bool = False, ply: int | None = None) -> None:
-        """Add a notice, unless the game has it already. `ply` defaults to the end of the game."""
-        if self.record is None:
-            return
-        notice = Notice(ply=len(self.record.plies) if ply is None else ply, text=text, doubt=doubt)
-        if notice not in self.record.notices:
-            self._emit(Noticed(game=self.record.game, notice=notice))
-
-    def _set_nodes(self, tip: Node) -> None:
-        """Make `nodes` the history of this tip. Only the part that differs is walked, as games can be long."""
-        for node in tip.ancestry():
-            if node.depth < len(self.nodes) and self.nodes[node.depth] is node:
-                self.nodes[node.depth + 1 :] = tip.path_after(node.depth)
-                return
-        self.nodes[:] = [tip.root, *tip.path_after(0)]
-
-    def _reassess(self, runners_up: Mapping[int, RunnerUp]) -> None:
-        assert self.record is not None
-        last = len(self.nodes) - 1
-        recent = range(last - REASSESSED_PLIES + 1, last + 1)
-        doubted = sorted(self._doubted_depths)[-REASSESSED_DOUBTS:]
-        for depth in sorted({*recent, *doubted, *runners_up}):
-            if not self._inherited_plies < depth <= last:
-                continue
-            confidence, doubt = assess(self.nodes, depth, runners_up.get(depth))
-            if doubt:
-                self._doubted_depths.add(depth)
+        plies = list(record.plies[: first - 1])
+        for node, assessment in zip(self.nodes[first:], assess(self.nodes, first, merged, in_beam), strict=True):
+            if node.depth <= kept:
+                plies.append(_reassessed(record.plies[node.depth - 1], assessment))
             else:
-                self._doubted_depths.discard(depth)
+                plies.append(self._make_ply(node, assessment, now))
+        start = self.nodes[0].board
+        settled = max(min(record.settled, kept), line.depth - 1)
+        changes = {"plies": tuple(plies), "start_fen": start.fen(), "chess960": start.chess960, "settled": settled}
+        played = tuple(ply.uci for ply in plies)
+        # A notice that offers another line is withdrawn once the record has that line.
+        notices = tuple(n for n in record.notices if not n.moves or n.moves != played[n.ply : n.ply + len(n.moves)])
+        self.change_to(record.model_copy(update={**changes, "notices": notices}))
 
-            ply = self.record.plies[depth - 1]
-            if bool(doubt) != bool(ply.doubt) or abs(confidence - ply.confidence) > MIN_CONFIDENCE_CHANGE:
-                self._emit(Assessed(game=self.record.game, index=depth - 1, confidence=confidence, doubt=doubt))
+    def add_notices(self, notices: Iterable[Notice]) -> None:
+        """Add those of the notices that the game does not have yet."""
+        assert self.record is not None
+        known = self.record.notices
+        for notice in notices:
+            if not any(_says_the_same(notice, old) for old in known):
+                known = (*known, notice)
+        if known is not self.record.notices:
+            self.change_to(self.record.model_copy(update={"notices": known}))
 
-    def _make_ply(self, depth: int, now: Moment, runner_up: RunnerUp | None) -> Ply:
-        node = self.nodes[depth]
-        confidence, doubt = assess(self.nodes, depth, runner_up)
-        is_last = depth == len(self.nodes) - 1
-        if node.move is None:
-            kind = "gap"
-        elif node.kind == "move":
-            kind = "move"
-        else:
-            kind = "illegal"
+    def write_status(
+        self,
+        shown: Hypothesis,
+        now: Moment,
+        *,
+        over: str | None,
+        alert: Alert | None,
+        no_result: str | None,
+        final: bool,
+    ) -> None:
+        """Settle the last ply once it has stood, and give the game its status.
+
+        `over` says why the game is over, if it is. `no_result` says why the camera may not give a result.
+        """
+        record = self.record
+        assert record is not None
+        tip = self.nodes[-1]
+        has_stood = final or over is not None or now.time - tip.moment.time >= SETTLING_SECONDS
+        if record.settled < tip.depth and has_stood:
+            record = record.with_all_settled()
+
+        ending = tip.ending if record.settled == tip.depth else None
+        if ending is None and shown.signals and (record.status != "finished" or len(shown.signals) > 1):
+            ending, record = _signalled_ending(shown.signals, record)
+        elif ending is None and over is not None and record.reason_code == "kings_in_centre":
+            return
+
+        if ending is not None and no_result is None:
+            record = record.with_result(*ending) if (record.result, record.reason_code) != ending else record
+        elif over is not None or ending is not None:
+            if record.status != "result_needed":
+                record = self._with_status(
+                    record.with_status("result_needed", (ending and no_result) or over or ""), now
+                )
+        elif alert is not None:
+            if (record.status, record.reason) != ("needs_attention", alert.reason):
+                record = self._with_status(record.with_status("needs_attention", alert.reason), now, alert.squares)
+        elif record.status != "playing":
+            record = record.with_status("playing")
+        self.change_to(record)
+
+    def change_to(self, record: Record) -> None:
+        assert self.record is not None
+        if record is not self.record:
+            events = events_between(self.record, record, restoring=len(record.notices) < len(self.record.notices))
+            self._update.events += events
+            self.record = reduce(apply, events, self.record)
+
+    def _with_status(self, record: Record, now: Moment, squares: tuple[str, ...] = ()) -> Record:
+        return record.model_copy(update={"squares": squares, "picture": self._store_picture(now.picture)})
+
+    def _make_ply(self, node: Node, assessment: Assessment, now: Moment) -> Ply:
+        is_last = node is self.nodes[-1]
         return Ply(
-            kind=kind,
+            kind=node.kind if node.kind in ("move", "illegal", "position") else "gap",
             uci="" if node.move is None else node.move.uci(),
             san=node_san(node),
             fen=node.board.fen(),
             time=node.moment.time if node.moment.timed else None,
             elapsed=self._elapsed(node),
-            confidence=confidence,
+            confidence=assessment.confidence,
             inferred=not (node.position_seen or is_last),
-            doubt=doubt,
+            doubt=assessment.doubt,
             picture=self._store_picture(now.picture if is_last else node.moment.picture),
         )
 
     def _elapsed(self, node: Node) -> float | None:
         """The seconds that a ply took. Plies that were first seen at the same reading share their time equally."""
         moment = node.moment
-        before = node.root.moment
-        for earlier in node.ancestry():
-            if earlier.moment.tick != moment.tick:
-                before = earlier.moment
-                break
+        before = next(
+            (earlier for earlier in node.ancestry() if earlier.moment.tick != moment.tick), self.nodes[0]
+        ).moment
         if not (moment.timed and before.timed and before.time <= moment.time):
             return None
 
@@ -208,6 +191,29 @@ class RecordWriter:
         self._update.pictures[key] = picture
         return key
 
-    def _emit(self, event: Event) -> None:
-        self.record = apply(self.record, event)
-        self._update.events.append(event)
+
+def _says_the_same(new: Notice, old: Notice) -> bool:
+    offers_same_line = bool(new.moves) and (new.ply, new.moves) == (old.ply, old.moves)
+    return new == old or (offers_same_line and old.doubt >= new.doubt)
+
+
+def _reassessed(ply: Ply, assessment: Assessment) -> Ply:
+    low, high = sorted((1 - ply.confidence, 1 - assessment.confidence))
+    if bool(ply.doubt) == bool(assessment.doubt) and (high < MIN_RISK_RATIO * low or high - low < MIN_RISK_CHANGE):
+        return ply
+    return ply.model_copy(update=assessment._asdict())
+
+
+def _signalled_ending(signals: Sequence[Node], record: Record) -> tuple[Ending, Record]:
+    """The result that the kings show, and the record with a doubt if they showed another too."""
+    first = signals[0]
+    result = signalled_result(first.board)
+    for signal in signals[1:]:
+        later = signalled_result(signal.board)
+        if later != signalled_result(first.board):
+            record = record.with_notice(
+                f"the kings showed {signalled_result(first.board)}, and then {later}", doubt=True
+            )
+        if signal.moment.time - first.moment.time < MAX_SIGNAL_SECONDS:
+            result = later
+    return Ending(result, "kings_in_centre"), record

@@ -11,6 +11,10 @@ from boardcast.game.reading import ORIENTATIONS, Reading, cells_of, class_of
 from boardcast.game.tracking.tracker import Tracker
 
 
+def mask_of(names):
+    return np.isin(np.arange(64) ^ 56, [chess.parse_square(name) for name in names.split()])
+
+
 class TrackedBoard:
     """A board under a faultless camera, with a tracker watching it."""
 
@@ -21,6 +25,7 @@ class TrackedBoard:
         self.timed = timed
         self.time = 0.0
         self.viewpoint = 0
+        self.off_picture = ""
         self.events = []
         self.pictures = {}
 
@@ -41,7 +46,7 @@ class TrackedBoard:
         cells = cells_of(self.board)
         for name, symbol in (misread or {}).items():
             cells[chess.parse_square(name) ^ 56] = class_of(None if symbol == "." else chess.Piece.from_symbol(symbol))
-        covered = np.isin(np.arange(64) ^ 56, [chess.parse_square(name) for name in hidden.split()])
+        covered = mask_of(f"{hidden} {self.off_picture}")
         order = np.argsort(ORIENTATIONS[self.orientation])
         light = 1.0 if sum(divmod(order[0], 8)) % 2 == 0 else -1.0
         for _ in range(times):
@@ -56,6 +61,7 @@ class TrackedBoard:
                 viewpoint=self.viewpoint,
                 picture=picture,
                 timed=self.timed,
+                off_picture=mask_of(self.off_picture)[order] if self.off_picture else None,
             )
             self.take(self.tracker.see(reading))
         return self

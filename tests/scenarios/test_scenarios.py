@@ -86,7 +86,9 @@ def midway(disturbance, **options):
 
 def taken_back(line, then):
     count = len(line.split())
-    return Scenario(lambda s: s.play(f"e4 {line}").take_back(count).play(then), Game(f"e4 {then}"), revised=True)
+    return Scenario(
+        lambda s: s.play(f"e4 {line}").take_back(count).play(then), Game(f"e4 {then}"), revised=True, doubts=range(1, 2)
+    )
 
 
 def signalled(result):
@@ -101,7 +103,7 @@ def signalled(result):
 SCENARIOS = {
     # Hands and heads
     "hand hovers": midway(lambda s: s.hover("d4", 1.5)),
-    "hand rests on a corner": midway(lambda s: s.rest_hand("h1")),
+    "hand rests on a corner": midway(lambda s: s.rest_hand("h1"), notice="a last move may be missing"),
     "head over the board": Scenario(
         lambda s: s.play("e4").lean_over("e7").play("e5").wait(1).sit_back().play("Nf3"),
         Game("e4 e5 Nf3"),

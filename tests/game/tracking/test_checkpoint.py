@@ -105,5 +105,5 @@ def test_a_checkpoint_does_not_grow_with_the_game(table):
     sizes = []
     for _ in range(60):
         tracked.play(tracked.board.san(rng.choice(list(tracked.board.legal_moves))), times=1)
-        sizes.append(len(tracked.tracker.checkpoint.steps))
+        sizes.append(len(tracked.tracker.checkpoint.search.nodes))
     assert max(sizes[40:]) <= 25

@@ -16,10 +16,40 @@ def notices(record, doubt):
     return [notice.text for notice in record.notices if notice.doubt == doubt]
 
 
-def test_what_was_taken_back_is_kept_in_a_notice(table):
-    tracked = table().play(OPENING).look(10).take_back(2).play("Bc4 Bc5 c3 Nf6").finish()
-    assert tracked.moves == "e4 e5 Nf3 Nc6 Bc4 Bc5 c3 Nf6"
-    assert notices(tracked.record, False) == ["taken back: 3. Bb5 3... a6"]
+ITALIAN = "Bc4 Bc5 c3 Nf6 d3 d6 O-O O-O h3 h6 Re1 a6 Bb3 Ba7 Nbd2 Re8 Nf1 Be6 Ng3 Qd7"
+
+
+def other_lines(record):
+    return [(notice.ply, " ".join(notice.moves), notice.doubt) for notice in record.notices]
+
+
+def test_a_takeback_is_doubted_and_offers_the_line_that_it_undid(table):
+    tracked = table().play(OPENING).look(10).take_back(2).play(ITALIAN).finish()
+    assert tracked.moves == f"e4 e5 Nf3 Nc6 {ITALIAN}"
+    assert notices(tracked.record, True) == ["taken back: 3. Bb5 3... a6"]
+    assert other_lines(tracked.record) == [(4, "f1b5 a7a6", True)]
+
+
+def test_a_few_other_moves_after_the_last_ones_are_analysis_and_stay_on_offer(table):
+    tracked = table().play(OPENING).look(10).take_back(2).play("Bc4 Bc5 c3")
+    assert tracked.moves == "e4 e5 Nf3 Nc6 Bc4 Bc5 c3"
+    assert (tracked.finish().moves, tracked.record.status) == (OPENING, "result_needed")
+    assert other_lines(tracked.record) == [(4, "f1c4 f8c5 c2c3", True)]
+
+
+def test_in_a_round_the_players_take_nothing_back(table):
+    tracked = table()
+    tracked.tracker.takebacks = False
+    tracked.play(OPENING).look(10).take_back(2).play(ITALIAN)
+    assert (tracked.moves, tracked.record.status) == (OPENING, "result_needed")
+    assert tracked.command(Resume()).moves == f"e4 e5 Nf3 Nc6 {ITALIAN}"
+
+
+def test_in_a_round_a_piece_may_still_be_put_down_and_moved_on(table):
+    tracked = table()
+    tracked.tracker.takebacks = False
+    tracked.play("e4 e5 Nf3 Nc6 Bc4").board.pop()
+    assert (tracked.play("Bb5 a6").moves, tracked.record.notices) == (OPENING, ())
 
 
 def test_a_deep_rewind_freezes_the_game_and_loses_nothing_played_afterwards(table):
@@ -89,7 +119,7 @@ def test_a_command_needs_a_game():
 def test_a_king_that_stood_long_in_the_centre_before_the_signal_stays_and_is_doubted(table):
     tracked = table(KINGS_NEAR).play("g3 g6 Ke4").look(60).shift("d6d5").finish()
     assert (tracked.moves, tracked.record.result) == ("g3 g6 Ke4", "1-0")
-    assert notices(tracked.record, True) == ["41. Ke4 may have been a move, or the first king of the result signal"]
+    assert [bool(ply.doubt) for ply in tracked.record.plies] == [False, False, True]
 
 
 def test_a_stored_game_goes_on_after_a_restart_with_its_plies_untouched(table):
@@ -137,12 +167,6 @@ def test_a_settled_king_move_is_not_taken_for_the_signal_without_a_doubt(table):
     assert (tracked.moves, len(notices(tracked.record, True))) == ("g3 g6", 1)
 
 
-def test_a_rewind_that_passes_for_play_is_doubted(table):
-    tracked = table(KINGS_NEAR).play("g3 Kc6 Kd3 Kb6 Kc3 Ka6 Kb3")
-    assert not any(ply.doubt for ply in tracked.record.plies)
-    assert "backwards" in tracked.play("Kb7 Kb2 Ka6 Kc3 Kb6 Kd3").record.plies[-1].doubt
-
-
 def test_a_rewind_that_was_first_misread_as_a_move_ends_the_game_where_it_began(table):
     tracked = table().play(OPENING).look(10).take_back(1)
     tracked.play("a6 Ba4", times=1).take_back(6)
@@ -152,10 +176,10 @@ def test_a_rewind_that_was_first_misread_as_a_move_ends_the_game_where_it_began(
 
 def test_a_long_run_of_moves_after_the_game_froze_is_a_doubt(table):
     tracked = table().play(OPENING).look(10).take_back(4).play("f4 exf4 Nf3 g5 h4 g4 Ne5 Nf6 d4 d6 Nd3").finish()
-    assert notices(tracked.record, True)[0].startswith("seen afterwards")
+    assert notices(tracked.record, True)[0].startswith("taken for analysis, but it may have been play")
 
 
-def test_plies_worked_out_only_after_the_game_was_lost_are_doubted(table):
+def test_a_game_is_found_again_after_a_spell_of_nonsense(table):
     tracked = table().play("e4 e5").look(10, misread={"a4": "N", "h5": "n", "a5": "B"})
     assert tracked.record.status == "needs_attention"
-    assert [bool(ply.doubt) for ply in tracked.unseen("Nf3 Nc6").look().record.plies] == [False, False, True, False]
+    assert (tracked.unseen("Nf3 Nc6").look().moves, tracked.record.status) == ("e4 e5 Nf3 Nc6", "playing")

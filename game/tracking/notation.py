@@ -1,23 +1,13 @@
-"""Describes the nodes of a history in chess terms: their notation, why they are illegal, and how they end a game."""
+"""Describes the nodes of a line in chess terms: their notation, and why they are illegal."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 import chess
 
-from ..rules import Ending, position_ending
-from .history import Node
+from ..beam.history import Node
 
 MAX_QUOTED_PLIES = 200
 """The most plies that one notice quotes."""
-
-
-def node_ending(node: Node) -> Ending | None:
-    """How the game ends at this node with no claim needed, if it does. A gap or an illegal move never ends it."""
-    if node.kind not in ("move", "position"):
-        return None
-    reversible = islice(node.ancestry(), node.board.halfmove_clock + 1)
-    return position_ending(node.board, repetitions=sum(earlier.key == node.key for earlier in reversible))
 
 
 def node_san(node: Node) -> str:
