@@ -65,7 +65,7 @@ class Reading:
     timed: bool = True
     """False if `time` only puts the readings in order."""
     off_picture: Mask | None = None
-    """64: the squares that lie outside the camera's picture, which are `hidden` too. None if there are none."""
+    """None unless the board runs off the picture. Then the squares, if any, that are `hidden` for that reason."""
     from_diagram: bool = False
     """Whether the board is a drawn one. A diagram is read only while its video has shown no real board."""
     careful: bool = False

@@ -43,7 +43,7 @@ KINDS = {
     "barrel": kind(camera.barrel),
     "fisheye": kind(camera.fisheye),
     "row_out": kind(partial(camera.row_out, squares=1.0), expects="off_picture"),
-    "half_row_out": kind(partial(camera.row_out, squares=0.5)),
+    "half_row_out": kind(partial(camera.row_out, squares=0.5), expects="off_picture"),
     "corner_out": kind(camera.corner_out),
     "150_kbit": kind(_150_kbit),
     "corrupt": kind(partial(camera.compress, bit_rate=400_000, corrupt_share=0.04)),

@@ -12,6 +12,9 @@ from .lens import PINHOLE, Lens
 
 MIN_SHARE_IN_PICTURE = 0.35
 """A square with less of its area in the picture does not show what stands on it."""
+CUT_SHARE = 0.65
+MIN_CUT_SQUARES = 4
+"""A board also runs off the picture if this many squares have less than CUT_SHARE of their area in it."""
 
 _POINTS_IN_SQUARES = SQUARE_CENTRES[:, None] + (np.indices((5, 5)).reshape(2, -1).T - 2) / 5
 
@@ -33,11 +36,12 @@ class BoardGrid:
 
     @cached_property
     def off_picture(self) -> Mask | None:
-        """The squares that lie outside the picture, or None if there are none."""
+        """None unless the board runs off the picture. Then the squares, if any, that are too far out to be read."""
         pixels = self.to_picture(_POINTS_IN_SQUARES)
         shares = ((pixels >= 0) & (pixels < self.size)).all(2).mean(1)
         is_outside = shares < MIN_SHARE_IN_PICTURE
-        return is_outside if is_outside.any() else None
+        runs_off = is_outside.any() or (shares < CUT_SHARE).sum() >= MIN_CUT_SQUARES
+        return is_outside if runs_off else None
 
     def to_picture(self, points: Floats) -> Floats:
         """Convert any array of points from board coordinates to the picture's pixels."""

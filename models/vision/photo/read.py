@@ -11,6 +11,7 @@ from ....game.fen import grant_castling
 from ....game.reading import ORIENTATIONS, Cells, Floats, board_of
 from ..config import DEFAULT_VISION, VisionConfig
 from ..finding.locator import MIN_BOARD_WIDTH
+from ..geometry.board_grid import BoardGrid
 from ..geometry.checkerboard import far_left_light
 from ..geometry.crop import crop_board, estimate_pose
 from ..geometry.homography import Image, apply_offsets
@@ -75,6 +76,9 @@ class PhotoReader:
         """Read the board at known corners, in a picture that `lens` has straightened. `view` is it, rectified."""
         light = far_left_light(view)
         evidence = self._gather_evidence(image, view, corners)
+        grid = BoardGrid(lens.to_picture(corners), lens.size if lens.distortion else image.shape[1::-1], lens)
+        if grid.off_picture is not None:
+            evidence = replace(evidence, hidden=np.maximum(evidence.hidden, grid.off_picture))
         position = self._estimator.estimate(evidence, light)
         board = board_to_play(position.cells)
 
@@ -82,11 +86,14 @@ class PhotoReader:
             name: float(position.confidence[chess.square_mirror(square)])
             for square, name in enumerate(chess.SQUARE_NAMES)
         }
+        warnings = _warnings(board, position, light, hidden=int((evidence.hidden > 0.5).sum()))
+        if grid.off_picture is not None:
+            warnings += ("the board runs off the picture",)
         return PhotoReading(
             fen=board.fen(),
-            corners=_name_corners(lens.to_picture(corners), position.orientation),
+            corners=_name_corners(grid.corners, position.orientation),
             confidence=confidence,
-            warnings=_warnings(board, position, light, hidden=int((evidence.hidden > 0.5).sum())),
+            warnings=warnings,
             lens=lens,
         )
 

@@ -23,7 +23,7 @@ MAX_BYTES = 1 << 20
 _ENVELOPE = struct.Struct("<4sI")
 """Every message starts with its magic number, and the CRC-32 of the rest."""
 _IMAGE_MAGIC = b"BCS3"
-_IMAGE_HEADER = struct.Struct("<dQf????8s8s48sI")
+_IMAGE_HEADER = struct.Struct("<dQf?????8s8s48sI")
 _FEEDBACK_MAGIC = b"BCV1"
 _FEEDBACK_HEADER = struct.Struct("<dQf??64s32s")
 
@@ -50,7 +50,7 @@ class BoardImage:
     squares: ReaderOutput | None = None
     """The reader's output from that check. `to_bytes` leaves it out."""
     off_picture: Mask | None = None
-    """The squares that lie outside the camera's picture, or None if there are none."""
+    """As in `Reading`."""
     from_diagram: bool = False
 
     def to_bytes(self) -> bytes:
@@ -63,6 +63,7 @@ class BoardImage:
             self.slipped,
             self.checked,
             self.from_diagram,
+            self.off_picture is not None,
             np.packbits(self.moving).tobytes(),
             b"" if self.off_picture is None else np.packbits(self.off_picture).tobytes(),
             self.crop.pose.matrix.astype("<f4").tobytes(),
@@ -75,19 +76,8 @@ class BoardImage:
         """Decode an image. Raises BoardcastError for anything that `to_bytes` did not make."""
         body = _unwrap(_IMAGE_MAGIC, data, _IMAGE_HEADER, "board image")
         fields = _IMAGE_HEADER.unpack_from(body)
-        (
-            time,
-            viewpoint,
-            light,
-            timed,
-            slipped,
-            checked,
-            from_diagram,
-            moving_bits,
-            off_bits,
-            pose_bytes,
-            view_length,
-        ) = fields
+        time, viewpoint, light, timed, slipped, checked, from_diagram, runs_off = fields[:8]
+        moving_bits, off_bits, pose_bytes, view_length = fields[8:]
 
         crop_start = _IMAGE_HEADER.size + view_length
         view = _decode_view(body[_IMAGE_HEADER.size : crop_start])
@@ -99,7 +89,7 @@ class BoardImage:
             raise BoardcastError("a board image is malformed")
 
         moving = _unpack_squares(moving_bits)
-        off_picture = _unpack_squares(off_bits) if any(off_bits) else None
+        off_picture = _unpack_squares(off_bits) if runs_off else None
         crop = BoardCrop(crop_jpeg, CameraPose(matrix))
         return cls(time, view, viewpoint, light, moving, crop, timed, slipped, checked, None, off_picture, from_diagram)
 

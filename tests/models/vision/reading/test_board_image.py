@@ -15,7 +15,13 @@ FEEDBACK = GridFeedback(3.25, 7, 0.75, lost=False, sure=True, sides=np.arange(64
 
 
 @pytest.mark.parametrize(
-    "sent", [IMAGE, replace(IMAGE, checked=True, off_picture=np.arange(64) > 55, from_diagram=True), FEEDBACK]
+    "sent",
+    [
+        IMAGE,
+        replace(IMAGE, checked=True, off_picture=np.arange(64) > 55, from_diagram=True),
+        replace(IMAGE, off_picture=np.zeros(64, bool)),
+        FEEDBACK,
+    ],
 )
 def test_every_field_survives_encoding(sent):
     received = vars(type(sent).from_bytes(sent.to_bytes()))
