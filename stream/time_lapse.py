@@ -1,15 +1,21 @@
 """Notices that a video is faster than life, so that every picture of it is read: a position may be in only one."""
 
 import math
+from collections import deque
 
 import numpy as np
 
-from ..game.reading import Floats, Mask, with_neighbours
+from ..game.reading import Floats
 from ..game.square_diff import patch_difference
-from .motion import above_noise, flood_fill
+from .motion import MIN_CHANGE, above_noise, flood_fill
 
 JUMP_CHANGE = 0.2
 """A square that changes this much from one frame to the next has gained or lost a piece or a hand."""
+MAX_MOVE_SQUARES = 10
+"""A move or two changes no more squares than this, even where pieces lean over their neighbours."""
+MIN_HAND_SQUARES = 3
+"""A hand is on the board if a reading hides this many more squares than the clearest of the recent ones."""
+RECENT_READINGS = 30
 MAX_REACH_INTERVAL = 0.07
 """In this many seconds, no hand gets from beside the board to its 16 middle squares."""
 FAST_SECONDS = 0.5
@@ -26,29 +32,26 @@ class TimeLapseGate:
     """
 
     def __init__(self) -> None:
-        self.hidden: Mask = np.zeros(64, bool)
-        """The squares that the latest reading found hidden. A hand that is there already may move at any moment."""
         self._previous: Floats | None = None
         self._previous_time = -math.inf
+        self._previous_step: Floats = np.zeros(64)
+        """How much each square changed between the two frames before."""
         self._last_read: Floats | None = None
+        self._hidden_counts: deque[int] = deque(maxlen=RECENT_READINGS)
         self._fast_until = -math.inf
 
     def admit(self, time: float, patches: Floats) -> bool:
         """Return whether the frame must be read, because the video is fast and the board has changed."""
-        previous = self._previous
-        interval = time - self._previous_time
-        self._previous = patches
-        self._previous_time = time
-        if previous is None or self._last_read is None:
+        if self._previous is None or self._last_read is None:
             return False
 
-        is_fast = time <= self._fast_until
-        step = patch_difference(patches, previous)
-        jumped = (step > JUMP_CHANGE) & ~with_neighbours(self.hidden)
-        if jumped.any() and (is_fast or self._is_too_quick(jumped, step, previous, self._last_read, interval)):
+        step = patch_difference(patches, self._previous)
+        if step.max() > JUMP_CHANGE and self._is_jump(time, step, patch_difference(self._previous, self._last_read)):
             self._fast_until = time + FAST_SECONDS
-            return True
-        if not is_fast:
+        self._previous = patches
+        self._previous_time = time
+        self._previous_step = step
+        if time > self._fast_until:
             return False
 
         since_read = patch_difference(patches, self._last_read)
@@ -61,12 +64,31 @@ class TimeLapseGate:
         self._previous_time = time
         self._last_read = patches
 
-    def _is_too_quick(self, jumped: Mask, step: Floats, previous: Floats, last_read: Floats, interval: float) -> bool:
-        """Return whether a deep square of a clear board has changed at once, or any square with no arm to it."""
-        covered = above_noise(patch_difference(previous, last_read))
-        if interval <= MAX_REACH_INTERVAL and not covered.any() and jumped[_DEPTH >= 2].any():
-            return True
+    def note_hidden(self, squares: int) -> None:
+        """Note how many squares the latest reading found hidden."""
+        self._hidden_counts.append(squares)
 
-        changed = covered | above_noise(step)
-        arm = flood_fill(changed & ((_DEPTH == 0) | with_neighbours(self.hidden)), changed)
-        return bool((jumped & ~arm).any())
+    def _is_jump(self, time: float, step: Floats, unread: Floats) -> bool:
+        """Return whether pieces have moved with no arm on the board, or an arm has appeared all at once.
+
+        `step` is the change since the previous frame, and `unread` is that frame's change since the last reading.
+        """
+        jumped = step > JUMP_CHANGE
+        was_moving = (self._previous_step[jumped] > MIN_CHANGE).mean() > 0.5
+        if was_moving or self._has_hand() or (unread > JUMP_CHANGE).sum() > MAX_MOVE_SQUARES:
+            return False
+
+        is_sudden = unread.max() < JUMP_CHANGE and time - self._previous_time <= MAX_REACH_INTERVAL
+        if is_sudden and jumped[_DEPTH >= 2].any():
+            return True
+        if jumped.sum() > MAX_MOVE_SQUARES:
+            return False
+
+        # A move at the rim looks like a hand coming in, so it can only keep a video fast.
+        changed = jumped | above_noise(step) | above_noise(unread)
+        arm = flood_fill(changed & (_DEPTH == 0), changed)
+        return time <= self._fast_until or bool((jumped & ~arm).any())
+
+    def _has_hand(self) -> bool:
+        counts = self._hidden_counts
+        return bool(counts) and counts[-1] - min(counts) >= MIN_HAND_SQUARES

@@ -170,7 +170,7 @@ class BoardCapture:
     def _take_feedback(self, feedback: GridFeedback) -> bool:
         """Pass feedback on to the gate and the corner tracker. Returns whether the board must be found again."""
         if not feedback.lost:
-            self._time_lapse.hidden = feedback.sides == HIDDEN
+            self._time_lapse.note_hidden(int((feedback.sides == HIDDEN).sum()))
         if feedback.sure:
             self._gate.mark_certain(feedback.time)
         return self.corner_tracker.apply_feedback(feedback)

@@ -87,8 +87,9 @@ def test_a_board_that_runs_off_the_picture_keeps_its_grid_through_the_redis_role
     if rows == 1:
         assert np.flatnonzero(reading.off_picture[ORIENTATIONS[turns]]).tolist() == list(range(56, 64))
         assert (reading.hidden[reading.off_picture] == 1).all()
+        assert "the board runs off the picture" in read_photo(picture).warnings
     else:
-        assert reading.off_picture is None
+        assert reading.off_picture.tolist() == [False] * 64
 
 
 def through_fisheye(picture, degrees):
@@ -148,6 +149,12 @@ def test_a_slide_show_is_noticed_after_a_pause():
     pipeline = BoardPipeline()
     readings = [pipeline.read(Frame(picture, index / 30, recorded=True)) for index, picture in enumerate(pictures)]
     assert [reading is not None for reading in readings[-4:]] == [False, True, True, True]
+
+
+def test_hands_in_real_time_are_not_taken_for_a_time_lapse(shared_data):
+    pipeline = BoardPipeline()
+    games_in(open_source(shared_data / "games" / "nandovm_italian" / "video.mp4"), pipeline)
+    assert pipeline.readings <= 21  # It would be 28 if each frame with a moving arm were read.
 
 
 def test_a_time_lapse_with_hands_gives_the_same_game(shared_data):
