@@ -55,7 +55,7 @@ function cells(record, select, remedyFor) {
       const { ply, text, doubt } = notice;
       if (Math.min(ply, record.plies.length) !== count) continue;
       endRow();
-      found.push(element("p", { className: classes({ notice: true, doubted: doubt }) }, sentence(text), remedyFor?.(notice)));
+      found.push(element("p", { className: classes({ notice: true, doubted: doubt }) }, remedyFor?.(notice), sentence(text)));
     }
   };
   addNotices(0);

@@ -17,8 +17,8 @@ def use_other_line(record: Record, text: str) -> Record:
 
     count = len(record.plies)
     former = record.plies[notice.ply :]
-    quoted = record.quote(notice.ply, count) if former else "no further move"
-    way_back = Notice(ply=notice.ply, text=f"the arbiter chose this line instead of {quoted}", plies=former)
+    quoted = record.quote(notice.ply, count) if former else "the game ending here"
+    way_back = Notice(ply=notice.ply, text=f"replaced by the arbiter: {quoted}", plies=former)
     notices = tuple(way_back if other is notice else other for other in record.notices)
 
     after = splice_plies(record.model_copy(update={"notices": notices}), notice.ply, count, line)
