@@ -8,8 +8,12 @@ Each figure is set beside that of the model's trunk alone, in full precision, on
 
 import argparse
 import math
+import shutil
+import tempfile
 import time
-from collections.abc import Iterable
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,17 +21,27 @@ import chess
 import numpy as np
 from boardcast.models.moves.analysis.analyzer import Analyzer
 from boardcast.models.moves.encoding import PACES, encode_history, move_index
-from boardcast.models.moves.human.heads import PROMOTION_LOGITS, PROMOTIONS, log_softmax, promotions_of
+from boardcast.models.moves.human.heads import (
+    HEADS_FILE,
+    PROMOTION_LOGITS,
+    PROMOTIONS,
+    load_heads,
+    log_softmax,
+    promotions_of,
+)
+from boardcast.models.moves.human.mate_term import MATE_WEIGHTS
 from boardcast.models.moves.human.model import HumanModel
-from boardcast.models.moves.human.transformer import TRUNK_FILE
+from boardcast.models.moves.human.transformer import QUICK_FILE, TRUNK_FILE
 from boardcast.models.runtime import WEIGHTS, open_network
-from boardcast.models.training.moves.rated_games import read_games
+from boardcast.models.training.moves.rated_games import RatedGame, read_games
+from boardcast.models.training.moves.sampling import mate_positions
 from numpy.typing import ArrayLike
 
 from benchmarks.support.scoring import HUMAN_GAMES
 from tests.support.human_positions import HumanPosition, sample_positions
 
 RATING_BANDS = ((0, 1200), (1200, 1600), (1600, 2000), (2000, 4000))
+MATE_BAND_EDGES = (1400, 1800, 2200)
 TIMED_POSITIONS = 100
 
 
@@ -47,8 +61,8 @@ class PredictionScore(NamedTuple):
 class TrunkBaseline:
     """The human model's trunk alone, in full precision."""
 
-    def __init__(self) -> None:
-        self._network = open_network(WEIGHTS / TRUNK_FILE)
+    def __init__(self, weights: Path | None) -> None:
+        self._network = open_network((weights or WEIGHTS) / TRUNK_FILE)
         self._promotion_logits = dict(zip(PROMOTIONS, PROMOTION_LOGITS, strict=True))
 
     def predict(self, board: chess.Board, rating: int, opponent: int) -> tuple[dict[chess.Move, float], ArrayLike]:
@@ -102,8 +116,9 @@ def print_comparison(name: str, values: np.ndarray, scale: float, digits: int) -
     print(f"  {name}: " + " | ".join(format_mean(column, scale, digits) for column in (model, trunk, model - trunk)))
 
 
-def compare_with_trunk(model: HumanModel, positions: Iterable[HumanPosition], *, history: bool) -> None:
-    trunk = TrunkBaseline()
+def compare_with_trunk(
+    model: HumanModel, trunk: TrunkBaseline, positions: Iterable[HumanPosition], *, history: bool
+) -> None:
     scores = []
     ratings = []
     for position in positions:
@@ -138,6 +153,33 @@ def compare_with_trunk(model: HumanModel, positions: Iterable[HumanPosition], *,
         in_bin = (low < confidence[0]) & (confidence[0] <= low + 0.2)
         if in_bin.any():
             print(f"    predicted {confidence[0, in_bin].mean():.1%}, played {format_mean(matched[0, in_bin], 100)}%")
+
+
+def without_mate_term(weights: Path) -> HumanModel:
+    heads = load_heads(weights / HEADS_FILE)
+    heads.pop(MATE_WEIGHTS, None)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for name in (TRUNK_FILE, QUICK_FILE):
+            shutil.copy(weights / name, folder)
+        np.savez(Path(folder, HEADS_FILE), allow_pickle=False, **heads)
+        return HumanModel(Path(folder))
+
+
+def compare_mates(models: Sequence[HumanModel], games: Iterable[RatedGame]) -> None:
+    """Where a mate can be forced, how often people play a quickest one, and how often that is predicted."""
+    table = defaultdict[tuple[int, int], list[list[float]]](list)
+    for position, mates in mate_positions(games):
+        rating, opponent = position.ratings
+        row = [float(position.played in mates.moves)]
+        for model in models:
+            probabilities = model.probabilities(position.board, rating, opponent=opponent, pace=position.game.pace)
+            row.append(sum(probabilities[move] for move in mates.moves))
+        table[mates.length, bisect(MATE_BAND_EDGES, rating)].append(row)
+
+    print("Mates, %: played | predicted | predicted without the mate term")
+    for (length, band), rows in sorted(table.items()):
+        columns = " | ".join(format_mean(column, 100) for column in np.array(rows, float).T)
+        print(f"  in {length}, rated from {(0, *MATE_BAND_EDGES)[band]} ({len(rows)}): {columns}")
 
 
 def compare_promotions(model: HumanModel, games: Path) -> None:
@@ -187,13 +229,19 @@ def main(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--positions", type=int, default=3000, help="the first third is also scored without history")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--weights", type=Path, help="a folder that `boardcast train human` wrote")
+    parser.add_argument("--mates", action="store_true", help="score only the positions with a mate in one or two")
     options = parser.parse_args()
 
     def sample(count: int) -> Iterable[HumanPosition]:
         return sample_positions(count, options.seed, options.games)
 
     model = HumanModel(options.weights)
-    compare_with_trunk(model, sample(options.positions), history=True)
-    compare_with_trunk(model, sample(math.ceil(options.positions / 3)), history=False)
+    if options.mates:
+        compare_mates([model, without_mate_term(options.weights or WEIGHTS)], read_games(options.games))
+        return
+
+    trunk = TrunkBaseline(options.weights)
+    compare_with_trunk(model, trunk, sample(options.positions), history=True)
+    compare_with_trunk(model, trunk, sample(math.ceil(options.positions / 3)), history=False)
     compare_promotions(model, options.games)
     time_advice(sample(TIMED_POSITIONS), options.weights)

@@ -15,6 +15,7 @@ WIDTH = 256
 LAYERS = 8
 HEADS = 8
 OVERVIEW_WIDTH = 16
+OVERVIEW_DROPOUT = 0.1
 
 
 class HumanNetwork(OnnxNetwork):
@@ -51,22 +52,40 @@ class HumanNetwork(OnnxNetwork):
     def forward(
         self, boards: Tensor, ratings: Tensor, pace: Tensor, nudges: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """Return the move and result logits.
+        return self.logits(self.features(boards, ratings, pace, nudges))
+
+    def features(self, boards: Tensor, ratings: Tensor, pace: Tensor, nudges: Tensor | None = None) -> Tensor:
+        """Return the squares' states after the last layer.
 
         `nudges` holds, for each layer, offsets to add to the squares' states before it.
         """
-        planes = (boards[..., None] == torch.arange(CODES, device=boards.device)).float()
-        bucket = ((ratings - LOWEST_RATING) / RATING_STEP).clamp(0, RATING_BUCKETS - 1)
-        blend = (1 - (bucket[..., None] - torch.arange(RATING_BUCKETS, device=boards.device)).abs()).clamp(min=0)
+        planes = _one_hot(boards, CODES)
         overview = functional.gelu(self.around(planes[:, 0].flatten(1))).view(-1, 64, OVERVIEW_WIDTH)
+        if self.training:
+            overview = functional.dropout(overview, OVERVIEW_DROPOUT)
         x = self.pieces(planes.transpose(1, 2).flatten(2)) * 2 + self.place + self.widen(overview)
-        x = x + (self.ratings(blend.flatten(1)) + self.pace(pace))[:, None]
-
+        x = x + (self.ratings(_rating_buckets(ratings)) + self.pace(pace))[:, None]
+        x = x.to(overview.dtype)  # In mixed precision, the sums above are wider than the layers need.
         if nudges is None:
-            x = self.blocks(x)
-        else:
-            for block, offset in zip(self.blocks, [*nudges, 0], strict=True):  # The last block is the final norm.
-                x = block(x + offset)
+            return self.blocks(x)
 
-        source, target = self.moves(x).chunk(2, -1)
-        return (source @ target.transpose(1, 2) / 8 + self.prior).flatten(1), self.result(x.mean(1))
+        for block, offset in zip(self.blocks, [*nudges, 0], strict=True):  # The last block is the final norm.
+            x = block(x + offset)
+        return x
+
+    def logits(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the move and result logits."""
+        source, target = self.moves(features).chunk(2, -1)
+        return (source @ target.transpose(1, 2) / 8 + self.prior).flatten(1), self.result(features.mean(1))
+
+
+def _one_hot(indices: Tensor, size: int) -> Tensor:
+    """Return one-hot vectors."""
+    return (indices[..., None] == torch.arange(size, device=indices.device)).float()
+
+
+def _rating_buckets(ratings: Tensor) -> Tensor:
+    """Share each of a pair of ratings between its two nearest buckets."""
+    bucket = ((ratings - LOWEST_RATING) / RATING_STEP).clamp(0, RATING_BUCKETS - 1)
+    distances = (bucket[..., None] - torch.arange(RATING_BUCKETS, device=ratings.device)).abs()
+    return (1 - distances).clamp(min=0).flatten(1)

@@ -102,6 +102,9 @@ def human(
             min=0, help="Training steps for the trunk.", show_default=f"{HUMAN_GPU_STEPS} on a GPU, 0 on a CPU"
         ),
     ] = None,
+    seconds: Annotated[
+        int | None, typer.Option(min=1, help="Shorten the trunk's training, so that it ends within this time.")
+    ] = None,
     batch: Annotated[
         int | None,
         typer.Option(
@@ -132,7 +135,7 @@ def human(
     if batch is None:
         batch = HUMAN_GPU_BATCH if on_gpu else HUMAN_CPU_BATCH
 
-    config = HumanTrainingConfig(tuple(files), games, steps, batch, start, rate, effort, seed)
+    config = HumanTrainingConfig(tuple(files), games, steps, batch, start, seconds or math.inf, rate, effort, seed)
     with exclusive_run(out / ".human.lock", out, "training the human model"):
         train_human(config, out, torch_device)
     log.info("Use it with: boardcast suggest --weights %s", out)

@@ -21,11 +21,13 @@ from .heads import (
     promotions_of,
     run_head,
 )
+from .mate_term import MATE_WEIGHTS, favour_mates
+from .mates import quickest_mates
 from .transformer import HumanTrunk, TrunkOutput
 
 
 class HumanModel:
-    """A MoveModel made of a transformer, called the trunk, and small heads that correct it.
+    """A MoveModel made of a transformer, called the trunk, which small heads and a search for mates correct.
 
     `weights` is a folder that `boardcast train human` wrote. Ratings are clamped to 600 to 2800.
     """
@@ -42,13 +44,16 @@ class HumanModel:
     ) -> list[Prediction]:
         pairs = rating_pairs(ratings, opponent, pace)
         features = TacticalFeatures(board)
+        mates = quickest_mates(board) if MATE_WEIGHTS in self._heads else None
         result = final_chances(board)
 
         predictions: list[Prediction] = []
         for pair, output in zip(pairs, self._trunk.run_each(board, pairs, pace), strict=True):
             moves = self._move_probabilities(features, output, context_features(features, pair, pace))
+            if mates is not None:
+                moves = favour_mates(self._heads[MATE_WEIGHTS], board, mates, moves, pair[0], pace)
             chances = chances_from(board, output.result) if result is None else result
-            predictions.append(Prediction(moves, chances))
+            predictions.append(Prediction(_ranked(moves), chances))
         return predictions
 
     def line(
@@ -98,6 +103,11 @@ class HumanModel:
                 by_piece = probabilities[move] * np.exp(log_softmax(piece_logits))
                 probabilities.update(zip(promotions_of(move), by_piece.tolist(), strict=True))
 
-        total = sum(probabilities.values())
-        ranked = sorted(probabilities, key=lambda move: -probabilities[move])
-        return {move: probabilities[move] / total for move in ranked}
+        return probabilities
+
+
+def _ranked(probabilities: dict[chess.Move, float]) -> dict[chess.Move, float]:
+    """Sort moves with the likeliest first, and scale their probabilities to add up to 1."""
+    total = sum(probabilities.values())
+    ranked = sorted(probabilities, key=lambda move: -probabilities[move])
+    return {move: probabilities[move] / total for move in ranked}

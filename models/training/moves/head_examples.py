@@ -15,9 +15,11 @@ from ...moves.human.heads import (
     context_features,
     promotion_rows,
 )
+from ...moves.human.mate_term import MATE_WEIGHTS, MIN_PROBABILITY, mate_features
+from ...moves.human.model import HumanModel
 from ...moves.human.transformer import Floats, HumanTrunk
 from .rated_games import RatedGame
-from .sampling import GameReservoir, sample_positions
+from .sampling import GameReservoir, mate_positions, sample_positions
 
 HeadExample = tuple[str, Floats, Floats, Floats]
 """A head's name, its feature rows, the logits that it corrects, and the target shares times the example's weight."""
@@ -35,6 +37,19 @@ def choice_examples(trunk: HumanTrunk, games: Iterable[RatedGame], rng: random.R
         listed = chess.Move(played.from_square, played.to_square, promotion)
         index = shortlist.places[facts.moves.index(listed)]
         yield "choice", shortlist.rows, shortlist.by_place(), _one_hot(index, SHORTLIST_SIZE + 1)
+
+
+def mate_examples(model: HumanModel, games: Iterable[RatedGame]) -> Iterator[HeadExample]:
+    """Yield examples for the mate term, which `model` must not have yet. The choice is a mate or any other move."""
+    for position, mates in mate_positions(games):
+        game, board, played = position
+        rating, opponent = position.ratings
+        probabilities = model.probabilities(board, rating, opponent=opponent, pace=game.pace)
+        probability = sum(probabilities[move] for move in mates.moves)
+        features = mate_features(board, mates, probability, rating, game.pace)
+        rows = np.stack([features, np.zeros_like(features)])
+        logits = np.log(np.maximum([probability, 1 - probability], MIN_PROBABILITY), dtype=np.float32)
+        yield MATE_WEIGHTS, rows, logits, _one_hot(0 if played in mates.moves else 1, 2)
 
 
 class PromotionSampler:

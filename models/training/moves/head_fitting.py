@@ -1,4 +1,4 @@
-"""Fits one of the human model's small heads, which correct the trunk's logits."""
+"""Fits the human model's small heads and its mate term, which correct the trunk's logits."""
 
 import logging
 import math
@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ...moves.human.heads import EMPTY_LOGIT, run_head
 from ...moves.human.transformer import Floats
-from .optimisation import minimise
+from .optimisation import TrainingLength, minimise
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,8 @@ class HeadConfig(NamedTuple):
 
 HEAD_CONFIGS = {"choice": HeadConfig(16, 4, 0.003), "promotion": HeadConfig(32, 30, 0.0003)}
 MIN_SPREAD = 0.05
+MATE_PRIOR_SPREAD = 0.5
+"""The standard deviation of a normal prior on each weight of the mate term."""
 
 
 def fit_head(head: str, rows: Floats, logits: Floats, target_shares: Floats, seed: int) -> dict[str, Floats]:
@@ -79,7 +81,7 @@ def fit_head(head: str, rows: Floats, logits: Floats, target_shares: Floats, see
         l1_norm = weights[f"{head}.out"].abs().sum() + weights[f"{head}.direct"].abs().sum()
         return losses_of(batches[step]).mean() + config.l1_penalty * l1_norm
 
-    minimise([optimiser], loss_at, len(batches))
+    minimise([optimiser], loss_at, TrainingLength(len(batches)))
     after = losses_of(held_out).detach()
     log.info("%s: %d examples; loss on those held out %.4f, before %.4f", head, len(rows), after.mean(), before.mean())
     gains = before - after
@@ -89,3 +91,20 @@ def fit_head(head: str, rows: Floats, logits: Floats, target_shares: Floats, see
     weights[f"{head}.in"].data /= spread[:, None]
     weights[f"{head}.direct"].data /= spread
     return {name: weight.detach().numpy() for name, weight in weights.items()}
+
+
+def fit_mate_term(rows: Floats, logits: Floats, target_shares: Floats) -> Floats:
+    """Return the likeliest weights of the mate term, which is linear."""
+    inputs, base, targets = (torch.from_numpy(array).double() for array in (rows, logits, target_shares))
+    weights = torch.zeros(rows.shape[-1], dtype=torch.double, requires_grad=True)
+    optimiser = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        likelihood = (targets * (base + inputs @ weights).log_softmax(1)).sum()
+        total = (weights / MATE_PRIOR_SPREAD).square().sum() / 2 - likelihood
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    return weights.detach().float().numpy()

@@ -1,7 +1,7 @@
 """Trains the nudges, which let the frozen trunk do without a position's history.
 
-The trunk never saw a position with no moves before it. Nudges are small vectors that are added to the squares' states
-in that case. They are trained to match the trunk's output with the history, which teaches far more than the move
+The shipped trunk never saw a position with no moves before it. Nudges are small vectors that are added to the squares'
+states in that case. They are trained to match the trunk's output with the history, which teaches far more than the move
 played.
 """
 
@@ -19,7 +19,7 @@ from ...moves.encoding import HISTORY, PACES, encode_history, move_index
 from ...moves.human.heads import EMPTY_LOGIT
 from ...moves.human.transformer import OFFSETS_SHAPE, Floats, HumanTrunk, lacks_history
 from ...networks.human import HumanNetwork
-from .optimisation import minimise
+from .optimisation import TrainingLength, minimise
 from .rated_games import RatedGame
 from .sampling import sample_positions
 
@@ -32,6 +32,9 @@ def train_nudges(
     network: HumanNetwork, teacher: HumanTrunk, games: Sequence[RatedGame], steps: int, seed: int, checkpoint: Path
 ) -> Floats:
     """Return the trained nudges. `teacher` is the same trunk, and is given each position with its history."""
+    if not games:
+        return np.zeros(OFFSETS_SHAPE, np.float32)
+
     device = network.place.device
     layers, _, width = OFFSETS_SHAPE
     by_piece = torch.zeros(OFFSETS_SHAPE, device=device, requires_grad=True)
@@ -65,7 +68,7 @@ def train_nudges(
         return _kl_divergence(moves + illegal, teacher_moves + illegal) + _kl_divergence(results, teacher_results)
 
     network.requires_grad_(False)
-    minimise([torch.optim.Adam([by_piece, by_layer], LEARNING_RATE)], loss_at, steps, checkpoint)
+    minimise([torch.optim.Adam([by_piece, by_layer], LEARNING_RATE)], loss_at, TrainingLength(steps), checkpoint)
     return (by_piece + by_layer).detach().cpu().numpy()
 
 

@@ -2,6 +2,7 @@
 
 import heapq
 import random
+import zlib
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -10,9 +11,11 @@ from typing import NamedTuple
 import chess
 
 from ...moves.encoding import HISTORY
+from ...moves.human.mates import ForcedMates, quickest_mates
 from .rated_games import RatedGame
 
-PLIES_PER_SAMPLE = 12
+PLIES_PER_SAMPLE = 4
+HOLD_OUT_ONE_IN = 32
 RATING_BAND_EDGES = (1000, 1400, 1800, 2200)
 SHARES = {
     "rapid": (2.0, 3.0, 3.0, 3.0, 2.0),
@@ -21,6 +24,11 @@ SHARES = {
     "bullet": (0.03,) * 5,
 }
 """The weight of each pace and rating band. Files are rich in middle ratings, but users ask for all of them."""
+
+
+def is_held_out(game: RatedGame) -> bool:
+    """Return whether a game is kept from the trunk, so that what corrects the trunk sees it as it is on new games."""
+    return zlib.crc32(game.san.encode()) % HOLD_OUT_ONE_IN == 0
 
 
 class GameReservoir:
@@ -65,6 +73,14 @@ def balanced_sample(games: Iterable[RatedGame], count: int, seed: int) -> list[R
     return [game for _, _, game in heapq.nsmallest(count, ranked)]
 
 
+def uniform_sample(games: Iterable[RatedGame], count: int, seed: int) -> list[RatedGame]:
+    """Return `count` random games, or all of them in their order if there are no more."""
+    reservoir = GameReservoir(count, seed)
+    for game in games:
+        reservoir.offer(game)
+    return reservoir.kept
+
+
 class PlayedPosition(NamedTuple):
     """A position of a rated game, and the move that was played in it."""
 
@@ -84,4 +100,15 @@ def sample_positions(games: Iterable[RatedGame], rng: random.Random) -> Iterator
         for move in game.moves():
             if rng.random() < 1 / PLIES_PER_SAMPLE:
                 yield PlayedPosition(game, board.copy(stack=max(board.halfmove_clock, HISTORY)), move)
+            board.push(move)
+
+
+def mate_positions(games: Iterable[RatedGame]) -> Iterator[tuple[PlayedPosition, ForcedMates]]:
+    """Yield every position in which the mover can force mate in one or two, with the quickest mates."""
+    for game in games:
+        board = chess.Board()
+        for move in game.moves():
+            mates = quickest_mates(board)
+            if mates is not None:
+                yield PlayedPosition(game, board.copy(), move), mates
             board.push(move)

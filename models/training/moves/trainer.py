@@ -1,11 +1,10 @@
-"""Trains the human model: the trunk if there is time for it, then the nudges, then the heads.
+"""Trains the human model: the trunk if there is time for it, then the nudges, the heads and the mate term.
 
 Each stage leaves its work in a folder beside the result, so that an interrupted run can resume.
 """
 
 import logging
 import math
-import pickle
 import random
 import shutil
 from collections import defaultdict
@@ -17,36 +16,38 @@ from zipfile import BadZipFile
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
 
 from ....game.errors import BoardcastError
-from ...moves.human.heads import HEADS, HEADS_FILE
+from ...moves.human.heads import HEADS, HEADS_FILE, load_heads
+from ...moves.human.mate_term import MATE_WEIGHTS
+from ...moves.human.model import HumanModel
 from ...moves.human.transformer import OFFSETS_SHAPE, QUICK_FILE, TRUNK_FILE, Floats, HumanTrunk
 from ...networks.human import HumanNetwork
 from ...runtime import WEIGHTS
 from ..checkpoints import same_options
-from .head_examples import HeadExample, PromotionSampler, choice_examples
-from .head_fitting import fit_head
+from .head_examples import HeadExample, PromotionSampler, choice_examples, mate_examples
+from .head_fitting import fit_head, fit_mate_term
 from .int8_graph import write_int8_graph
 from .no_history_offsets import train_nudges
-from .optimisation import minimise
-from .packed_plies import PackedPlies
+from .optimisation import TrainingLength
 from .rated_games import RatedGame, read_games
-from .sampling import GameReservoir, balanced_sample
+from .sampling import balanced_sample, is_held_out
+from .trunk import TrunkSchedule, pack_training_games, train_trunk
 
 log = logging.getLogger(__name__)
 
 SHIPPED = "shipped"
 FRESH = "fresh"
 FRESH_LEARNING_RATE = 2e-3
-FINE_TUNING_LEARNING_RATE = 5e-4
-RESULT_WEIGHT = 0.05
-MAX_TRUNK_GAMES = 1_000_000
-"""About 6 GB once packed."""
+FINE_TUNING_LEARNING_RATE = 9e-4
+FULL_BATCH = 2048
+"""The learning rates are for this batch size, and fall in proportion below it."""
+MIN_MATE_EXAMPLES = 300
+"""With fewer, the shipped mate term is kept."""
 # These are scaled by the config's `effort`.
 NUDGE_STEPS = 600
 HEAD_GAMES = 8000
+MATE_GAMES = 5000
 PROMOTION_GAMES = 3000
 GAMES_PER_FILE = 500
 PARTS = ("rows", "logits", "shares")
@@ -64,6 +65,8 @@ class HumanTrainingConfig:
     batch: int
     start: str = SHIPPED
     """SHIPPED, FRESH or the path of a trunk's ONNX file."""
+    seconds: float = math.inf
+    """The most time for the trunk's steps."""
     rate: float | None = None
     effort: float = 1.0
     seed: int = 0
@@ -85,74 +88,38 @@ def train_human(config: HumanTrainingConfig, out: Path, device: torch.device) ->
     network = (HumanNetwork() if config.start == FRESH else HumanNetwork.load(start)).to(device)
     log.info("Reading the games")
     promotions = PromotionSampler(config.scaled(PROMOTION_GAMES), config.seed)
-
-    games = balanced_sample(promotions.watch(config.read()), config.scaled(HEAD_GAMES), config.seed)
-    if not any(game.moves() for game in games):
+    unseen = (game for game in promotions.watch(config.read()) if not config.steps or is_held_out(game))
+    games = balanced_sample(unseen, config.scaled(HEAD_GAMES), config.seed)
+    if not any(game.moves() for game in config.read()):
         raise BoardcastError("none of the games is legal from start to end")
 
     work = _work_folder(out, config)
+    if config.steps:
+        _train_trunk(network, config, work / "trunk.checkpoint")
+        network.save(work / TRUNK_FILE)
+    else:
+        shutil.copyfile(start, work / TRUNK_FILE)
+    write_int8_graph(work / TRUNK_FILE, work / QUICK_FILE)
+
     try:
-        if config.steps:
-            train_trunk(network, config, work / "trunk.checkpoint")
-            network.save(work / TRUNK_FILE)
-        else:
-            shutil.copyfile(start, work / TRUNK_FILE)
-        write_int8_graph(work / TRUNK_FILE, work / QUICK_FILE)
         log.info("Training the model for positions with no history")
         teacher = HumanTrunk(work, np.zeros(OFFSETS_SHAPE, np.float32))
         steps = config.scaled(NUDGE_STEPS)
         nudges = train_nudges(network, teacher, games, steps, config.seed, work / "nudges.checkpoint")
-        files = _write_head_examples(HumanTrunk(work, nudges), games, promotions, work, config.seed)
-        weights = {"nudges": nudges}
-        for head in HEADS:
-            examples = load_head_examples(head, files)
-            if examples:
-                weights |= fit_head(head, *examples, seed=config.seed)
-    except (pickle.UnpicklingError, BadZipFile, EOFError) as error:
+        weights = {"nudges": nudges} | _train_heads(HumanTrunk(work, nudges), games, promotions, work, config.seed)
+        _save_heads(work, weights)
+        _save_heads(work, weights | {MATE_WEIGHTS: _train_mate_term(games[: config.scaled(MATE_GAMES)], work)})
+    except (BadZipFile, EOFError) as error:
         raise BoardcastError(f"{work}: damaged; delete it to start again") from error
 
-    np.savez(
-        work / HEADS_FILE, allow_pickle=False, **{name: array.astype(np.float16) for name, array in weights.items()}
-    )
     for name in (TRUNK_FILE, QUICK_FILE, HEADS_FILE):
         (work / name).replace(out / name)
-
     shutil.rmtree(work)
 
 
-def train_trunk(network: HumanNetwork, config: HumanTrainingConfig, checkpoint: Path) -> None:
-    """Train the trunk in place, on the move played and the game's result."""
-    device = network.place.device
-    on_gpu = device.type == "cuda"
-    game_count = min(config.steps * config.batch, MAX_TRUNK_GAMES)
-    reservoir = GameReservoir(game_count, config.seed)
-    for game in config.read():
-        reservoir.offer(game)
-
-    plies = PackedPlies(reservoir.kept, device)
-    log.info("Training the trunk on %d positions of %d games", len(plies), len(reservoir.kept))
-    order = torch.randperm(len(plies), generator=torch.Generator().manual_seed(config.seed)).to(device)
-
-    def loss_at(step: int) -> Tensor:
-        inputs, move, result = plies.batch(order[(step * config.batch + torch.arange(config.batch)) % len(order)])
-        with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
-            moves, results = network(*inputs)
-        move_loss = functional.cross_entropy(moves.float(), move)
-        return move_loss + RESULT_WEIGHT * functional.cross_entropy(results.float(), result)
-
-    rate = config.rate
-    if rate is None:
-        base_rate = FRESH_LEARNING_RATE if config.start == FRESH else FINE_TUNING_LEARNING_RATE
-        rate = base_rate * min(config.batch / 2048, 1)
-
-    # Muon learns faster from each batch, but on a CPU its own step costs more than a small batch does.
-    matrices = {parameter: None for parameter in network.blocks.parameters() if parameter.ndim == 2 and on_gpu}
-    others = [parameter for parameter in network.parameters() if parameter not in matrices]
-    optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(others, rate, (0.9, 0.98))]
-    if matrices:
-        optimisers.append(torch.optim.Muon(list(matrices), rate, adjust_lr_fn="match_rms_adamw"))
-
-    minimise(optimisers, loss_at, config.steps, checkpoint)
+def _save_heads(folder: Path, weights: dict[str, Floats]) -> None:
+    halves = {name: array.astype(np.float16) for name, array in weights.items()}
+    np.savez(folder / HEADS_FILE, allow_pickle=False, **halves)
 
 
 def load_head_examples(head: str, files: Iterable[Path]) -> list[Floats]:
@@ -178,15 +145,46 @@ def _work_folder(out: Path, config: HumanTrainingConfig) -> Path:
     return work
 
 
-def _write_head_examples(
+def _train_trunk(network: HumanNetwork, config: HumanTrainingConfig, checkpoint: Path) -> None:
+    rate = config.rate
+    if rate is None:
+        base_rate = FRESH_LEARNING_RATE if config.start == FRESH else FINE_TUNING_LEARNING_RATE
+        rate = base_rate * min(config.batch / FULL_BATCH, 1)
+
+    schedule = TrunkSchedule(TrainingLength(config.steps, config.seconds), config.batch, rate, config.seed)
+    train_trunk(network, pack_training_games(config.read(), schedule, network.place.device), schedule, checkpoint)
+
+
+def _train_heads(
     trunk: HumanTrunk, games: list[RatedGame], promotions: PromotionSampler, work: Path, seed: int
-) -> list[Path]:
+) -> dict[str, Floats]:
     files = [_write_once(work / "promotions.npz", promotions.examples())]
     for first in range(0, len(games), GAMES_PER_FILE):
         log.info("Making examples from game %d of %d", first + 1, len(games))
         examples = choice_examples(trunk, games[first : first + GAMES_PER_FILE], random.Random(f"{seed} {first}"))
         files.append(_write_once(work / f"lessons-{first}.npz", examples))
-    return files
+
+    weights: dict[str, Floats] = {}
+    for head in HEADS:
+        arrays = load_head_examples(head, files)
+        if arrays:
+            weights |= fit_head(head, *arrays, seed=seed)
+    return weights
+
+
+def _train_mate_term(games: list[RatedGame], work: Path) -> Floats:
+    model = HumanModel(work)
+    files = []
+    for first in range(0, len(games), GAMES_PER_FILE):
+        log.info("Searching for mates from game %d of %d", first + 1, len(games))
+        examples = mate_examples(model, games[first : first + GAMES_PER_FILE])
+        files.append(_write_once(work / f"mates-{first}.npz", examples))
+
+    arrays = load_head_examples(MATE_WEIGHTS, files)
+    if not arrays or len(arrays[0]) < MIN_MATE_EXAMPLES:
+        log.info("Too few mates to learn from, so the shipped mate term is kept")
+        return load_heads(WEIGHTS / HEADS_FILE)[MATE_WEIGHTS]
+    return fit_mate_term(*arrays)
 
 
 def _write_once(path: Path, examples: Iterable[HeadExample]) -> Path:

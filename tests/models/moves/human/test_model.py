@@ -2,6 +2,7 @@ import lzma
 import shutil
 
 import chess
+import numpy as np
 import pytest
 from boardcast.game.errors import BoardcastError
 from boardcast.models.moves.encoding import encode_history, move_index
@@ -43,6 +44,13 @@ def test_beginners_fall_for_scholars_mate_more_often(model):
     board = after("e4 e5 Bc4 Nc6 Qh5")
     beginner, expert = (shares[board.parse_san("Nf6")] for shares in model.ladder(board, [700, 2200]))
     assert beginner > 2 * expert
+
+
+def test_strong_players_find_the_mate_in_two_after_a_queen_sacrifice(model):
+    played = after("e4 e5 Nf3 d6 Bc4 Bg4 Nc3 g6 Nxe5 Bxd1")
+    for board in (played, chess.Board(played.fen())):
+        found = [shares[board.parse_san("Bxf7+")] for shares in model.ladder(board, [800, 1500, 2200, 2800])]
+        assert found == sorted(found) and found[0] < 0.4 and found[-1] > 0.8
 
 
 def test_a_ladder_is_its_rungs(model):
@@ -94,6 +102,18 @@ def test_weights_that_do_not_belong_together_are_refused(tmp_path, spoilt, cause
         file.write(b"other")
     with pytest.raises(BoardcastError, match=cause):
         HumanModel(tmp_path)
+
+
+def test_weights_trained_before_the_mate_term_existed_play_without_it(model, tmp_path):
+    for path in WEIGHTS.glob("human*.onnx"):
+        shutil.copy(path, tmp_path)
+    with np.load(WEIGHTS / "human-heads.npz") as heads:
+        np.savez(tmp_path / "human-heads.npz", **{name: heads[name] for name in heads if name != "mate"})
+
+    earlier = HumanModel(tmp_path)
+    assert earlier.probabilities(after("e4 e5"), 2800) == model.probabilities(after("e4 e5"), 2800)
+    board = after("e4 e5 Nf3 d6 Bc4 Bg4 Nc3 g6 Nxe5 Bxd1")
+    assert earlier.probabilities(board, 2800)[board.parse_san("Bxf7+")] < 0.5
 
 
 def test_a_fen_with_en_passant_tells_the_last_move():
