@@ -99,6 +99,7 @@ class TimedSource:
     """Stands in for a camera and its tracker. It gives the opening at once, and each later move when it is due."""
 
     kind: FeedKind = "camera"
+    takebacks = True
     name = "script"
 
     def __init__(self, workload: Workload, board: int) -> None:

@@ -91,6 +91,8 @@ class BoardManager:
             session.paused = table.paused
             session.assigner.held = is_held
             session.assigner.sealed = sealed.get(board)
+            if session.source is not None:
+                session.source.takebacks = not self._is_in_round(board)
             self._report(session, is_listed=board in self._with_camera or not table.removed)
 
     async def run(self) -> None:
@@ -227,6 +229,11 @@ class BoardManager:
             self._stored_seqs[board] = session.seq
             self._report(session, is_listed=False)
         return self.sessions[board]
+
+    def _is_in_round(self, board: int) -> bool:
+        main = self.main_game(board)
+        pairing = None if main is None else self._game_headers.pairing(board, main.game)
+        return pairing is not None and pairing.round is not None
 
     def _report(self, session: BoardSession, *, is_listed: bool) -> None:
         state = session.state()

@@ -24,6 +24,8 @@ class MoveSource(Protocol):
     kind: FeedKind
     name: str
     """The prefix of the source's errors. It may be a path, which viewers are not told."""
+    takebacks: bool
+    """Whether the players may take moves back. The `BoardManager` sets it at any time: in a round, they may not."""
 
     async def start(self, last: Record | None) -> bool:
         """Begin, given the board's last game. Returns whether the source goes on with that game, under its number."""

@@ -47,6 +47,8 @@ class SensorSource:
     """
 
     kind: FeedKind = "sensor"
+    takebacks = True
+    """Not used: the file says which moves count."""
 
     def __init__(self, path: Path, board: int, game: int | None) -> None:
         self.path = path

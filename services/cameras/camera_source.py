@@ -31,6 +31,7 @@ class CameraSource(BoardFeed, ABC):
     """A `MoveSource` whose `wait` captures the board's next image, and whose `read` analyses it."""
 
     kind: FeedKind = "camera"
+    takebacks = True
 
     def __init__(
         self, board: int, source: LiveSource | Footage, store: EventStore, fen: str | None, vision: VisionConfig
@@ -99,6 +100,7 @@ class CameraSource(BoardFeed, ABC):
         if self._image is None:
             return Update()
 
+        self.pipeline.analyzer.allow_takebacks(self.takebacks)
         readings = self.pipeline.readings
         with cpu_limit:
             started = time.monotonic()

@@ -128,6 +128,8 @@ class LeaseList(Frozen):
     """Store to worker: all its boards, each with its epoch and the number of the last `EventBatch` that is on disk."""
 
     boards: dict[int, tuple[int, int]]
+    without_takebacks: tuple[int, ...] = ()
+    """The boards on which the players may not take moves back."""
 
 
 class LeaseRequest(Frozen):

@@ -66,6 +66,10 @@ class BoardAnalyzer:
         """The source has ended, at this capture time: settle what can be settled."""
         return Update.joined([self._to_tracker(self._cutaways.release()), self._tracker.finish(time)])
 
+    def allow_takebacks(self, is_allowed: bool) -> None:
+        """Say whether going back on the board may be a takeback. In a round it is not, and counts as analysis."""
+        self._tracker.takebacks = is_allowed
+
     def adopt(self, record: Record) -> None:
         """Go on from the latest game as a person has changed it."""
         self._tracker.adopt(record)

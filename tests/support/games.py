@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from boardcast.game.events import GameStarted, MovePlayed
 from boardcast.game.record import Ply
+from boardcast.game.tracking.tracker import Tracker
 
 
 def jpeg(shade, width=64):
@@ -56,3 +57,17 @@ def truncate_file(path, share, to=None):
     target = path if to is None else to
     target.write_bytes(content[: int(len(content) * share)])
     return target
+
+
+def note_takebacks(monkeypatch):
+    """Return a dict that gets each tracker's `takebacks` as its footage ends, by the number of its game's plies."""
+    noted = {}
+    finish = Tracker.finish
+
+    def finish_and_note(tracker, time):
+        update = finish(tracker, time)
+        noted[len(tracker.record.plies)] = tracker.takebacks
+        return update
+
+    monkeypatch.setattr(Tracker, "finish", finish_and_note)
+    return noted

@@ -63,7 +63,8 @@ class LeaseManager:
                 leases[worker][board] = (source.epoch, source.last_stored)
 
         for worker, boards in leases.items():
-            self._rpc.send(worker, LeaseList(boards=boards))
+            without_takebacks = tuple(board for board in boards if not started[board].takebacks)
+            self._rpc.send(worker, LeaseList(boards=boards, without_takebacks=without_takebacks))
 
     def _assign(self, sources: Mapping[int, RemoteSource]) -> dict[int, str]:
         # After a restart of the store, a board goes back to the worker that says that it has it.

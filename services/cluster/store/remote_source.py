@@ -48,6 +48,7 @@ class RemoteSource:
 
     kind: FeedKind = "camera"
     name = "camera"
+    takebacks = True
 
     def __init__(
         self,

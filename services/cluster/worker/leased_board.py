@@ -39,6 +39,7 @@ class LeasedBoard:
     ) -> None:
         self.board = board
         self.epoch = epoch
+        self.takebacks = True
         self._rpc = rpc
         self._batch_reader = batch_reader
         self._piece_reader = piece_reader
@@ -198,6 +199,7 @@ class LeasedBoard:
             # If this is cancelled, the analyzer is ahead of the record, and the next epoch must not get it.
             analyzer = self._analyzer
             assert analyzer is not None
+            analyzer.allow_takebacks(self.takebacks)
             self._analyzer = None
             update, feedback = await asyncio.to_thread(_run_analyzer, analyzer, image, output, message.timestamp)
             self._analyzer = analyzer

@@ -58,6 +58,7 @@ class BoardWorker:
             if board not in self._boards or self._boards[board].epoch != epoch:
                 self._start_board(board, epoch)
             self._boards[board].mark_stored(last_stored)
+            self._boards[board].takebacks = board not in leases.without_takebacks
 
     def _start_board(self, board: int, epoch: int) -> None:
         previous = self._stop_board(board)

@@ -2,7 +2,7 @@ from functools import reduce
 
 import pytest
 from boardcast.game.editing.apply import amend, count_doubts, describe_command
-from boardcast.game.editing.commands import CorrectMove, UseOtherLine
+from boardcast.game.editing.commands import CorrectMove, Resume, UseOtherLine
 from boardcast.game.editing.undo import undo_events
 from boardcast.game.errors import BoardcastError
 from boardcast.game.events import apply
@@ -53,3 +53,12 @@ def test_a_line_is_not_offered_twice_or_from_another_position():
     for changed in (swap(record), run(record, CorrectMove(index=1, move="e6"))):
         with pytest.raises(BoardcastError, match="no longer has that other line"):
             amend(changed, UseOtherLine(notice="taken back"))
+
+
+def test_the_tracker_keeps_the_chosen_line_and_goes_on_after_swapping_back(table):
+    tracked = table().play("e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6").look(8).take_back(2).play("Bxc6 dxc6 O-O").look(8)
+    for ending in ("Ba4 Nf6", "Bxc6 dxc6 O-O"):
+        (notice,) = tracked.record.notices
+        tracked.command(UseOtherLine(notice=notice.text)).look(12)
+        assert tracked.moves == f"e4 e5 Nf3 Nc6 Bb5 a6 {ending}"
+    assert tracked.command(Resume()).look(4).play("f6").moves.endswith("dxc6 O-O f6")

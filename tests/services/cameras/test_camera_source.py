@@ -9,8 +9,11 @@ from boardcast.services.cameras.camera_source import LiveCameraSource
 from boardcast.services.storage.event_store import EventStore
 from boardcast.stream.frame import Frame
 from boardcast.stream.latest_frame import LiveSource
+from boardcast.stream.source import Footage
 
-from tests.support.phones import demo_pictures
+from tests.support.games import note_takebacks
+from tests.support.phones import demo_pictures, write_stills
+from tests.support.server import eventually, running_server
 
 
 class ReplayedCamera(LiveSource):
@@ -53,3 +56,15 @@ def test_most_frames_are_passed_over_without_waking_the_event_loop(tmp_path):
 
 def test_a_paused_board_is_not_looked_at(tmp_path):
     assert follow(tmp_path, ReplayedCamera(range(2), seconds=2), paused=True) == (0, [])
+
+
+def test_only_a_board_outside_a_round_has_takebacks(tmp_path, monkeypatch):
+    monkeypatch.setattr(Footage, "play", lambda footage, start: footage.frames(start))
+    with running_server(tmp_path, model="none") as hall:
+        hall.round([("Ann", "Bob")])
+
+    takebacks = note_takebacks(monkeypatch)
+    cameras = [write_stills(tmp_path / "paired", 0, 1, 2), write_stills(tmp_path / "free", 0, 1)]
+    with running_server(tmp_path, cameras, model="none") as hall:
+        eventually(lambda: all(hall.board(board)["camera"]["state"] == "ended" for board in (1, 2)))
+    assert (takebacks[2], takebacks[1]) == (False, True)

@@ -30,7 +30,7 @@ from boardcast.services.cluster.worker import leased_board
 from boardcast.services.storage.event_store import EventStore
 from boardcast.stream.source import Footage
 
-from tests.support.games import events_of, jpeg
+from tests.support.games import events_of, jpeg, note_takebacks
 from tests.support.phones import OUTLINE, add_phone, cameras_of, demo_pictures, phone, write_stills
 from tests.support.server import eventually, ok
 
@@ -201,3 +201,12 @@ def test_what_cannot_work_is_refused_with_its_cause(split, stills, tmp_path, cap
     split.add_ingest(stills(0))
     eventually(lambda: "board 1 is another ingest's" in caplog.text)
     assert split.state(1)["record"] is None
+
+
+def test_only_a_board_outside_a_round_has_takebacks(split, stills, monkeypatch):
+    takebacks = note_takebacks(monkeypatch)
+    split.round([("Ann", "Bob")])
+    split.add_worker()
+    split.add_ingest(stills(0, 1, 2), stills(0, 1))
+    until_ended(split, 1, 2)
+    assert (takebacks[2], takebacks[1]) == (False, True)
