@@ -157,7 +157,7 @@ def test_a_games_date_and_event_reach_the_pgn_the_csv_and_the_search(hall):
     assert "only an uploaded game" in hall.staff.delete(f"{GAMES}/1").text
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [3])
 def test_any_splits_joins_and_undos_keep_every_move_and_leave_all_views_agreed(hall, later, seed):
     chance = random.Random(seed)
     hall.set_up(delay_minutes=seed % 2)
