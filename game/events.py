@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from .codes import ReasonCode
-from .record import Frozen, HasResult, Notice, Ply, Record, Result, Status
+from .record import ClockSetting, Frozen, HasResult, Notice, Ply, Record, Result, Status
 
 _DIGITS_TO_DOTS = str.maketrans({str(count): "." * count for count in range(1, 9)})
 
@@ -67,6 +67,14 @@ class Clocked(Frozen):
     clock: float | None
 
 
+class ClocksSet(Frozen):
+    """An arbiter set, paused or restarted the estimated clocks. These replace all of the game's settings."""
+
+    type: Literal["clock_settings"] = "clock_settings"
+    game: int
+    clock_settings: tuple[ClockSetting, ...]
+
+
 class Settled(Frozen):
     """The first `count` plies are no longer provisional."""
 
@@ -105,7 +113,7 @@ class Signed(Frozen):
 
 
 Event = Annotated[
-    GameStarted | MovePlayed | Revised | Assessed | Clocked | Settled | StatusChanged | Noticed | Signed,
+    GameStarted | MovePlayed | Revised | Assessed | Clocked | ClocksSet | Settled | StatusChanged | Noticed | Signed,
     Field(discriminator="type"),
 ]
 
@@ -149,6 +157,8 @@ def apply(record: Record | None, event: Event) -> Record:
         case Assessed() | Clocked():
             ply = record.plies[event.index].model_copy(update=event.model_dump(exclude={"type", "game", "index"}))
             changes = {"plies": (*record.plies[: event.index], ply, *record.plies[event.index + 1 :])}
+        case ClocksSet():
+            changes = {"clock_settings": event.clock_settings}
         case Settled():
             changes = {"settled": event.count}
         case StatusChanged():
@@ -160,6 +170,8 @@ def apply(record: Record | None, event: Event) -> Record:
     if isinstance(event, MovePlayed | Revised | StatusChanged):
         changes["signed"] = False
     after = record.model_copy(update=changes)
+    if record.clock_settings and isinstance(event, MovePlayed | Revised):
+        after = after.model_copy(update={"clock_settings": _moved_clock_settings(record, after, event)})
 
     if isinstance(event, MovePlayed):
         return _remember_overrides(record, after, by_hand=event.ply.entered)
@@ -174,6 +186,30 @@ def fold(events: Iterable[Event]) -> list[Record]:
     for event in events:
         records[event.game] = apply(records.get(event.game), event)
     return list(records.values())
+
+
+def _moved_clock_settings(before: Record, after: Record, event: MovePlayed | Revised) -> tuple[ClockSetting, ...]:
+    """Keep each clock setting at its moment in a game whose plies have changed.
+
+    An arbiter who pauses the clocks and then takes a move back, or sets the position, finds them still paused.
+    """
+    count = len(after.plies)
+    growth = count - len(before.plies)
+    if isinstance(event, MovePlayed):
+        first_moved = event.index
+        shift = growth if event.ply.kind == "position" else 0
+    else:
+        if event.index == 0 and not (event.by_hand and event.plies):  # The game has begun again.
+            return tuple(setting for setting in before.clock_settings if setting.ply == 0)
+        sets_position = bool(event.plies) and event.plies[-1].kind == "position"
+        first_moved = event.index if sets_position else event.index + 1
+        shift = growth if event.by_hand else 0
+
+    settings: list[ClockSetting] = []
+    for setting in before.clock_settings:
+        ply = setting.ply if setting.ply < first_moved else max(setting.ply + shift, event.index)
+        settings.append(setting.model_copy(update={"ply": min(ply, count)}))
+    return tuple(settings)
 
 
 def _remember_overrides(before: Record, after: Record, *, by_hand: bool) -> Record:

@@ -87,6 +87,21 @@ class Notice(Frozen):
         return bool(self.moves) or self.plies is not None
 
 
+class ClockSetting(Frozen):
+    """The times that an arbiter put on the estimated clocks."""
+
+    ply: int
+    """How many plies the game had."""
+    white: float
+    black: float
+    paused: bool = False
+    """The clocks stand until they are set again, or a move is played."""
+    thinking: float = 0.0
+    """The seconds that had passed since the last move."""
+    time: float | None = None
+    """The same moment in the source's seconds, if the last move has a time."""
+
+
 @dataclass(frozen=True)
 class Segment:
     """A run of legal moves from a valid position."""
@@ -118,6 +133,7 @@ class Record(HasResult):
     picture: str | None = None
     """The key of the picture that goes with `reason`."""
     notices: tuple[Notice, ...] = ()
+    clock_settings: tuple[ClockSetting, ...] = ()
     aside: bool = False
     """The game was played on a tournament's board but outside its pairings, such as a warm-up. Only staff see it."""
     sort_key: float | None = None

@@ -11,7 +11,7 @@ from .context import ApiContext
 from .limits import PublicLimits
 from .middleware import AuthMiddleware, SerializeChanges, error_response
 from .routes.advice import AdviceBusy, AdviceProvider, advice_routes
-from .routes.arbiter import arbiter_routes, game_editor_routes
+from .routes.arbiter import arbiter_routes, claim_and_clock_routes, game_editor_routes
 from .routes.archive import archive_routes, event_routes
 from .routes.cameras import camera_routes
 from .routes.desk import desk_routes
@@ -52,6 +52,7 @@ def create_app(
         archive_routes(audiences.of),
         arbiter_routes(repository, audiences.staff, context.rounds, context.admin, context.console_status),
         game_editor_routes(audiences.staff, context.game_editor),
+        claim_and_clock_routes(audiences.staff, context.clock_editor),
         camera_routes(repository, context.cameras),
         lichess_routes(repository, pusher),
         round_routes(repository, context.rounds, context.admin, context.console_status),

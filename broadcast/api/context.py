@@ -7,6 +7,7 @@ from ..queries.console_status import ConsoleStatus
 from ..schemas.staff import Staff
 from ..schemas.stored_game import Archive
 from ..tournament.admin import Admin
+from ..tournament.clocks import ClockEditor
 from ..tournament.game_editor import GameEditor
 from ..tournament.game_headers import GameHeaders
 from ..tournament.players.roster import Roster
@@ -46,6 +47,7 @@ class ApiContext:
         self.rounds = Rounds(repository, audiences.game_headers, self.roster, boards)
         self.admin = Admin(repository, audiences.game_headers, self.roster, self.rounds, boards)
         self.game_editor = GameEditor(repository, audiences.game_headers, audiences.staff.archive, self.rounds, boards)
+        self.clock_editor = ClockEditor(repository, audiences.game_headers, boards)
         self.console_status = ConsoleStatus(repository, audiences.staff, self.rounds, boards, cameras)
 
     async def run(self) -> None:

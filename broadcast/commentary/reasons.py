@@ -9,6 +9,8 @@ from typing import NamedTuple
 import chess
 
 from ...game.advice import DEFAULT_RATING, Advice, Evaluation, Suggestion
+from ...game.clock.estimate import seconds_left
+from ...game.codes import ReasonCode
 from ...game.fen import move_number_label
 from ...game.record import Record
 from ...game.review.judgement import judge, winning_chances
@@ -19,6 +21,19 @@ SHORT_OF_TIME = 300.0
 BETTER_CHANCES = 0.6
 WINNING_CHANCES = 0.8
 _RESULTS = {"1-0": "White wins", "0-1": "Black wins", "1/2-1/2": "a draw", "0-0": "both players lose"}
+_REASONS: dict[ReasonCode, str] = {
+    "checkmate": "by checkmate",
+    "stalemate": "by stalemate",
+    "insufficient_material": "by insufficient material",
+    "seventy_five_moves": "by the seventy-five-move rule",
+    "fivefold_repetition": "by fivefold repetition",
+    "resignation": "by resignation",
+    "time": "on time",
+    "agreement": "by agreement",
+    "claim": "on a claim",
+    "forfeit": "by forfeit",
+    "double_forfeit": "by forfeit",
+}
 
 
 class TrapAhead(NamedTuple):
@@ -96,13 +111,11 @@ def time_troubles(state: BoardState, now: float) -> list[TimeTrouble]:
         return []
 
     threshold = min(SHORT_OF_TIME, (clocks.start or math.inf) / 5)
+    thinking = max(0.0, now - (state.since or now))
     troubles = []
-    for ply, left in zip(record.plies[-2:], clocks.left[-2:], strict=False):
-        if left is None:
+    for colour, seconds in zip(chess.COLORS, seconds_left(record, clocks, thinking), strict=True):
+        if seconds is None:
             continue
-        colour = not side_to_move(ply.fen)
-        thinking = max(0.0, now - (state.since or now)) if colour == side_to_move(record.fen) else 0.0
-        seconds = left - thinking
         if 0 < seconds < threshold:  # At zero, either the estimate is wrong or the players have left.
             minutes, rest = divmod(int(seconds), 60)
             about = "about " if clocks.estimated else ""
@@ -114,6 +127,8 @@ def time_troubles(state: BoardState, now: float) -> list[TimeTrouble]:
 def result_text(record: Record) -> str:
     """Describe how a finished game ended."""
     outcome = _RESULTS.get(record.result, "the game ends with no result")
+    if record.reason_code is not None and record.reason_code in _REASONS:
+        outcome += f" {_REASONS[record.reason_code]}"
     if not record.plies or not record.plies[-1].san:
         return outcome
     return f"{outcome} after {_numbered(record.fen_before(len(record.plies) - 1), record.plies[-1].san)}"

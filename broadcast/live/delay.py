@@ -175,7 +175,12 @@ def _record_to_show(shown: Record, record: Record, later: list[LogEntry]) -> Rec
     notices = _redact_notices(record.notices)
     if count < len(record.plies):
         notices = tuple(notice for notice in notices if notice.ply <= count)
-        changes = {"plies": record.plies[:count], "settled": min(record.settled, count), "notices": notices}
+        changes = {
+            "plies": record.plies[:count],
+            "settled": min(record.settled, count),
+            "notices": notices,
+            "clock_settings": tuple(setting for setting in record.clock_settings if setting.ply <= count),
+        }
         return record.model_copy(update=changes).with_status("playing")
 
     record = record.model_copy(update={"notices": notices})

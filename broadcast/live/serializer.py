@@ -4,7 +4,7 @@ from operator import ne
 from typing import Any
 
 from ...game.advice import Advice, Evaluation, Suggestion
-from ...game.clock.estimate import ClockEstimator, Clocks
+from ...game.clock.estimate import ClockEstimator, Clocks, seconds_left
 from ...game.events import Event, GameStarted
 from ...game.pgn import PgnWriter
 from ...game.record import Record, common_prefix_length
@@ -40,6 +40,7 @@ class BoardSerializer:
             last=_last_move(record),
             status=record.status,
             result=record.result,
+            reason_code=record.reason_code,
             clocks=None if clocks is None else _tile_clocks(record, clocks),
             since=game.moved + metadata.delay,
         )
@@ -80,14 +81,8 @@ def _last_move(record: Record) -> LastMove | None:
 
 
 def _tile_clocks(record: Record, clocks: Clocks) -> TileClocks:
-    def time_left(side_to_move: str) -> float | None:
-        """The clock after the last ply whose FEN has this side to move, which the other side played."""
-        for index in reversed(range(len(record.plies))):
-            if side_to_move in record.plies[index].fen:
-                return clocks.left[index]
-        return clocks.start
-
-    return TileClocks(white=time_left(" b "), black=time_left(" w "), estimated=clocks.estimated)
+    white, black = seconds_left(record, clocks, thinking=0.0)
+    return TileClocks(white=white, black=black, estimated=clocks.estimated, paused=clocks.is_paused)
 
 
 def summary_suggestions(advice: Advice | None) -> tuple[Suggestion, ...] | None:

@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter, create_model
 
 from ...game.advice import Evaluation, NamedMove
 from ...game.clock.estimate import Clocks
+from ...game.codes import ReasonCode
 from ...game.openings import Opening
 from ...game.record import Frozen, Result, Status
 from .messages import (
@@ -78,6 +79,8 @@ class TileClocks(Frozen):
     white: float | None
     black: float | None
     estimated: bool
+    paused: bool = False
+    """An arbiter has stopped both clocks."""
 
 
 class Tile(Frozen):
@@ -88,6 +91,7 @@ class Tile(Frozen):
     last: LastMove | None
     status: Status
     result: Result
+    reason_code: ReasonCode | None = None
     clocks: TileClocks | None
     since: float
     """When the clock of the player to move was started, in the server's Unix time."""

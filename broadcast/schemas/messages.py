@@ -9,7 +9,18 @@ from pydantic import Field
 
 from ...game.advice import Advice, NamedMove, Scale, Suggestion
 from ...game.clock.estimate import Clocks
-from ...game.events import Assessed, Clocked, GameStarted, MovePlayed, Noticed, Revised, Settled, Signed, StatusChanged
+from ...game.events import (
+    Assessed,
+    Clocked,
+    ClocksSet,
+    GameStarted,
+    MovePlayed,
+    Noticed,
+    Revised,
+    Settled,
+    Signed,
+    StatusChanged,
+)
 from ...game.openings import Opening
 from ...game.record import Frozen, Record, Result, Status
 from .documents import RoundState
@@ -241,6 +252,10 @@ class ClockMessage(Clocked, GameChange):
     """A clock in the hall reported how much time a player had left after a ply."""
 
 
+class ClockSettingsMessage(ClocksSet, GameChange):
+    """An arbiter set, paused or restarted the estimated clocks."""
+
+
 class AssessmentMessage(Assessed, EventMessage):
     """Later pictures changed how certain a ply is."""
 
@@ -315,6 +330,7 @@ MESSAGE_OF_EVENT: dict[type, type[EventMessage]] = {
     Revised: RevisionMessage,
     StatusChanged: StatusMessage,
     Clocked: ClockMessage,
+    ClocksSet: ClockSettingsMessage,
     Assessed: AssessmentMessage,
     Settled: SettledMessage,
     Noticed: NoticeMessage,
@@ -329,6 +345,7 @@ AnyMessage = Annotated[
     | RevisionMessage
     | StatusMessage
     | ClockMessage
+    | ClockSettingsMessage
     | AssessmentMessage
     | SettledMessage
     | NoticeMessage

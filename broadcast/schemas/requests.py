@@ -8,6 +8,7 @@ from ...game.editing.commands import Command, Index
 from .documents import MAX_BOARD, BoardNumber, FideId, Form, Rating, Settings, StartNumber, Text
 
 MAX_ROUND = 99
+MAX_CLOCK_SECONDS = 24 * 3600
 
 
 class SettingsForm(Settings, Form):
@@ -92,6 +93,19 @@ class JoinForm(Form):
     """The game to join another with."""
 
     game: int
+
+
+class ClocksForm(Form):
+    """A change to a game's estimated clocks. What is left out stays as it is."""
+
+    white: Annotated[float, Field(ge=0, le=MAX_CLOCK_SECONDS)] | None = None
+    """The seconds that White has now."""
+    black: Annotated[float, Field(ge=0, le=MAX_CLOCK_SECONDS)] | None = None
+    add_white: Annotated[float, Field(ge=-MAX_CLOCK_SECONDS, le=MAX_CLOCK_SECONDS)] = 0
+    """Seconds to add to White's time, or if negative, to take off."""
+    add_black: Annotated[float, Field(ge=-MAX_CLOCK_SECONDS, le=MAX_CLOCK_SECONDS)] = 0
+    paused: bool | None = None
+    """Whether both clocks stand. The next move starts them again."""
 
 
 class TableForm(Form):

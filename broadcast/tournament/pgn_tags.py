@@ -3,13 +3,23 @@
 from typing import Any
 
 from ...game.clock.estimate import Clocks, clocks_of
-from ...game.codes import FORFEITS
+from ...game.codes import ReasonCode
 from ...game.openings import opening_of
 from ...game.pgn import to_pgn
 from ...game.record import Frozen, Record
 from ..schemas.documents import UPLOAD_BOARD
 from ..schemas.messages import GameDetails, Person, Sheet
 from ..schemas.stored_game import DatedRecord
+
+_TERMINATIONS: dict[ReasonCode, str] = {
+    "resignation": "normal",
+    "agreement": "normal",
+    "claim": "normal",
+    "time": "time forfeit",
+    "forfeit": "rules infraction",
+    "double_forfeit": "rules infraction",
+}
+"""The values that the PGN standard allows. The exact reason is in the game's last comment."""
 
 
 class GameMetadata(Frozen):
@@ -38,8 +48,8 @@ def tags_of(board: int, record: Record, metadata: GameMetadata) -> dict[str, str
     }
     if board == UPLOAD_BOARD:
         tags |= {"Round": sheet.round, "Board": None}
-    if record.reason_code in FORFEITS:
-        tags["Termination"] = "rules infraction"  # PGN's term for a forfeit other than on time.
+    if record.reason_code is not None:
+        tags["Termination"] = _TERMINATIONS.get(record.reason_code)
 
     opening = opening_of(record)
     if opening is not None:

@@ -7,7 +7,8 @@ const withPly = (record, index, changes) => ({
   plies: record.plies.map((ply, at) => (at === index ? { ...ply, ...changes } : ply)),
 });
 
-/** The record after an event's message. The server's game/events.py is the same fold. */
+/** The record after an event's message. The server's game/events.py is the same fold, but it also moves
+ * `clock_settings` along with corrected plies. Pages read `clocks` instead. */
 export function apply(before, message) {
   const { index, start_fen, chess960 } = message;
   const record = ["move", "revision", "status"].includes(message.type) ? { ...before, signed: false } : before;
@@ -15,7 +16,7 @@ export function apply(before, message) {
     case "game": {
       const standing = { status: "playing", result: "*", reason: "", reason_code: null, squares: [], picture: null };
       const fresh = { plies: [], settled: 0, ...standing };
-      return { game: message.game, start_fen, chess960, notices: [], aside: message.aside, sort_key: message.sort_key, signed: false, ...fresh };
+      return { game: message.game, start_fen, chess960, notices: [], clock_settings: [], aside: message.aside, sort_key: message.sort_key, signed: false, ...fresh };
     }
     case "move":
       return { ...record, plies: [...record.plies.slice(0, index), message.ply] };
@@ -28,6 +29,8 @@ export function apply(before, message) {
       return withPly(record, index, { confidence: message.confidence, doubt: message.doubt });
     case "clock":
       return withPly(record, index, { clock: message.clock });
+    case "clock_settings":
+      return { ...record, clock_settings: message.clock_settings };
     case "settled":
       return { ...record, settled: message.count };
     case "status": {

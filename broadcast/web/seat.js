@@ -8,6 +8,7 @@ const LOW_SECONDS = 60;
 
 /** A side's seconds after `count` plies, or null if they are not known. */
 function secondsLeft({ record, clocks }, side, count) {
+  if (clocks.current && count === record.plies.length) return clocks.current[side];
   for (let index = count - 1; index >= 0; index--) {
     const mover = turnOf(record.plies[index].fen).white ? "black" : "white";
     if (mover === side) return clocks.left[index] ?? null;
@@ -38,18 +39,20 @@ export class Seat {
     const toMove = record && isToMove(record, fenAfter(record, count), side);
     const seconds = record && clocks ? secondsLeft(game, side, count) : null;
     const since = count > 0 && count === record.plies.length && game.since;
-    this.#draw(side, sheet?.[side], record, toMove, { seconds, since, estimated: clocks?.estimated }, now);
+    const paused = count === record?.plies.length && clocks?.current?.paused;
+    this.#draw(side, sheet?.[side], record, toMove, { seconds, since, estimated: clocks?.estimated, paused }, now);
   }
 
   /** For a TileState. */
   showTile({ tile, sheet }, side, now) {
     const [seconds, estimated] = [tile?.clocks?.[side] ?? null, tile?.clocks?.estimated];
     const toMove = tile && isToMove(tile, tile.fen, side);
-    this.#draw(side, sheet?.[side], tile, toMove, { seconds, since: tile?.last && tile.since, estimated }, now);
+    const [since, paused] = [tile?.last && tile.since, tile?.clocks?.paused];
+    this.#draw(side, sheet?.[side], tile, toMove, { seconds, since, estimated, paused }, now);
   }
 
   /** Nothing tells when White's clock is started, so there is no `since` before the first move. */
-  #draw(side, person, record, toMove, { seconds, since, estimated }, now) {
+  #draw(side, person, record, toMove, { seconds, since, estimated, paused }, now) {
     this.root.className = classes({ seat: true, [side]: true, "to-move": toMove });
     fill(this.#who, [person, side], () => [
       titleOf(person),
@@ -69,9 +72,11 @@ export class Seat {
     showText(this.#score, score && score.replace("1/2", "½"));
     this.#score.classList.toggle("won", score === "1");
 
-    this.#flagFall = seconds !== null && toMove && since ? since + seconds : null;
+    this.#flagFall = seconds !== null && toMove && since && !paused ? since + seconds : null;
     this.#mark = estimated ? "≈" : "";
     this.#clock.title = estimated ? "Estimated from the time control and from when moves were seen" : "";
+    this.#clock.classList.toggle("paused", Boolean(paused && toMove));
+    if (paused && toMove) this.#clock.title = "The arbiter has paused the clocks";
     this.#showClock(seconds);
     this.tick(now);
   }

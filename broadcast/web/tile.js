@@ -7,9 +7,20 @@ import { START_FEN, headline } from "./record.js";
 import { Seat } from "./seat.js";
 import { dotted } from "./wording.js";
 
+const REASONS = {
+  checkmate: "mate",
+  stalemate: "stalemate",
+  resignation: "resigned",
+  time: "on time",
+  agreement: "agreed",
+  claim: "claimed",
+  forfeit: "forfeit",
+  double_forfeit: "forfeit",
+};
+
 /** A few words on a board, and whether they are a warning. */
 function stateOf({ tile, camera, lineup }) {
-  if (tile?.status === "finished") return [headline(tile), false];
+  if (tile?.status === "finished") return [dotted(headline(tile), REASONS[tile.reason_code]), false];
   if (camera.state === "lost") return ["Camera lost", true];
   if (lineup.waiting) return ["Not started", false];
   if (tile?.status !== "playing") return [headline(tile), Boolean(tile)];

@@ -5,9 +5,18 @@ from typing import NamedTuple
 
 from ..errors import BoardcastError
 from ..events import Event, MovePlayed, Revised
-from ..record import Frozen, Ply, Record, common_prefix_length
+from ..record import ClockSetting, Frozen, Ply, Record, common_prefix_length
 from ..rules import MAX_MOVE_SECONDS
 from .time_control import Period, periods_of
+
+
+class CurrentTimes(Frozen):
+    """What each player has left in the present position, as of the moment when the last move was made."""
+
+    white: float
+    black: float
+    paused: bool
+    """Neither clock runs."""
 
 
 class Clocks(Frozen):
@@ -19,6 +28,12 @@ class Clocks(Frozen):
     """For each ply, the seconds that its player had left after it."""
     estimated: bool
     """Some times were worked out from when moves were seen, and not read from a clock."""
+    current: CurrentTimes | None = None
+    """Null unless an arbiter has set the clocks. It then replaces the last two times in `left` on a running clock."""
+
+    @property
+    def is_paused(self) -> bool:
+        return self.current is not None and self.current.paused
 
 
 class _ClockState(NamedTuple):
@@ -44,7 +59,9 @@ class ClockEstimator:
     """An incremental `clocks_of` for a game in progress: each call starts at the first ply that has changed."""
 
     def __init__(self) -> None:
-        self._start_and_control: tuple[str, str] | None = None
+        self._inputs: tuple[str, str, tuple[ClockSetting, ...]] | None = None
+        self._settings: dict[int, ClockSetting] = {}
+        """The last setting after each number of plies."""
         self._plies: tuple[Ply, ...] = ()
         self._states: list[_ClockState] = []
         """The state before each ply, and after the last."""
@@ -54,8 +71,9 @@ class ClockEstimator:
         """Return the same as `clocks_of`."""
         periods = periods_or_empty(time_control)
         start = starting_seconds(record, periods)
-        if self._start_and_control != (record.start_fen, time_control):
-            self._start_and_control = record.start_fen, time_control
+        if self._inputs != (record.start_fen, time_control, record.clock_settings):
+            self._inputs = record.start_fen, time_control, record.clock_settings
+            self._settings = {setting.ply: setting for setting in record.clock_settings if periods}
             self._plies = ()
             self._states = [_ClockState((start, start), plies_played(record.start_fen), False, False, None)]
 
@@ -74,15 +92,39 @@ class ClockEstimator:
             self._add_ply(index, seconds_spent[index - first], periods)
 
         state = self._states[-1]
-        if not state.has_times and (record.plies or start is None):
+        current = self._current_times(record)
+        if not state.has_times and current is None and (record.plies or start is None):
             return None
-        return Clocks(start=start, left=tuple(self._left), estimated=state.has_estimates or not record.plies)
+        estimated = state.has_estimates or not record.plies or len(record.plies) in self._settings
+        return Clocks(start=start, left=tuple(self._left), estimated=estimated, current=current)
+
+    def _current_times(self, record: Record) -> CurrentTimes | None:
+        if not self._settings:
+            return None
+
+        turn_began = _plies_before_turn(record)
+        if max(self._settings) < turn_began:
+            white, black = self._states[turn_began].seconds
+            return CurrentTimes(white=round(white or 0.0, 1), black=round(black or 0.0, 1), paused=False)
+
+        setting = self._settings[max(self._settings)]
+        seconds = [setting.white, setting.black]
+        if turn_began > 0 and not setting.paused:  # Viewers count down from the last move, not from the setting.
+            seconds[plies_played(record.fen) % 2] += _seconds_until(setting, record.plies[turn_began - 1])
+        return CurrentTimes(white=round(seconds[0], 1), black=round(seconds[1], 1), paused=setting.paused)
 
     def _add_ply(self, index: int, spent: float | None, periods: Sequence[Period]) -> None:
         ply = self._plies[index]
         state = self._states[-1]
         played = plies_played(ply.fen)
-        seconds = list(state.seconds)
+        seconds: list[float | None] = list(state.seconds)
+        setting = self._settings.get(index)
+        if setting is not None:
+            seconds = [setting.white, setting.black]
+            if setting.paused or index == 0:
+                spent = 0.0
+            elif spent is not None:
+                spent = max(0.0, spent - _seconds_until(setting, self._plies[index - 1]))
         if periods:
             first_number = played - 1 if ply.uci else state.plies_played
             _charge(seconds, range(first_number, played), 0.0 if spent is None else spent, periods)
@@ -106,6 +148,34 @@ class ClockEstimator:
                 last_timed=state.last_timed if ply.time is None else index,
             )
         )
+
+
+def seconds_left(record: Record, clocks: Clocks, thinking: float) -> tuple[float | None, float | None]:
+    """What White and Black have left, `thinking` seconds after the last move."""
+    seconds: list[float | None] = [clocks.start, clocks.start]
+    if clocks.current is not None:
+        seconds = [clocks.current.white, clocks.current.black]
+    else:
+        for side, next_to_move in enumerate((" b ", " w ")):
+            own_plies = (
+                index for index in reversed(range(len(record.plies))) if next_to_move in record.plies[index].fen
+            )
+            last = next(own_plies, None)
+            if last is not None:
+                seconds[side] = clocks.left[last]
+
+    mover = plies_played(record.fen) % 2
+    left = seconds[mover]
+    if left is not None and record.plies and not clocks.is_paused:
+        seconds[mover] = max(0.0, left - thinking)
+    return seconds[0], seconds[1]
+
+
+def clock_setting(record: Record, white: float, black: float, thinking: float, *, paused: bool) -> ClockSetting:
+    """The setting that gives the players these times, `thinking` seconds after the last move."""
+    last_move = _last_turn_change(record)
+    time = None if last_move is None or last_move.time is None else last_move.time + thinking
+    return ClockSetting(ply=len(record.plies), white=white, black=black, paused=paused, thinking=thinking, time=time)
 
 
 def turn_start(before: Record, after: Record, event: Event, previous: float, now: float) -> float:
@@ -184,13 +254,25 @@ def _charge(seconds: list[float | None], ply_numbers: range, spent: float, perio
             seconds[number % 2] = max(0.0, before - spent / len(ply_numbers)) + gain
 
 
+def _seconds_until(setting: ClockSetting, ply: Ply) -> float:
+    """The seconds from a ply to a setting of the clocks. After a takeback, it is not the ply that was then the last."""
+    if setting.time is None or ply.time is None or abs(setting.time - ply.time) > MAX_MOVE_SECONDS:
+        return setting.thinking
+    return setting.time - ply.time
+
+
 def _last_turn_change(record: Record) -> Ply | None:
-    """The last ply, not counting positions that were set or seen with the same player still to move."""
+    count = _plies_before_turn(record)
+    return record.plies[count - 1] if count else None
+
+
+def _plies_before_turn(record: Record) -> int:
+    """How many plies there are, less any last positions that were set or seen with the same player still to move."""
     for index in reversed(range(len(record.plies))):
         ply = record.plies[index]
         if ply.uci or plies_played(ply.fen) != plies_played(record.fen_before(index)):
-            return ply
-    return None
+            return index + 1
+    return 0
 
 
 def _seconds_spent(plies: Sequence[Ply]) -> list[float | None]:

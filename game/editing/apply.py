@@ -66,9 +66,10 @@ def describe_command(record: Record, command: Command) -> str:
             what = "position" if record.plies else "starting position"
             return f"Set the {what} to {after.fen}"
         case SetResult(result=result):
-            if record.result in ("*", result):
-                return f"Set the result to {result}"
-            return f"Set the result to {result} (it was {record.result})"
+            action = f"Set the result to {result}"
+            if command.reason is not None:
+                action += f", {after.reason}"
+            return action if record.result in ("*", result) else f"{action} (it was {record.result})"
         case Resume():
             if record.result == "*":
                 return "Resumed the game"
@@ -126,13 +127,21 @@ def _apply_command(record: Record, command: Command, now: float | None) -> Recor
 
 
 def _set_result(record: Record, command: SetResult) -> Record:
-    if record.result == command.result:
+    is_draw = command.result == "1/2-1/2"
+    if command.reason in (("resignation", "forfeit") if is_draw else ("agreement", "claim")):
+        raise BoardcastError(f"a game does not end {command.result} by {command.reason}")
+
+    is_same_result = record.result == command.result
+    if is_same_result and command.reason in (None, record.reason_code):
         return record
+    if is_same_result and record.reason_code in ENDED_BY_RULE:
+        raise BoardcastError(f"the game has ended by {record.reason}: take back the last move if it was not played")
+
     contradiction = rules.contradiction(record, command.result)
-    if contradiction and not command.overrule:
+    if contradiction and not (command.overrule or is_same_result):
         # The console looks for the text after the semicolon, and asks its question with the text before it.
         raise ResultContradictsBoard(f"{contradiction}; send `overrule` to give that result all the same")
-    return record.with_all_settled().with_result(command.result, "arbiter")
+    return record.with_all_settled().with_result(command.result, command.reason or "arbiter")
 
 
 def _resume(record: Record) -> Record:

@@ -72,6 +72,8 @@ class SetResult(_Command):
 
     type: Literal["result"] = "result"
     result: Literal["1-0", "0-1", "1/2-1/2"]
+    reason: Literal["resignation", "time", "agreement", "claim", "forfeit"] | None = None
+    """How the game ended. `claim` is a draw by repetition or by the fifty-move rule."""
     overrule: bool = False
     """Take the result even if it contradicts the board, as 0-1 does when White has mated."""
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from .. import rules
 from ..diff import count_shared_plies, events_between, has_same_start, status_fields
 from ..errors import BoardcastError
-from ..events import Event
+from ..events import ClocksSet, Event
 from ..record import Ply, Record
 from .splice import splice_plies
 
@@ -17,6 +17,11 @@ def undo_events(before: Record, after: Record, current: Record) -> list[Event]:
 
     Raises BoardcastError if the plies played since no longer fit, or if what was changed has been changed again.
     """
+    if before.clock_settings != after.clock_settings and before.plies == after.plies:
+        if current.clock_settings != after.clock_settings:
+            raise BoardcastError(_CHANGED_SINCE.format("the clocks have"))
+        return [ClocksSet(game=current.game, clock_settings=before.clock_settings)]
+
     target = before if current.model_dump() == after.model_dump() else _revert(before, after, current)
     events = events_between(current, target, by_hand=True, restoring=True)
     if not events:

@@ -36,7 +36,7 @@ def record_after(record, movetext):
     return sync.record
 
 
-@pytest.mark.parametrize("code", get_args(ReasonCode))
+@pytest.mark.parametrize("code", [code for code in get_args(ReasonCode) if code in STORED])
 def test_a_stored_ending_gets_its_code_in_an_event_and_in_a_journals_record(code):
     (record,) = fold([*events_of("e4"), stored_event(code)])
     assert (record.reason_code, record.reason) == (code, STORED[code]["reason"])

@@ -3,22 +3,26 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 
+from ....game.editing.claims import ClaimCheck, check_claim
+from ....game.editing.commands import MAX_MOVE_LENGTH
+from ....game.errors import BoardcastError
 from ...live.archive_view import ArchiveView
 from ...live.log_view import LogView
 from ...queries.archive_search import listing_of
 from ...queries.console_status import ConsoleStatus
 from ...schemas.documents import MAX_BOARD
 from ...schemas.messages import Listing
-from ...schemas.requests import GameTagsForm, JoinForm, Order, PlayersForm, SplitForm, TableForm
+from ...schemas.requests import ClocksForm, GameTagsForm, JoinForm, Order, PlayersForm, SplitForm, TableForm
 from ...schemas.staff import Console, JournalEntry, Neighbours
 from ...tournament.admin import Admin
+from ...tournament.clocks import ClockEditor
 from ...tournament.game_editor import GameEditor
 from ...tournament.repository import Repository
 from ...tournament.rounds import Rounds
 from .auth import AnyStaff, Arbiter
-from .responses import etag_response, require_board, require_game
+from .responses import etag_response, require_board, require_game, require_ply
 
 ENTRIES_PER_PAGE = 50
 MAX_ID = 2**31
@@ -115,5 +119,31 @@ def game_editor_routes(staff_view: LogView, editor: GameEditor) -> APIRouter:
         """Takes an uploaded game out of the archive."""
         await require_game(staff_view, board, game)
         await editor.remove(staff.name, board, game)
+
+    return routes
+
+
+def claim_and_clock_routes(staff_view: ArchiveView, clock_editor: ClockEditor) -> APIRouter:
+    routes = APIRouter(prefix="/api/boards/{board}/games/{game}", tags=["Arbiter"])
+
+    @routes.get("/claim")
+    async def claim(
+        _: AnyStaff,
+        board: int,
+        game: int,
+        ply: Annotated[int | None, Query(ge=0)] = None,
+        move: Annotated[str, Query(max_length=MAX_MOVE_LENGTH)] = "",
+    ) -> ClaimCheck:
+        """Tests a claim of threefold repetition or fifty moves, after `ply` half-moves and an intended `move`."""
+        record = require_ply(await require_game(staff_view, board, game), ply)
+        try:
+            return check_claim(record, move)
+        except BoardcastError as error:
+            raise HTTPException(422, str(error)) from error
+
+    @routes.patch("/clocks", status_code=204)
+    async def change_clocks(staff: Arbiter, board: int, game: int, form: ClocksForm) -> None:
+        """Sets the estimated clocks of a game in play, adds time to them, or pauses them."""
+        await clock_editor.change(staff.name, board, await require_game(staff_view, board, game), form)
 
     return routes

@@ -12,6 +12,8 @@ const PATHS = {
   boards: "M4 4h7v7H4zM13 4h7v7h-7zM4 13h7v7H4zM13 13h7v7h-7z",
   camera: `M3 8h4l2-3h6l2 3h4v11H3z${ring(12, 13, 3.2)}`,
   check: "M5 12.5l4.5 4.5L19 7.5",
+  claim: "M5 9h14M5 15h14",
+  clock: `${ring(12, 12, 8.5)}M12 7.5V12l3 2`,
   close: "M6 6l12 12M18 6L6 18",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   edit: "M4 20l1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",

@@ -135,7 +135,7 @@ def test_small_forms_stay_small_and_write_no_pgn(public, monkeypatch):
         for line in lines:
             assert len(json.dumps(line.messages[-1])) < len(json.dumps(line.messages[6])) + 20
         clocks = public.hub.boards(lean=True)[0].clocks
-        expected = {"white": clocks.left[-2], "black": clocks.left[-1], "estimated": True}
+        expected = {"white": clocks.left[-2], "black": clocks.left[-1], "estimated": True, "paused": False}
         tile = lines[1].messages[-1]["tile"]
         assert (tile["clocks"], tile["last"]["label"]) == (expected, "60... Ng8")
 

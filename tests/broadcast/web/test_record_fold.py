@@ -3,8 +3,8 @@
 from typing import get_args
 
 import chess
-from boardcast.game.events import Clocked, Event, Noticed, Revised, Signed, StatusChanged, apply
-from boardcast.game.record import Notice
+from boardcast.game.events import Clocked, ClocksSet, Event, Noticed, Revised, Signed, StatusChanged, apply
+from boardcast.game.record import ClockSetting, Notice
 
 from tests.support import pages
 from tests.support.games import events_of, plies_of
@@ -17,6 +17,7 @@ RARE_EVENTS = [
     *events_of("e4 e5 Nf3"),
     Clocked(game=1, index=1, clock=61.5),
     Clocked(game=1, index=1, clock=None),
+    ClocksSet(game=1, clock_settings=(ClockSetting(ply=0, white=60, black=90),)),
     Noticed(game=1, notice=Notice(ply=2, text="the board was nudged")),
     Revised(game=1, index=0, plies=tuple(plies_of("d4")), start_fen=chess.STARTING_FEN, notices=(), by_hand=True),
     StatusChanged(game=1, status="needs_attention", reason="a piece is missing", squares=("a1",), picture="key"),

@@ -2,12 +2,14 @@
 
 import { byId, element } from "../../dom.js";
 import { noteOn, showMoves } from "../../moves.js";
-import { START_FEN, labelOf, turnOf } from "../../record.js";
+import { START_FEN, isOver, labelOf, turnOf } from "../../record.js";
 import { counted } from "../../wording.js";
 import { perform } from "../actions.js";
 import { canChange } from "../state.js";
 import { h, redraw } from "../view.js";
 import { button, CODE, confirmSheet, form, hint, input } from "../widgets.js";
+import { openClaim } from "./claim.js";
+import { openClocks } from "./clocks.js";
 import { command, openResult } from "./commands.js";
 import { openNames } from "./names.js";
 import { openPosition } from "./position.js";
@@ -203,9 +205,11 @@ export function tools(desk) {
     tool("Insert", "insert", () => edit(desk, "insert", shown - 1), Boolean(ply)),
     tool("Take back", "undo", () => takeBack(desk), Boolean(ply), { "data-about": shown }),
     tool("Add moves", "plus", () => edit(desk, "play", record.plies.length), !desk.entry),
+    tool("Claim", "claim", () => openClaim(desk)),
     tool("Result", "flag", () => openResult(board, game, desk.sheet, record.status)),
     tool("Position", "position", () => openPosition(desk)),
     tool("Names", "players", () => openNames(board, game, desk.sheet)),
+    tool("Clocks", "clock", () => openClocks(desk), Boolean(health) && !isOver(record)),
     health ? pauseButton(health, "tool") : tool("Pause", "pause", () => {}, false),
   );
 }
