@@ -51,7 +51,7 @@ POSITION_LIMIT = SearchLimit(depth=12, simulations=256)
 TRAP_LIMIT = SearchLimit(depth=9, simulations=48)
 """For the position after each popular move."""
 REVIEW_LIMITS: dict[Effort, SearchLimit] = {
-    "quick": SearchLimit(depth=9, simulations=16),
+    "quick": SearchLimit(depth=9, simulations=48),
     "deep": SearchLimit(depth=13, simulations=160),
 }
 

@@ -22,7 +22,7 @@ FAILED = b"?"
 """The analyzer failed, and the rest of the reply names the error."""
 
 Effort = Literal["quick", "deep"]
-"""How long a position is searched. A deep search takes about ten times as long."""
+"""How long a position is searched. A deep search takes several times as long."""
 
 
 class AnalysisFailed(Exception):

@@ -13,7 +13,7 @@ from ..model import LINE_PLIES, Prediction, final_chances
 from ..notation import named_line
 from .batch_search import BatchSearch
 from .tree import MctsTree
-from .values import centipawns_of, chance_of_winning
+from .values import calibrated, centipawns_of, chance_of_winning
 
 SIMULATIONS = 256
 LINE_DIVISOR = 8
@@ -100,7 +100,7 @@ class SearchModel:
             centipawns = None
             mate = sign * root.proof * ((root.plies_to_mate + 1) // 2)
         else:
-            centipawns = centipawns_of(white_value)
+            centipawns = calibrated(centipawns_of(white_value))
             mate = None
 
         plies = max(LINE_PLIES, root.plies_to_mate)

@@ -17,6 +17,10 @@ DISCOUNT = 0.99
 DRAW_THRESHOLD = 0.2
 SPREAD = 0.38
 
+# The network learnt from shallow searches, and understates a lead. These are fitted to Stockfish 15.1 at depth 16.
+LEAD_FACTOR = 1.5
+MAX_ADDED_CENTIPAWNS = 170
+
 
 def value_of(centipawns: float) -> float:
     return centipawns / (abs(centipawns) + HALFWAY_CENTIPAWNS)
@@ -25,6 +29,12 @@ def value_of(centipawns: float) -> float:
 def centipawns_of(value: float) -> int:
     value = _clamp(value)
     return round(HALFWAY_CENTIPAWNS * value / (1 - abs(value)))
+
+
+def calibrated(centipawns: int) -> int:
+    """Return the lead that a deep engine typically sees where the network sees this one."""
+    added = min(abs(centipawns) * (LEAD_FACTOR - 1), MAX_ADDED_CENTIPAWNS)
+    return centipawns + round(math.copysign(added, centipawns))
 
 
 def chance_of_winning(value: float) -> float:
