@@ -17,6 +17,7 @@ MIN_CROSSINGS = 20
 """Of the 49, at least this many must have moved together. A hand that passes moves fewer."""
 BANDS = 64
 """The board is divided into this many bands of sensor rows, each with its own brightness."""
+OVEREXPOSED = 0.96
 
 _CROSSINGS = (np.indices((7, 7), np.float32).reshape(2, -1).T + 1).copy()
 
@@ -84,8 +85,10 @@ def remove_flicker(patches: Floats, reference: Floats, rows: Floats) -> Floats:
     `rows` is from `SquareSampler.picture_rows`.
     """
     colours = patches.reshape(-1, 3)
+    wanted = reference.reshape(-1, 3)
+    weights = np.where(np.maximum(colours, wanted) < OVEREXPOSED, np.float32(1), np.float32(0.01))
     channels = np.ones(3, np.float32)
-    gains = (reference.reshape(-1, 3) @ channels + MIN_PIXEL_VALUE) / (colours @ channels + MIN_PIXEL_VALUE)
+    gains = (weights * (wanted + MIN_PIXEL_VALUE)) @ channels / ((weights * (colours + MIN_PIXEL_VALUE)) @ channels)
 
     by_row = np.argsort(rows, axis=None)
     bands = by_row.reshape(BANDS, -1)
@@ -94,4 +97,9 @@ def remove_flicker(patches: Floats, reference: Floats, rows: Floats) -> Floats:
     band_gains = np.r_[gains[by_row[0]], np.sort(gains[bands])[:, middle], gains[by_row[-1]]]
     band_rows = rows.ravel()[np.r_[by_row[0], bands[:, middle], by_row[-1]]]
     smooth_gains = np.interp(rows.ravel(), band_rows, band_gains)
-    return (colours * smooth_gains[:, None].astype(np.float32)).reshape(patches.shape)
+    relit = colours * smooth_gains[:, None].astype(np.float32)
+
+    # An overexposed value is only a lower bound.
+    relit = np.where(colours >= OVEREXPOSED, np.maximum(relit, wanted), relit)
+    relit = np.where(wanted >= OVEREXPOSED, np.minimum(relit, wanted), relit)
+    return relit.reshape(patches.shape)

@@ -125,8 +125,9 @@ def shaken(frame):
 
 
 def flickering(frame):
-    gains = 0.8 + 0.2 * np.sin(np.arange(SIZE[1]) / 15 + 4.4 * frame.time, dtype=np.float32)
-    return replace(frame, pixels=(frame.image * gains[:, None, None]).astype(np.uint8))
+    """Bright enough to overexpose the light squares in each bright band."""
+    gains = 1.2 + 0.3 * np.sin(np.arange(SIZE[1]) / 15 + 4.4 * frame.time, dtype=np.float32)
+    return replace(frame, pixels=(frame.image * gains[:, None, None]).clip(0, 255).astype(np.uint8))
 
 
 @pytest.mark.parametrize("spoil", [shaken, flickering])
