@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +12,10 @@ from ....game.reading import Floats
 from ...networks.folded_reader import FoldedReader
 from ...networks.vision import ReaderNetwork
 from ..geometry.homography import VIEW_HEIGHT, VIEW_WIDTH, Image
-from .cuda_graphs import CudaGraphs
 from .output import ReaderOutput, split_batch
 
 log = logging.getLogger(__name__)
 
-VIEW_SHAPE = (VIEW_HEIGHT, VIEW_WIDTH, 3)
-SQUARE_OUTPUTS = 16
 # Batches are padded to a power of two, so these must be powers of two.
 GPU_BATCH = 64
 CPU_BATCH = 4
@@ -50,12 +46,11 @@ class TorchReader:
         self.batch = GPU_BATCH if on_gpu else CPU_BATCH
         self.concurrency = CONCURRENCY.get(self._device.type, 1)
         self._original = ReaderNetwork.load(weights)
-        self._feature_count = self._original.place.shape[1]
 
         try:
             self._set_precision(half=precision == "half" or (precision == "auto" and on_gpu))
             if on_gpu:  # A GPU that is too small or too old fails now, and not in the first game.
-                self.read_many([np.zeros(VIEW_SHAPE, np.uint8)] * self.batch)
+                self.read_many([np.zeros((VIEW_HEIGHT, VIEW_WIDTH, 3), np.uint8)] * self.batch)
         except RuntimeError as error:
             cause = str(error).partition("\n")[0]
             raise BoardcastError(f"the reader cannot run on {self._device} ({cause}): use --device cpu") from error
@@ -69,41 +64,29 @@ class TorchReader:
             outputs += split_batch(*self._run(views[start : start + self.batch]))
         return outputs
 
-    @torch.inference_mode()
     def _set_precision(self, *, half: bool) -> None:
         dtype = torch.float16 if half else torch.float32
         folded = FoldedReader(self._original)
-        network = folded.to(self._device, dtype, memory_format=torch.channels_last)  # pyright: ignore
-        read = partial(_read_bytes, network)
-        if self._device.type == "cuda":
-            sizes = [self.batch >> halvings for halvings in range(self.batch.bit_length())]
-            examples = [torch.zeros(size, *VIEW_SHAPE, dtype=torch.uint8, device=self._device) for size in sizes]
-            read = CudaGraphs(read, examples)
-
-        self._network = (read, half)
+        self._network = folded.to(self._device, dtype, memory_format=torch.channels_last)  # pyright: ignore
         self.description = f"{'half' if half else 'full'} precision in torch on {self._device}"
 
     @torch.inference_mode()
     def _run(self, views: Sequence[Image]) -> list[Floats]:
-        read, is_half = self._network  # Another thread may change the precision meanwhile.
+        network = self._network  # Another thread may change the precision meanwhile.
         count = len(views)
+        pinned = self._device.type == "cuda"
 
-        # A GPU needs a plan for each shape, so a batch is padded to one of a few sizes.
+        # cuDNN and Metal make a new plan for each shape, so a batch is padded to one of a few sizes.
         padded_count = 1 << (count - 1).bit_length()
-        packed = torch.empty(padded_count, *VIEW_SHAPE, dtype=torch.uint8, pin_memory=self._device.type == "cuda")
+        packed = torch.empty(padded_count, VIEW_HEIGHT, VIEW_WIDTH, 3, dtype=torch.uint8, pin_memory=pinned)
         np.stack(views, out=packed.numpy()[:count])
-        joined = read(packed).cpu().numpy()[:count]
-        squares, features, local = np.split(joined, [SQUARE_OUTPUTS, SQUARE_OUTPUTS + self._feature_count], axis=2)
 
-        if is_half and not np.isfinite(squares).all():
+        # Only bytes cross the bus. They are already channels-last in memory, which suits tensor cores.
+        rgb = packed.to(self._device, non_blocking=pinned).flip(3).permute(0, 3, 1, 2)
+        outputs = [output[:count].float() for output in network(rgb.to(network.place.dtype) / 255)]
+
+        if network.place.dtype == torch.float16 and not outputs[0].isfinite().all():
             log.warning("These weights overflow in half precision: reading in full precision from now on")
             self._set_precision(half=False)
             return self._run(views)
-        return [squares, features, local]
-
-
-def _read_bytes(network: FoldedReader, views: torch.Tensor) -> torch.Tensor:
-    """Run the network on BGR bytes, and return its three outputs side by side, to be fetched in one copy."""
-    # Only bytes cross the bus. They are already channels-last in memory, which suits tensor cores.
-    rgb = views.to(network.place.device).flip(3).permute(0, 3, 1, 2)
-    return torch.cat(network(rgb.to(network.place.dtype) / 255), 2).float()
+        return [output.cpu().numpy() for output in outputs]
