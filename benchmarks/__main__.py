@@ -14,6 +14,7 @@ BENCHMARKS = {
     "photos": "accuracy.photos",
     "readers": "accuracy.readers",
     "devices": "accuracy.devices",
+    "finder": "accuracy.finder",
     "detectors": "accuracy.detectors",
     "learn": "accuracy.learn",
     "misreadings": "accuracy.misreadings",
