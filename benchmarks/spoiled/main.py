@@ -15,7 +15,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from fnmatch import fnmatch
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,9 +24,8 @@ from benchmarks.spoiled.cases import DEFAULT_PLIES, REGRESSIONS, UNSPOILED, Spoi
 from benchmarks.spoiled.kinds import KINDS
 from benchmarks.spoiled.tracker_input import SUFFIX, TrackerInput
 from benchmarks.spoiled.verdict import CaseVerdict, judge
+from benchmarks.support.calibration import calibration_report, share
 from benchmarks.support.vision_options import add_vision_options, vision_from_options
-
-CONFIDENCE_BINS = (0.0, 0.5, 0.8, 0.9, 0.99, 0.999, 1.001)
 
 
 class CaseOutcome(NamedTuple):
@@ -73,12 +71,6 @@ def describe(outcome: CaseOutcome) -> str:
     return f"{outcome.name:42}{cost}  {verdict.error or 'exact'}  {labels}".rstrip()
 
 
-def share(values: Iterable[bool | None]) -> str:
-    """How many of the values are true, of those that are not None."""
-    known = [value for value in values if value is not None]
-    return f"{sum(known)}/{len(known)}"
-
-
 def summary_row(label: str, outcomes: Sequence[CaseOutcome]) -> str:
     verdicts = [outcome.verdict for outcome in outcomes]
     cells = (
@@ -102,17 +94,8 @@ def report(outcomes: Sequence[CaseOutcome]) -> Iterator[str]:
         yield summary_row(kind, [outcome for outcome in outcomes if outcome.kind == kind])
     yield summary_row("All", outcomes)
 
-    moves = [move for outcome in outcomes for move in outcome.verdict.moves]
     yield ""
-    yield f"First false moves doubted {share(outcome.verdict.first_wrong_doubted for outcome in outcomes)}"
-    yield f"True moves doubted        {share(move.doubted for move in moves if move.is_true)}"
-    yield ""
-    yield table_row("Confidence", ("Mean", "True moves"))
-    for low, high in pairwise(CONFIDENCE_BINS):
-        binned = [move for move in moves if low <= move.confidence < high]
-        if binned:
-            mean = sum(move.confidence for move in binned) / len(binned)
-            yield table_row(f"from {low}", (f"{mean:.4f}", share(move.is_true for move in binned)))
+    yield from calibration_report([outcome.verdict.moves for outcome in outcomes])
 
 
 def chosen_cases(options: argparse.Namespace) -> list[SpoiledCase] | list[Path]:

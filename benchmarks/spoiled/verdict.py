@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import chess
 from boardcast.game.record import Record
 
+from benchmarks.support.calibration import JudgedMove, PlayedMove, judge_moves
 from benchmarks.support.scoring import has_warning, played_games
 
 Expectation = Literal["game", "game_or_doubt", "off_picture"]
@@ -37,6 +38,10 @@ class PlayedGame:
             boards.append(boards[-1].copy(stack=False))
             boards[-1].push_uci(uci)
         return boards
+
+    def played_moves(self) -> list[PlayedMove]:
+        boards = self.boards()
+        return [PlayedMove(index, boards[index].fen(), uci) for index, uci in enumerate(self.moves)]
 
     def is_knowable(self, hidden: Collection[chess.Square] = ()) -> bool:
         """Whether the end is shown, no move is wholly hidden, and just one line leads through each unseen stretch."""
@@ -75,13 +80,6 @@ class CaseTruth:
     expects: Expectation = "game"
 
 
-class JudgedMove(NamedTuple):
-    is_true: bool
-    """Whether it was played, as the same ply or with each side's pieces on the same squares."""
-    doubted: bool
-    confidence: float
-
-
 @dataclass(frozen=True)
 class CaseVerdict:
     error: str | None
@@ -93,8 +91,6 @@ class CaseVerdict:
     """None if the last position was never shown."""
     right: bool
     """Whether the case's `Expectation` is met."""
-    first_wrong_doubted: bool | None
-    """Whether the first false move carries its own doubt. None if there is no false move."""
     moves: tuple[JudgedMove, ...]
 
 
@@ -115,7 +111,7 @@ def judge(truth: CaseTruth, all_records: Sequence[Record]) -> CaseVerdict:
     if len(last_game.moves) in last_game.shown:
         last_position_right = bool(records) and _placement(records[-1].fen) == last_game.boards()[-1].board_fen()
 
-    moves = _score_moves(truth, records)
+    moves = judge_moves([move for game in truth.games for move in game.played_moves()], records)
     false_moves = [move for move in moves if not move.is_true]
     is_honest = warned and has_all_games and last_position_right is not False
     is_honest = is_honest and all(move.doubted for move in false_moves)
@@ -133,8 +129,7 @@ def judge(truth: CaseTruth, all_records: Sequence[Record]) -> CaseVerdict:
         knowable=truth.knowable,
         last_position_right=last_position_right,
         right=right,
-        first_wrong_doubted=false_moves[0].doubted if false_moves else None,
-        moves=tuple(moves),
+        moves=moves,
     )
 
 
@@ -161,24 +156,3 @@ def _has_false_result(game: PlayedGame, record: Record) -> bool:
 
 def _says_off_picture(record: Record) -> bool:
     return any(OFF_PICTURE in text for text in (record.reason, *(notice.text for notice in record.notices)))
-
-
-def _score_moves(truth: CaseTruth, records: Sequence[Record]) -> list[JudgedMove]:
-    by_number = {(index, uci) for game in truth.games for index, uci in enumerate(game.moves)}
-    by_position = {
-        (_occupancy(board), uci) for game in truth.games for board, uci in zip(game.boards(), game.moves, strict=False)
-    }
-    return [
-        JudgedMove(
-            (index, ply.uci) in by_number or (_occupancy(record.board_before(index)), ply.uci) in by_position,
-            bool(ply.doubt),
-            ply.confidence,
-        )
-        for record in records
-        for index, ply in enumerate(record.plies)
-        if ply.kind in ("move", "illegal")
-    ]
-
-
-def _occupancy(board: chess.Board) -> tuple[int, int]:
-    return board.occupied_co[chess.WHITE], board.occupied_co[chess.BLACK]

@@ -5,13 +5,14 @@ import random
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import zip_longest
 from pathlib import Path
 
 import chess
 from boardcast.game.record import Ply, Record
 from boardcast.models.synthetic.film.ground_truth import TrueGame, TruePly
+
+from benchmarks.support.calibration import JudgedMove, PlayedMove, calibration_report, judge_moves, share
 
 HUMAN_GAMES = Path(__file__).resolve().parents[3] / "shared" / "data" / "human" / "test.tsv.xz"
 """Real games between people, which no model was trained on."""
@@ -68,8 +69,9 @@ class FilmScore:
     """Whether every wrong record, as it finally stands, doubts a ply, has a doubting notice or needs attention."""
     knowable: bool
     """Whether the pictures were enough to know every ply."""
-    right_plies: int
-    right_but_doubted: int
+    last_position_right: bool | None
+    """None unless the film has a gap or begins in the middle of a game."""
+    moves: tuple[JudgedMove, ...]
 
 
 def played_games(records: Iterable[Record]) -> list[Record]:
@@ -88,7 +90,6 @@ def score_film(name: str, events: Sequence[str], truth: Sequence[TrueGame], reco
     has_several_games = max(len(truth), len(played)) > 1
     errors: list[str] = []
     warned = True
-    right_moves: list[Ply] = []
     for number, (game, record) in enumerate(zip_longest(truth, played), 1):
         error = _first_error(game, record)
         if error:
@@ -96,8 +97,6 @@ def score_film(name: str, events: Sequence[str], truth: Sequence[TrueGame], reco
             # A game that has no record at all may be explained by a warning in any other.
             suspects = played if record is None else [record]
             warned &= any(map(has_warning, suspects))
-        if game is not None and record is not None:
-            right_moves += _right_moves(game, record)
 
     return FilmScore(
         name=name,
@@ -105,8 +104,8 @@ def score_film(name: str, events: Sequence[str], truth: Sequence[TrueGame], reco
         error=errors[0] if errors else None,
         warned=warned,
         knowable=all(ply.knowable for game in truth for ply in game.plies),
-        right_plies=len(right_moves),
-        right_but_doubted=sum(ply.doubt is not None for ply in right_moves),
+        last_position_right=_is_last_position_right(events, truth, played),
+        moves=judge_moves([move for game in truth for move in _played_moves(game)], played),
     )
 
 
@@ -119,11 +118,16 @@ def _ply_key(ply: Ply | TruePly) -> tuple[str, str]:
     return ply.kind, _placement(ply.fen)
 
 
-def _right_moves(game: TrueGame, record: Record) -> list[Ply]:
-    true_keys = [_ply_key(ply) for ply in game.plies]
-    recorded_keys = [_ply_key(ply) for ply in record.plies]
-    blocks = SequenceMatcher(None, true_keys, recorded_keys, autojunk=False).get_matching_blocks()
-    return [ply for _, start, size in blocks for ply in record.plies[start : start + size] if ply.kind == "move"]
+def _played_moves(game: TrueGame) -> list[PlayedMove]:
+    fens = [game.start_fen, *(ply.fen for ply in game.plies)]
+    return [PlayedMove(index, fens[index], ply.uci) for index, ply in enumerate(game.plies)]
+
+
+def _is_last_position_right(events: Sequence[str], truth: Sequence[TrueGame], records: Sequence[Record]) -> bool | None:
+    plies = truth[0].plies if truth else ()
+    if "joined mid-game" not in events and all(ply.kind != "gap" for ply in plies):
+        return None
+    return bool(plies and records) and _placement(records[0].fen) == _placement(plies[-1].fen)
 
 
 def _first_error(game: TrueGame | None, record: Record | None) -> str | None:
@@ -183,14 +187,14 @@ def format_report(scores: Sequence[FilmScore]) -> str:
         with_event = [score for score in scores if event in score.events]
         lines.append(f"{event:32}{_exact_share(with_event):24}{_silent_count(with_event)}")
 
-    doubted = sum(score.right_but_doubted for score in scores)
     totals = {
         "Games exact": _exact_share(scores),
         "  that a camera could know": _exact_share([score for score in scores if score.knowable]),
         "  that no camera could know": _exact_share([score for score in scores if not score.knowable]),
         "Wrong with no doubt raised": _silent_count(scores),
-        "Right plies doubted": _format_share(doubted, sum(score.right_plies for score in scores)),
+        "Last position, after a gap or join": share(score.last_position_right for score in scores),
     }
     lines.append("")
-    lines += [f"{name:32}{value}" for name, value in totals.items()]
+    lines += [f"{name:36}{value}" for name, value in totals.items()]
+    lines += ["", *calibration_report([score.moves for score in scores])]
     return "\n".join(lines).lstrip("\n")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import chess
 
-from ..beam.history import Node, shared_depth
+from ..beam.history import NEVER_SEEN, Node, shared_depth
 from ..beam.hypothesis import RIVAL_MARGIN, Hypothesis, Rival
 from .notation import node_label, why_illegal
 
@@ -15,11 +15,11 @@ DOUBT_BELOW = 0.975
 """A ply that is less likely than this gets a doubt."""
 DOUBT_MARGIN = math.log(DOUBT_BELOW / (1 - DOUBT_BELOW))
 """Nats. A single alternative that is closer than this causes a doubt."""
-UNSEARCHED = (0.0001, 0.002, 0.02, 0.2)
+UNSEARCHED = (0.0005, 0.002, 0.02, 0.1)
 """The chance that a ply is wrong in a way that the search never tried, if 1, 2, 3 or more were worked out at once."""
-MISFIT = 0.3
-"""The same, if the picture that they were worked out from disagrees with them."""
-UNSEEN_ARRIVAL = 0.2
+MISFIT = (0.0, 0.02, 0.3)
+"""The same, if 0, 1 or more squares always disagreed with the position that they led to."""
+UNSEEN_ARRIVAL = 0.25
 """The same, if the piece was never seen on its new square."""
 VANISHED_PIECE = 0.05
 UPTURNED_ROOK = 0.1
@@ -121,8 +121,8 @@ def _unsearched_risks(nodes: Sequence[Node], node: Node, move: chess.Move) -> li
     risks = [
         (UNSEARCHED[min(count, len(UNSEARCHED)) - 1], f"one of {count} half-moves worked out from a later picture")
     ]
-    if count > 1 and last.landed and last.mismatches > 0:
-        risks.append((MISFIT, "worked out from a picture that does not quite agree with it"))
+    if last.mismatches != NEVER_SEEN:
+        risks.append((MISFIT[min(last.mismatches, len(MISFIT) - 1)], "the picture does not quite agree with this move"))
 
     if node.may_hide_move and not nodes[node.depth - 1].may_hide_move:
         risks.append((VANISHED_PIECE, "a piece is missing from here on, and may have moved where it was hidden"))

@@ -9,7 +9,7 @@ TRUTH = FilmBuilder().play("e4 e5 Nf3").film().games
 
 def record(moves, doubted=(), **fields):
     played = FilmBuilder().play(moves).film().games[0].plies
-    plies = [Ply(san=ply.san, fen=ply.fen, doubt="why" if ply.san in doubted else None) for ply in played]
+    plies = [Ply(uci=ply.uci, san=ply.san, fen=ply.fen, doubt="why" if ply.san in doubted else None) for ply in played]
     return Record(game=1, plies=plies, **fields)
 
 
@@ -29,10 +29,7 @@ def record(moves, doubted=(), **fields):
 )
 def test_a_film_is_scored_by_its_final_records(records, exact, warned, right, doubted):
     score = score_film("film", ["blitz"], TRUTH, records)
-    assert (score.error is None, score.warned, score.right_plies, score.right_but_doubted) == (
-        exact,
-        warned,
-        right,
-        doubted,
-    )
+    true_moves = [move for move in score.moves if move.is_true]
+    assert (score.error is None, score.warned) == (exact, warned)
+    assert (len(true_moves), sum(move.doubted for move in true_moves)) == (right, doubted)
     assert ("SILENT" in format_report([score])) is not warned
