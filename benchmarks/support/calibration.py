@@ -1,6 +1,7 @@
 """Whether the moves in records were played, and how well their confidences and doubts say so."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import chess
 from boardcast.game.record import Record
 
 CONFIDENCE_BINS = (0.0, 0.5, 0.8, 0.9, 0.975, 0.999, 1.001)
+MIN_RUN_PLIES = 3
 
 
 class PlayedMove(NamedTuple):
@@ -18,7 +20,7 @@ class PlayedMove(NamedTuple):
 
 class JudgedMove(NamedTuple):
     is_true: bool
-    """Whether it was played, as the same ply or with each side's pieces on the same squares."""
+    """Whether it was played, as the same ply, in the same run of moves, or with each side's pieces where they were."""
     doubted: bool
     confidence: float
 
@@ -26,16 +28,18 @@ class JudgedMove(NamedTuple):
 def judge_moves(played: Sequence[PlayedMove], records: Iterable[Record]) -> tuple[JudgedMove, ...]:
     by_index = {(move.ply_index, move.uci) for move in played}
     by_position = {(_occupancy(move.fen_before), move.uci) for move in played}
-    return tuple(
-        JudgedMove(
-            (index, ply.uci) in by_index or (_occupancy(record.fen_before(index)), ply.uci) in by_position,
-            bool(ply.doubt),
-            ply.confidence,
+    judged = []
+    for record in records:
+        matcher = SequenceMatcher(
+            None, [move.uci for move in played], [ply.uci for ply in record.plies], autojunk=False
         )
-        for record in records
-        for index, ply in enumerate(record.plies)
-        if ply.kind in ("move", "illegal")
-    )
+        runs = [range(start, start + size) for _, start, size in matcher.get_matching_blocks() if size >= MIN_RUN_PLIES]
+        for index, ply in enumerate(record.plies):
+            if ply.kind in ("move", "illegal"):
+                is_true = (index, ply.uci) in by_index or any(index in run for run in runs)
+                is_true = is_true or (_occupancy(record.fen_before(index)), ply.uci) in by_position
+                judged.append(JudgedMove(is_true, bool(ply.doubt), ply.confidence))
+    return tuple(judged)
 
 
 def calibration_report(videos: Sequence[Sequence[JudgedMove]]) -> Iterator[str]:

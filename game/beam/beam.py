@@ -46,6 +46,8 @@ class Beam:
         """The line that the record shows. Its hypotheses are never pruned, so the game can always be found again."""
         self.locked: Node | None = None
         """The last node that a person entered. The line up to it may not be reinterpreted."""
+        self.takebacks = True
+        """Whether the players may take moves back. If not, no length of line turns analysis into play."""
         self.leading_family: Hashable = None
         """The family of the best hypothesis before the current reading."""
         self._hypotheses: dict[Hashable, Hypothesis] = {}

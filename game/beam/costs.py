@@ -60,8 +60,10 @@ HASTY_ANALYSIS = 1.5
 REWIND = 3.0
 """They go to another position of the game or of their analysis."""
 REWIND_PER_PLY = 0.5
-LONG_ANALYSIS = 0.6
+LONG_ANALYSIS = 0.8
 """Added for each ply of a long line. Analysis soon goes back again, and a game does not."""
+BEYOND_THE_END = 2.5
+"""Added for each ply that goes on from the last position, which is much more often play."""
 REARRANGEMENT = 14.0
 """They set up a position that was never on the board."""
 
@@ -73,7 +75,7 @@ UNEXPLAINED_AFTER_GAME = 7.0
 """The same once the game is over, when the pieces are usually put away."""
 SQUARE = 3.0
 """Each square that changes with no move. Two cost more than a ply, so legal play always wins."""
-NEW_PIECE = 1.5
+NEW_PIECE = 3.0
 """Added if a piece appears on the square, since it could have been of any type."""
 PUT_BACK = 8.0
 """An unexplained board returns to the position that it left."""
@@ -110,5 +112,7 @@ MISREAD_TYPES_SHARE = 0.5
 """How much the pictures count against a corrected type. A piece that is misread once is misread everywhere."""
 MISTAKEN_TYPE = 2.0
 """A move is legal after all, because a piece's type was misread."""
+MISSED_PIECE = 6.0
+"""A position that was read from the picture had one more piece, which could not be seen until it moved."""
 REPAIR = 11.0
 """An earlier move was misread."""

@@ -52,6 +52,8 @@ class Evidence:
         """The squares that changed at the last reading."""
         self.changed_since_move = np.zeros(64, bool)
         """The squares that have changed since the confirmed position last changed."""
+        self.misread = np.zeros(64, bool)
+        """The squares that disagreed with the confirmed position when that last changed."""
         self.is_informative = False
         """Whether the last reading could change the ranking of any hypothesis."""
 
@@ -60,7 +62,6 @@ class Evidence:
         """The part of `accumulated` that the last reading took over from earlier ones, before it was decayed."""
         self._tolerated = np.zeros(64, bool)
         """The squares that are taken to be misread. See `tolerate`."""
-        self._previously_disagreeing = np.zeros(64, bool)
         self._previous_cells: Cells = np.zeros(64, int)
 
     def add(self, reading: Reading, probabilities: Floats, overruled: Mask) -> None:
@@ -136,10 +137,10 @@ class Evidence:
         call too, or straight away with `at_once`. It then counts for little, until it agrees again.
         """
         disagreeing = self.disagreeing(cells)
-        disagreed_before = self._previously_disagreeing & (cells == self._previous_cells)
+        disagreed_before = self.misread & (cells == self._previous_cells)
         tolerated_before = self._tolerated
         self._tolerated = disagreeing & (at_once | disagreed_before)
-        self._previously_disagreeing = disagreeing
+        self.misread = disagreeing
         self._previous_cells = cells
         self.changed_since_move = np.zeros(64, bool)
         return self._tolerated & ~tolerated_before

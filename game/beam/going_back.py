@@ -70,7 +70,7 @@ def _go_back_to(beam: Beam, source: Hypothesis, node: Node, conditions: BoardCon
     if old_tip.depth - node.depth <= MAX_TAKEBACK_PLIES:
         cost = costs.TAKEBACK if tip.takeback is None else costs.CONTINUED_TAKEBACK
         cost += costs.FURTHER_TAKEBACK * further_plies
-        if is_real and (not conditions.takebacks or old_tip.ending is not None):
+        if is_real and (not beam.takebacks or old_tip.ending is not None):
             cost += costs.FORBIDDEN_TAKEBACK
         yield beam.branch(source, marked, cost, rivals=rivals_up_to(source.rivals, node.depth))
 

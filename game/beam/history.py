@@ -50,6 +50,8 @@ class SquareObservations:
 
     scores: Floats = field(default_factory=lambda: np.zeros((64, 13), np.float32))
     counts: Floats = field(default_factory=lambda: np.zeros(64, np.float32))
+    expected: Floats = field(default_factory=lambda: np.zeros((64, 13), np.float32))
+    """Nats in favour of each class before any reading: after a gap, of what stood there before."""
 
 
 class Takeback(NamedTuple):

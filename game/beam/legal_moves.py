@@ -73,8 +73,10 @@ def _promising_moves(beam: Beam, parent: Hypothesis, min_score: float, wide: boo
         cost += costs.LONG_RUN
     if tip.takeback is not None and tip.takeback.moment is beam.moment:
         cost += costs.MOVE_AFTER_TAKEBACK
-    if parent.end is not None and tip.depth - shared_depth(tip, parent.end) >= SHORT_ANALYSIS_PLIES:
-        cost += costs.LONG_ANALYSIS
+    if parent.end is not None:
+        shared = shared_depth(tip, parent.end)
+        cost += costs.LONG_ANALYSIS * (beam.takebacks and tip.depth - shared >= SHORT_ANALYSIS_PLIES)
+        cost += costs.BEYOND_THE_END * (shared == parent.end.depth)
 
     table = beam.score_table(parent).ravel()
     moves = tip.move_table

@@ -52,7 +52,7 @@ def reidentify_pieces(tip: Node, placer: PlacementPrior | None = None) -> Correc
 
     An illegal last move counts as proof of its piece's type, so the corrected history is one in which it is legal.
     """
-    origin = _last_position_read(tip)
+    origin = last_position_read(tip)
     if origin is None:
         return None
     is_standard_start = origin.kind == "start" and not origin.board.chess960
@@ -116,7 +116,7 @@ def starting_array_margin(tip: Node) -> float:
     return margin if board.board_fen() == tip.root.board.board_fen() else -margin
 
 
-def _last_position_read(tip: Node) -> Node | None:
+def last_position_read(tip: Node) -> Node | None:
     for node in islice(tip.ancestry(), MAX_LOOKBACK_PLIES):
         if node.kind in READ_FROM_PICTURE or node.kind == "start":
             return node
@@ -193,6 +193,8 @@ def _evidence_by_piece(origin: Node, nodes: Sequence[Node]) -> tuple[Floats, Mas
             pending_counts[origin_squares[followed]] += node.observations.counts[followed]
 
     add_pending(SQUARES)
+    if origin.observations is not None:
+        totals += origin.observations.expected
     totals[SQUARES, origin.cells] += 0.1  # With nothing else to go on, keep what was read.
     return totals, allowed
 
@@ -213,18 +215,18 @@ def _constraints(node: Node, *, must_be_legal: bool) -> list[tuple[int, Mask]]:
     if not must_be_legal:
         return constraints
 
-    constraints.append((source, _classes_that_move(move.from_square, move.to_square, before[target] != EMPTY)))
+    constraints.append((source, classes_that_move(move.from_square, move.to_square, before[target] != EMPTY)))
     for square in chess.SquareSet.between(move.from_square, move.to_square):
         constraints.append((square ^ 56, _ONLY_CLASS[EMPTY]))
     if node.kind == "illegal" and node.parent.board.is_pseudo_legal(move):
         # The move seems to leave the king in check, so the pieces that seem to give check must be of other types.
         king = node.board.king(not node.board.turn) or chess.A1
         for attacker in node.board.attackers(node.board.turn, king):
-            constraints.append((attacker ^ 56, ~_classes_that_move(attacker, king, is_capture=True)))
+            constraints.append((attacker ^ 56, ~classes_that_move(attacker, king, is_capture=True)))
     return constraints
 
 
-def _classes_that_move(source: chess.Square, target: chess.Square, is_capture: bool) -> Mask:
+def classes_that_move(source: chess.Square, target: chess.Square, is_capture: bool) -> Mask:
     """The classes that could go from one square to the other on an empty board."""
     files = abs(chess.square_file(target) - chess.square_file(source))
     ranks = chess.square_rank(target) - chess.square_rank(source)

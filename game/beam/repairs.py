@@ -1,16 +1,18 @@
-"""Proposes to change an earlier move, when squares that were hidden or misread at the time have come into view."""
+"""Proposes to change the past, when squares that were hidden or misread at the time have come into view."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+import chess
 import numpy as np
 
-from ..reading import SQUARES
+from ..reading import CLASSES, EMPTY, SIDES, SQUARES
 from . import costs
 from .beam import Beam
-from .history import Node, replay
+from .history import READ_FROM_PICTURE, Node, make_node, replay
 from .hypothesis import Hypothesis, Rival
+from .piece_identity import classes_that_move, last_position_read
 
 MAX_REPAIR_PLIES = 40
 """How many plies back a move can be changed."""
@@ -29,6 +31,36 @@ def propose_repairs(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
             # The pictures of the time spoke for the old move, so it stays as likely as the new one.
             doubted = replace(source, rivals=(*source.rivals, Rival(0.0, replacement, node, has_prior=True)))
             yield from beam.reinterpret(doubted, tip, costs.REPAIR - gain, source.orientation)
+
+
+def propose_missed_pieces(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
+    """Propose that a piece which has come from nowhere stood, unseen, in a position that was read from the picture."""
+    tip = source.tip
+    origin = last_position_read(tip)
+    if origin is None or origin.kind not in READ_FROM_PICTURE or origin.observations is None:
+        return
+    nodes = tip.path_after(origin.depth)
+    always_empty = np.all([node.cells == EMPTY for node in (origin, *nodes)], axis=0)
+    scores = source.to_board_order(beam.evidence.accumulated)
+    changed = source.to_board_order(beam.evidence.changed_since_move)
+    fit_at_origin = origin.observations.scores / np.maximum(origin.observations.counts, 1)[:, None]
+
+    candidates: list[tuple[float, int, int]] = []
+    for target in np.flatnonzero(source.to_board_order(beam.mismatches(source)) & changed).tolist():
+        for piece in np.argsort(-scores[target])[:2].tolist():
+            if piece % 6 != 0 and SIDES[piece] == (1 if tip.board.turn else 2):
+                for square in np.flatnonzero(always_empty).tolist():
+                    if classes_that_move(square ^ 56, target ^ 56, tip.cells[target] != EMPTY)[piece]:
+                        fit = scores[target, piece] + fit_at_origin[square, piece] + 2 * changed[square]
+                        candidates.append((float(fit), square, piece))
+
+    for _, square, piece in sorted(candidates, reverse=True)[:MAX_REPAIRS]:
+        board = origin.board.copy()
+        board.set_piece_at(square ^ 56, chess.Piece.from_symbol(CLASSES[piece]))
+        repaired = replay(make_node(origin.parent, origin.kind, board, origin.moment).seen_like(origin), nodes)
+        if repaired is not None and board.is_valid():
+            misfit = float(scores[square, EMPTY] - scores[square, piece])
+            yield from beam.reinterpret(source, repaired, costs.MISSED_PIECE + max(misfit, 0), source.orientation)
 
 
 def _better_moves(beam: Beam, source: Hypothesis) -> Iterator[tuple[float, Node, int]]:

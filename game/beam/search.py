@@ -18,7 +18,7 @@ from .hypothesis import PICTURE_ORDER, Hypothesis
 from .illegal_moves import propose_illegal_moves
 from .legal_moves import MAX_UNSEEN_PLIES, extend_by_legal_moves
 from .orientation import orientation_cost, propose_mirror_image, propose_rotations
-from .repairs import propose_repairs
+from .repairs import propose_missed_pieces, propose_repairs
 from .unexplained import BoardConditions, propose_jumps, propose_new_games, propose_unexplained, put_back
 
 LEADERS_PER_GROUP = 2
@@ -100,6 +100,7 @@ def _try_rare_transitions(
     if _count_unexpected_pieces(beam) > 0 and evidence.changed.any() and hidden_count <= MAX_HIDDEN_FOR_REPAIR:
         for origin in origins:
             _try(beam, propose_repairs(beam, origin))
+            _try(beam, propose_missed_pieces(beam, origin))
 
     # A piece that is only missing is in a player's hand. With a hand in view, two may be.
     if _count_unexpected_pieces(beam) == 0 and _count_mismatches(beam) <= (2 if hidden_count else 1):

@@ -7,7 +7,7 @@ import chess
 import numpy as np
 
 from ..fen import grant_castling
-from ..placement import END_RANKS, likeliest_placement, placement_log_odds
+from ..placement import END_RANKS, Counts, likeliest_placement, placement_log_odds
 from ..reading import EMPTY, SIDES, SQUARES, STARTING_CELLS, Cells, Floats, Mask, board_of, cells_of, class_of
 from . import costs
 
@@ -15,10 +15,10 @@ MIN_MATCHING_PIECES = 12
 """Of the 16 pieces on the end ranks, this many must be read as a Chess960 array has them for it to be proposed."""
 USUAL_SQUARE_WEIGHT = 0.4
 """The weight, against the evidence's 1, of the log-odds of where each type of piece usually stands."""
-UNMOVED_BONUS = 1.5
-"""Nats for a piece being of the type that stood on its square in an earlier position."""
 PLACEMENT_PRIOR_BONUS = 4.0
 """Nats for the class that a placement prior picks for a square."""
+IMBALANCE_COST = 0.4
+"""Nats for each pawn's worth, beyond the first, that a side has gained unseen."""
 EVIDENCE_WEIGHT = 2.0
 """Multiplies the evidence before it is weighed against true odds, since the evidence on piece types is smoothed."""
 
@@ -29,7 +29,8 @@ MIRRORED_ARRAY = 534
 ARRAYS = np.array([cells_of(chess.BaseBoard.from_chess960_pos(number))[END_RANKS] for number in range(960)])
 """960 x 16: the classes on the end ranks in each Chess960 array."""
 
-NO_SQUARES = np.zeros(64, bool)
+MATERIAL = np.array([0, 1, 3, 3, 5, 9, 0, -1, -3, -3, -5, -9, 0])
+"""What each class adds to White's lead, in pawns."""
 
 PlacementPrior = Callable[[Floats], Cells]
 """Turns 64 x 13 scores into the likeliest placement, given what positions from real games look like."""
@@ -50,21 +51,16 @@ def clearly_shows_array(scores: Floats, array: chess.Board) -> bool:
     return (scores.argmax(1) == cells_of(array))[END_RANKS].sum() >= MIN_MATCHING_PIECES
 
 
-def read_position(
-    scores: Floats, earlier: chess.Board | None, placer: PlacementPrior | None = None, *, changed: Mask = NO_SQUARES
-) -> chess.Board:
+def read_position(scores: Floats, earlier: chess.Board | None, placer: PlacementPrior | None = None) -> chess.Board:
     """The position that the scores show, with White to move.
 
     Ties between piece types are broken by where pieces usually stand: from a rough table, and from `placer`, which is
-    better and slower. An earlier position of the same game limits the material and the castling, and breaks
-    ties too, except on squares that were seen to have `changed`.
+    better and slower. An earlier position of the same game limits the material, the pawns and the castling.
     """
     scores = scores.copy()
     max_counts = None
     if earlier is not None:
         before = cells_of(earlier)
-        has_same_colour = (before != EMPTY) & (SIDES[scores.argmax(1)] == SIDES[before])
-        scores[SQUARES, before] += UNMOVED_BONUS * (has_same_colour & ~changed)
         for colour in chess.COLORS:
             reachable = _pawn_reach(before, scores.argmax(1), colour).any(0)
             scores[~reachable, class_of(chess.Piece(chess.PAWN, colour))] -= costs.IMPOSSIBLE_CHANGE
@@ -72,7 +68,7 @@ def read_position(
     if placer is not None:
         scores[SQUARES, placer(EVIDENCE_WEIGHT * scores)] += PLACEMENT_PRIOR_BONUS
 
-    board = board_of(likeliest_placement(scores + USUAL_SQUARE_WEIGHT * _piece_type_log_odds(), max_counts))
+    board = board_of(_balanced_placement(scores + USUAL_SQUARE_WEIGHT * _piece_type_log_odds(), max_counts))
     if earlier is None:
         grant_castling(board)
     else:
@@ -80,6 +76,24 @@ def read_position(
         board.fullmove_number = earlier.fullmove_number
         grant_castling(board, earlier.castling_rights)
     return board
+
+
+def _balanced_placement(scores: Floats, max_counts: Counts | None) -> Cells:
+    """The likeliest placement, given that neither side has usually gained much material since it had those counts."""
+    usual_lead = 0 if max_counts is None else int(max_counts @ MATERIAL)
+
+    def surplus(cells: Cells) -> int:
+        return int(MATERIAL[cells].sum()) - usual_lead
+
+    def total(cells: Cells) -> float:
+        return float(scores[SQUARES, cells].sum()) - IMBALANCE_COST * max(abs(surplus(cells)) - 1, 0)
+
+    placements = [likeliest_placement(scores, max_counts)]
+    if abs(surplus(placements[0])) > 1:
+        for share in (0.5, 1.0):
+            bias = share * IMBALANCE_COST * np.sign(surplus(placements[0])) * MATERIAL
+            placements.append(likeliest_placement(scores - bias, max_counts))
+    return max(placements, key=total)
 
 
 def is_being_set_up(cells: Cells) -> bool:

@@ -7,11 +7,11 @@ import chess
 import numpy as np
 
 from ..placement import placement_log_odds
-from ..reading import EMPTY, ORIENTATIONS, SIDES, SQUARES, STARTING_CELLS, Cells
+from ..reading import EMPTY, ORIENTATIONS, SIDES, SQUARES, STARTING_CELLS, Cells, Floats
 from . import costs
 from .beam import Beam
 from .game_end import end_cost, ended
-from .history import Node, NodeKind, SquareObservations, make_node
+from .history import Node, SquareObservations, make_node
 from .hypothesis import PICTURE_ORDER, Hypothesis
 from .legal_moves import MAX_UNSEEN_PLIES
 from .orientation import is_mirrored, orientation_cost
@@ -29,6 +29,12 @@ MIN_JUMP_SQUARES = 10
 """A position that is read from the picture costs at least this many squares. Fewer are moves, or misreadings."""
 LONG_OUTAGE_SECONDS = 30.0
 """In less time than this, people seldom play more moves than the search can work out."""
+UNMOVED_BONUS = 1.5
+"""Nats for a piece being of the type that stood on its square before a gap, when the view has changed."""
+UNCHANGED_BONUS = 3.0
+"""Nats for a square that looks the same as before a gap holding what it did."""
+STILL_MISREAD_BONUS = 10.0
+"""The same, if it was misread then."""
 JUMP_ORIENTATIONS = 3
 """How many of the likeliest orientations such a position is tried in."""
 JUMP_MARGIN = 13.0
@@ -47,8 +53,6 @@ class BoardConditions:
     """How long the board has been out of sight since the record last fitted it."""
     mismatch_since: float
     """When the record stopped fitting the board."""
-    takebacks: bool
-    """The players may take moves back."""
     correcting: bool
     """The board has yet to show what a person entered, so the pieces may go back and forth."""
 
@@ -152,7 +156,7 @@ def propose_jumps(beam: Beam, source: Hypothesis, conditions: BoardConditions) -
         cost += squares_cost(from_start.min(), from_tip.min() if has_game else 64)
         if has_game:
             cost += costs.SHARED_DEVELOPMENT * count_shared_development(tip.cells, shown[orientation])
-        for node in _nodes_from_picture(beam, None, "joined", orientation):
+        for node in _nodes_from_picture(beam, source, None, orientation, conditions):
             retyping = _retyping_gain(beam, source, node, orientation)
             yield _begin_game(beam, source, node, cost + retyping, orientation, conditions)
     if not has_game or tip.kind == "signal":
@@ -163,7 +167,7 @@ def propose_jumps(beam: Beam, source: Hypothesis, conditions: BoardConditions) -
     implausibility = looks + from_tip / 2 + costs.ROTATION * is_turned + costs.IMPOSSIBLE_CHANGE * impossible
     over = ended(beam, source, None, conditions.mismatch_since)
     for orientation, extra in _likeliest_orientations(implausibility):
-        for node in _nodes_from_picture(beam, tip, "gap", orientation):
+        for node in _nodes_from_picture(beam, source, tip, orientation, conditions):
             cost = extra + squares_cost(from_tip.min()) + _retyping_gain(beam, source, node, orientation)
             cost -= _refund(source)
             if source.end is None:
@@ -222,18 +226,36 @@ def _begin_game(
     )
 
 
-def _nodes_from_picture(beam: Beam, parent: Node | None, kind: NodeKind, orientation: int) -> Iterator[Node]:
-    """Yield the position that the picture shows, once for each side that could be to move."""
+def _expected(
+    beam: Beam, source: Hypothesis, parent: Node | None, orientation: int, conditions: BoardConditions
+) -> Floats:
+    """64 x 13, in board order: the nats in favour of each square still holding what it did."""
+    evidence = beam.evidence
+    order = ORIENTATIONS[orientation]
+    if not conditions.new_viewpoint:
+        before = source.to_picture_order(source.tip.cells)[order]
+        bonus = (np.where(evidence.misread, STILL_MISREAD_BONUS, UNCHANGED_BONUS) * ~evidence.changed_since_move)[order]
+    else:
+        before = source.tip.cells
+        bonus = UNMOVED_BONUS * (SIDES[evidence.latest.argmax(1)[order]] == SIDES[before]) * (parent is not None)
+    return np.eye(13, dtype=np.float32)[before] * bonus[:, None]
+
+
+def _nodes_from_picture(
+    beam: Beam, source: Hypothesis, parent: Node | None, orientation: int, conditions: BoardConditions
+) -> Iterator[Node]:
+    """Yield the position that the picture shows, after the parent or as a root, once for each side to move."""
     board_order = ORIENTATIONS[orientation]
-    earlier = None if parent is None else parent.board
-    changed = beam.evidence.changed_since_move[board_order]
-    white_to_move = read_position(beam.evidence.accumulated[board_order], earlier, changed=changed)
+    observations = SquareObservations(beam.evidence.latest[board_order].astype(np.float32), np.ones(64, np.float32))
+    observations.expected = _expected(beam, source, parent, orientation, conditions)
+    scores = beam.evidence.accumulated[board_order] + observations.expected
+    white_to_move = read_position(scores, None if parent is None else parent.board)
     black_to_move = white_to_move.copy()
     black_to_move.turn = chess.BLACK
     boards = [board for board in (white_to_move, black_to_move) if not board.was_into_check()]
     if not white_to_move.kings & ~chess.BB_CENTER:  # That is the result signal.
         return
 
-    observations = SquareObservations(beam.evidence.latest[board_order].astype(np.float32), np.ones(64, np.float32))
     for board in boards or [white_to_move]:
-        yield replace(make_node(parent, kind, board, beam.moment), observations=observations)
+        node = make_node(parent, "joined" if parent is None else "gap", board, beam.moment)
+        yield replace(node, observations=observations)

@@ -19,6 +19,8 @@ from ..reading import EMPTY, SIDES, Mask
 
 MAX_MISMATCHES = 2
 """Squares that may disagree with a hypothesis that is shown."""
+MAX_START_MISMATCHES = 5
+"""The same for the starting position, whose far corner a low camera may hardly see."""
 CLEAR_PLAY_PLIES = 3
 """After this many plies, each seen to land at a different reading, play is going on however many squares disagree."""
 FOLLOW_UP_PLIES = 2
@@ -169,6 +171,8 @@ def _allowed_mismatches(new_nodes: Sequence[Node], final: bool) -> int:
     """How many squares may disagree: fewer, the more easily the new plies could be something else."""
     tip = new_nodes[-1]
     before = new_nodes[0].parent
+    if tip.kind == "start" and not tip.board.chess960:
+        return MAX_START_MISMATCHES
     # If pieces have only vanished, that may be an exchange, or they may be going into their box.
     if before is not None and not ((SIDES[tip.cells] != SIDES[before.cells]) & (tip.cells != EMPTY)).any():
         return int(final)

@@ -193,7 +193,7 @@ class RecordWriter:
 
 
 def _says_the_same(new: Notice, old: Notice) -> bool:
-    offers_same_line = bool(new.moves) and (new.ply, new.moves) == (old.ply, old.moves)
+    offers_same_line = bool(old.moves) and (new.ply, new.moves[: len(old.moves)]) == (old.ply, old.moves)
     return new == old or (offers_same_line and old.doubt >= new.doubt)
 
 

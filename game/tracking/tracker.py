@@ -228,12 +228,12 @@ class Tracker:
             self._new_viewpoint,
             self._seconds_unseen,
             since,
-            self.takebacks,
             self._corrections.is_pending,
         )
 
     def _search(self, reading: Reading) -> None:
         beam = self._beam
+        beam.takebacks = self.takebacks
         conditions = self._conditions(reading)
         is_first = not beam.ranked()
         if is_first:

@@ -101,3 +101,17 @@ def test_the_game_is_the_same_at_any_speed(table, every):
     moves = f"{SPANISH} dxe5 Nxe5 Nxe5 dxe5 Qxd8 Rxd8"
     tracked = table(looks=1).play(moves, times=1, every=every).finish()
     assert (tracked.moves, count_doubts(tracked.record)) == (moves, 0)
+
+
+def test_a_piece_that_was_unseen_on_joining_is_found_when_it_moves(table):
+    position = "r4rk1/pp3ppp/2n2n2/8/8/2N2N2/PP3PPP/R4RK1 w - - 0 15"
+    tracked = table(position, fen_known=False, looks=0).look(misread={"a7": "."}).play("h3 h6 Kh2", misread={"a7": "."})
+    tracked.play("a6 Kg1 Kh8").finish()
+    assert (tracked.moves, tracked.record.fen.split()[0]) == ("h3 h6 Kh2 a6 Kg1 Kh8", tracked.board.board_fen())
+
+
+def test_a_square_that_was_misread_before_a_gap_keeps_its_piece(table):
+    behind_the_king = {"h7": "."}
+    tracked = table().play(SPANISH, misread=behind_the_king).unseen("Nbd2 Bb7 Bc2 Re8 Nf1 Bf8 Ng3 g6 a4 c5")
+    tracked.look(misread=behind_the_king).play("Kh1 Kh8 Kg1 Qc7", misread=behind_the_king).finish()
+    assert tracked.record.fen.split()[0] == tracked.board.board_fen()
