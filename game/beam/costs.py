@@ -10,6 +10,8 @@ FURTHER_PLY = 2.0
 """Added for each further ply that is claimed at the same reading."""
 LONG_RUN = 1.0
 """Added again for the fifth and sixth, since so many plies can come close to almost any picture."""
+MISFIT_AFTER_RUN = 5.0
+"""Added, after four or more, for each square that has changed and still disagrees."""
 THERE_AND_BACK = 6.0
 """Added when a piece returns from a square where it was never seen. Such a pair of moves would fit any picture."""
 HALF_CASTLING = 2.5

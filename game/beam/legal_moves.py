@@ -55,6 +55,16 @@ def extend_by_legal_moves(beam: Beam, parents: Iterable[Hypothesis], *, wide: bo
         best_score = max(best_score, family_score)
 
 
+def charge_for_misfits(beam: Beam) -> None:
+    """Make the long runs that were claimed at this reading pay for each changed square that they leave unexplained."""
+    suspicious = beam.evidence.changed_since_move & ~beam.evidence.near_hidden
+    for hypothesis in beam.ranked():
+        tip = hypothesis.tip
+        if hypothesis.follows_tip and tip.moment is beam.moment and tip.plies_since_seen >= SHORT_RUN_PLIES:
+            cost = costs.MISFIT_AFTER_RUN * int((beam.mismatches(hypothesis) & suspicious).sum())
+            beam.swap(hypothesis, replace(hypothesis, score=hypothesis.score - cost))
+
+
 def _promising_moves(beam: Beam, parent: Hypothesis, min_score: float, wide: bool) -> Iterator[_ScoredMove]:
     """Yield the moves that reach `min_score`, or that further plies could still take there."""
     tip = parent.tip

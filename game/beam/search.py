@@ -16,7 +16,7 @@ from .going_back import propose_going_back, propose_redirects
 from .history import Moment, Node, make_node
 from .hypothesis import PICTURE_ORDER, Hypothesis
 from .illegal_moves import propose_illegal_moves
-from .legal_moves import MAX_UNSEEN_PLIES, extend_by_legal_moves
+from .legal_moves import MAX_UNSEEN_PLIES, charge_for_misfits, extend_by_legal_moves
 from .orientation import orientation_cost, propose_mirror_image, propose_rotations
 from .repairs import propose_missed_pieces, propose_repairs
 from .unexplained import BoardConditions, propose_jumps, propose_new_games, propose_unexplained, put_back
@@ -68,6 +68,7 @@ def search(beam: Beam, conditions: BoardConditions) -> None:
         sources = [*within_reach[:1], *_origins(beam, before)]
         _try_rare_transitions(beam, conditions, before, returned, sources)
         free += [leader for leader in _leaders(beam, before, []) if leader.tip.moment is not beam.moment]
+    charge_for_misfits(beam)
     beam.add([hypothesis for source in free for hypothesis in propose_unexplained(beam, source, conditions)])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import chess
 import numpy as np
@@ -12,7 +13,7 @@ from . import costs
 from .beam import Beam
 from .game_end import end_cost, ended
 from .history import Node, SquareObservations, make_node
-from .hypothesis import PICTURE_ORDER, Hypothesis
+from .hypothesis import PICTURE_ORDER, Hypothesis, rivals_up_to
 from .legal_moves import MAX_UNSEEN_PLIES
 from .orientation import is_mirrored, orientation_cost
 from .start_position import (
@@ -143,13 +144,14 @@ def propose_jumps(beam: Beam, source: Hypothesis, conditions: BoardConditions) -
     from_start = (SIDES[shown] != SIDES[STARTING_CELLS]).sum(1)
     # Where any square may change, those that changed at earlier readings are paid for.
     unpaid = 64 if source.follows_tip else int((SIDES[beam.evidence.latest.argmax(1)] != SIDES[source.cells]).sum())
+    paid = int((SIDES[source.to_board_order(source.cells)] != SIDES[tip.cells]).sum())
     looks = [
         orientation_cost(orientation, conditions.far_left_light) - placement_log_odds(cells) / 2
         for orientation, cells in enumerate(shown)
     ]
 
     def squares_cost(*counts: int) -> float:
-        return costs.JUMP_SQUARE * min(max(min(counts), MIN_JUMP_SQUARES), unpaid)
+        return costs.JUMP_SQUARE * max(min(*counts, unpaid), MIN_JUMP_SQUARES - 2 * paid)
 
     for orientation, extra in _likeliest_orientations(np.array(looks)):
         cost = (costs.JOIN if source.cells.any() else costs.JOIN_AT_FIRST_SIGHT) + surprise + extra
@@ -166,19 +168,31 @@ def propose_jumps(beam: Beam, source: Hypothesis, conditions: BoardConditions) -
     impossible = np.array([count_impossible_changes(tip.cells, cells) for cells in shown])
     implausibility = looks + from_tip / 2 + costs.ROTATION * is_turned + costs.IMPOSSIBLE_CHANGE * impossible
     over = ended(beam, source, None, conditions.mismatch_since)
+    before = _last_position_seen(beam, tip)
+    rivals = rivals_up_to(source.rivals, before.depth)
     for orientation, extra in _likeliest_orientations(implausibility):
-        for node in _nodes_from_picture(beam, source, tip, orientation, conditions):
+        for node in _nodes_from_picture(beam, source, before, orientation, conditions):
             cost = extra + squares_cost(from_tip.min()) + _retyping_gain(beam, source, node, orientation)
             cost -= _refund(source)
             if source.end is None:
-                changes = costs.IMPOSSIBLE_CHANGE * count_impossible_changes(tip.cells, node.cells)
-                changes += costs.PIECE_BACK_HOME * count_pieces_back_home(tip.cells, node.cells)
+                changes = costs.IMPOSSIBLE_CHANGE * count_impossible_changes(before.cells, node.cells)
+                changes += costs.PIECE_BACK_HOME * count_pieces_back_home(before.cells, node.cells)
                 gap_cost = cost + costs.GAP + surprise + changes
-                yield beam.branch(source, node, gap_cost, late=True, phase="playing", orientation=orientation)
+                yield beam.branch(
+                    source, node, gap_cost, late=True, phase="playing", orientation=orientation, rivals=rivals
+                )
             analysis_cost = cost + costs.REARRANGEMENT + end_cost(source)
             if source.end is None:
                 analysis_cost += costs.ANALYSIS + surprise
             yield beam.branch(over, node, analysis_cost, late=True, phase="analysing", orientation=orientation)
+
+
+def _last_position_seen(beam: Beam, tip: Node) -> Node:
+    """Where a gap begins. Moves after this, which the board never confirmed as a whole, were only guesses."""
+    for node in islice(tip.ancestry(), MAX_UNSEEN_PLIES):
+        if node.position_seen or node.move is None or node.parent is None or not beam.keeps_locked(node.parent):
+            return node
+    return tip
 
 
 def _retyping_gain(beam: Beam, source: Hypothesis, node: Node, orientation: int) -> float:
