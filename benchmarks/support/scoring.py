@@ -124,7 +124,7 @@ def _played_moves(game: TrueGame) -> list[PlayedMove]:
 
 
 def _is_last_position_right(events: Sequence[str], truth: Sequence[TrueGame], records: Sequence[Record]) -> bool | None:
-    plies = truth[0].plies if truth else ()
+    plies = list(truth[0].plies) if truth else []
     if "joined mid-game" not in events and all(ply.kind != "gap" for ply in plies):
         return None
     return bool(plies and records) and _placement(records[0].fen) == _placement(plies[-1].fen)

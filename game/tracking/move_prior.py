@@ -83,10 +83,18 @@ class LineWeigher:
         shared = shared_depth(line, other)
         if self._prior is None or shared < 0 or max(line.depth, other.depth) - shared > MAX_WEIGHED_PLIES:
             return 0.0
-        surprise = sum(map(self._surprise, line.path_after(shared))) - sum(
-            map(self._surprise, other.path_after(shared))
-        )
+        own_nodes = line.path_after(shared)
+        other_nodes = other.path_after(shared)
+        if own_nodes and other_nodes and _differ_in_promotion(own_nodes[0], other_nodes[0]):
+            # The prior knows when a knight is called for, so it takes the place of the usual cost.
+            return self._promotion_surprise(own_nodes[0]) - self._promotion_surprise(other_nodes[0])
+        surprise = sum(map(self._surprise, own_nodes)) - sum(map(self._surprise, other_nodes))
         return MAX_PRIOR_EFFECT * math.tanh(PRIOR_WEIGHT * surprise / MAX_PRIOR_EFFECT)
+
+    def _promotion_surprise(self, node: Node) -> float:
+        assert node.parent is not None and node.move is not None
+        moves = node.parent.move_table
+        return self._surprise(node) - float(moves.costs[moves.moves.index(node.move)])
 
     def _surprise(self, node: Node) -> float:
         if self._prior is None or node.parent is None or node.move is None or node.kind != "move":
@@ -96,6 +104,13 @@ class LineWeigher:
                 self._answers = {}
             self._answers[node.parent.key] = self._prior(_board_with_history(node.parent))
         return -math.log(self._answers[node.parent.key].get(node.move, 0.0) + 1e-4) - TYPICAL_SURPRISE
+
+
+def _differ_in_promotion(first: Node, second: Node) -> bool:
+    """Whether two different legal moves from one position go between the same squares."""
+    if first.move is None or second.move is None or "illegal" in (first.kind, second.kind):
+        return False
+    return first.move.uci()[:4] == second.move.uci()[:4]
 
 
 def observations_of(node: Node) -> SquareObservations:

@@ -115,3 +115,14 @@ def test_a_square_that_was_misread_before_a_gap_keeps_its_piece(table):
     tracked = table().play(SPANISH, misread=behind_the_king).unseen("Nbd2 Bb7 Bc2 Re8 Nf1 Bf8 Ng3 g6 a4 c5")
     tracked.look(misread=behind_the_king).play("Kh1 Kh8 Kg1 Qc7", misread=behind_the_king).finish()
     assert tracked.record.fen.split()[0] == tracked.board.board_fen()
+
+
+@pytest.mark.parametrize(("knight_chance", "expected"), [(0.6, "b8=N+"), (0.01, "b8=Q")])
+def test_a_promoted_piece_that_cannot_be_made_out_is_the_one_that_people_choose(table, knight_chance, expected):
+    def prior(board):
+        chances = {chess.KNIGHT: knight_chance, chess.QUEEN: 0.3}
+        return {move: chances.get(move.promotion, 0.01) for move in board.legal_moves}
+
+    tracked = table("7r/1P1k4/6p1/8/8/6P1/6K1/8 w - - 0 50", prior=prior)
+    tracked.play("b8=N+", misread={"b8": "P"}).play("Rxb8 Kf3").finish()
+    assert tracked.moves == f"{expected} Rxb8 Kf3"
