@@ -20,7 +20,7 @@ import chess
 import numpy as np
 from boardcast.game.errors import BoardcastError
 from boardcast.game.reading import CLASSES, EMPTY, ORIENTATIONS, Cells, Floats, cells_of
-from boardcast.models.vision.photo.read import PhotoReader
+from boardcast.models.vision.photo.read import DOUBT_THRESHOLD, PhotoReader
 from boardcast.stream.sources.images import load_image
 
 from benchmarks.support.vision_options import add_vision_options, vision_from_options
@@ -156,6 +156,18 @@ def calibration_table(right: Cells, confidence: Floats) -> Iterator[str]:
             yield f"{name:20}{in_bin.sum():7}{right[in_bin].mean():7.1%}"
 
 
+def doubt_table(right: Cells, confidence: Floats) -> Iterator[str]:
+    """How well the list of squares to check covers the wrong ones. Both arrays are photos x 64."""
+    listed = confidence < DOUBT_THRESHOLD
+    is_covered = (right | listed).all(1)
+    is_exact = right.all(1)
+    yield f"{'Squares to check':20}{'Photos':>7}{'List every wrong square':>25}{'List none':>11}{'Mean length':>13}"
+    for name, group in (("misread photos", ~is_exact), ("exact photos", is_exact)):
+        if group.any():
+            lengths = listed[group].sum(1)
+            yield f"{name:20}{group.sum():7}{is_covered[group].sum():25}{(lengths == 0).sum():11}{lengths.mean():13.1f}"
+
+
 def main(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="read every Nth photo only")
@@ -174,6 +186,13 @@ def main(parser: argparse.ArgumentParser) -> None:
     truth = np.array([score.truth for score in scores])
     cells = np.array([score.cells for score in scores])
     confidence = np.array([score.confidence for score in scores])
-    for table in (summary_table(scores), error_table(truth, cells), calibration_table(truth == cells, confidence)):
+    right = truth == cells
+    tables = (
+        summary_table(scores),
+        error_table(truth, cells),
+        calibration_table(right, confidence),
+        doubt_table(right, confidence),
+    )
+    for table in tables:
         print(*table, sep="\n", end="\n\n")
     print(f"CPU for a photo, at the median: {np.median([score.seconds for score in scores]):.2f} s")

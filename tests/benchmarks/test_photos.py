@@ -32,3 +32,12 @@ def test_errors_are_counted_by_kind_colour_and_absence(tmp_path):
     result = scored(tmp_path, "4q3/8/8/8/8/8/8/r3K3")
     rows = {line[:20].strip(): line[20:].split()[2:5] for line in photos.error_table(result.truth, result.cells)}
     assert [rows["black king"], rows["white rook"], rows["white pawn"]] == [list("100"), list("010"), list("001")]
+
+
+def test_a_photo_counts_as_listed_only_if_every_wrong_square_is():
+    right = np.ones((3, 64), bool)
+    right[:2, :2] = False
+    confidence = np.ones((3, 64))
+    confidence[0, :3] = confidence[1, 0] = 0.9
+    _, misread, exact = (line[20:].split() for line in photos.doubt_table(right, confidence))
+    assert (misread, exact) == (["2", "1", "0", "2.0"], ["1", "1", "1", "0.0"])

@@ -9,6 +9,7 @@ import numpy as np
 from ....game.placement import placement_log_odds
 from ....game.reading import ORIENTATIONS, Cells, Floats
 from .augmentation import SquareEvidence
+from .confidence import square_confidence
 from .prior import GamePrior, PlacementPrior, ScatteredPrior, log_softmax, search_placements
 
 READER_PRIOR = np.log(np.r_[0.7, np.tile([0.06, 0.02, 0.02, 0.02, 0.015, 0.015], 2)])
@@ -88,8 +89,7 @@ class PositionEstimator:
         orientation = int(probabilities.argmax())
 
         softened = np.exp(log_softmax(candidates.weights / CONFIDENCE_TEMPERATURE))
-        confidence = softened @ (candidates.cells == cells)
-        confidence *= 1 - evidence.hidden / 2
+        confidence = square_confidence(cells, softened @ (candidates.cells == cells), evidence.hidden)
 
         order = ORIENTATIONS[orientation]
         return PositionEstimate(cells[order], confidence[order], orientation, float(probabilities.max()))

@@ -20,8 +20,9 @@ from ..reading.onnx_reader import BoardReader
 from .augmentation import CORNER_SQUARES, SquareEvidence, read_augmented
 from .position import PositionEstimate, PositionEstimator, a8_is_light
 
-DOUBT_THRESHOLD = 0.8
-"""A square or an orientation with less confidence than this is worth checking."""
+DOUBT_THRESHOLD = 0.95
+"""A square with less confidence than this is worth checking."""
+MIN_ORIENTATION_CONFIDENCE = 0.8
 PHOTO_CROP_SIDE = 1280
 """The longest side of the crop that a piece detector is given, in pixels."""
 
@@ -159,7 +160,7 @@ def _warnings(board: chess.Board, position: PositionEstimate, light: float, hidd
         warnings.append("the picture seems to be mirrored, and was put right")
     if not a8_is_light(position.orientation, light):
         warnings.append("the board is set up with a dark square on h1")
-    if position.orientation_confidence < DOUBT_THRESHOLD:
+    if position.orientation_confidence < MIN_ORIENTATION_CONFIDENCE:
         warnings.append("it is not clear which side is White's")
     if hidden > 0:
         warnings.append(f"{hidden} of the squares cannot be seen")

@@ -4,9 +4,10 @@ import pytest
 from boardcast.game.errors import BoardcastError
 from boardcast.game.reading import CLASSES, ORIENTATIONS, board_of, cells_of
 from boardcast.models.vision.photo.augmentation import SquareEvidence
+from boardcast.models.vision.photo.confidence import square_confidence
 from boardcast.models.vision.photo.position import PositionEstimator
 from boardcast.models.vision.photo.prior import GamePrior, ScatteredPrior, log_softmax, search_placements
-from boardcast.models.vision.photo.read import board_to_play, read_photo
+from boardcast.models.vision.photo.read import DOUBT_THRESHOLD, board_to_play, read_photo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -35,7 +36,23 @@ def test_knowledge_of_games_mends_near_misses_that_the_rules_allow():
 
 def test_a_square_that_could_be_either_is_doubted():
     position = interpret("6k1/5ppp/8/8/3N4/8/5PPP/6K1", d4="B")
-    assert np.flatnonzero(position.confidence < 0.8).tolist() == [chess.D4 ^ 56]
+    assert np.flatnonzero(position.confidence < DOUBT_THRESHOLD).tolist() == [chess.D4 ^ 56]
+
+
+def test_a_fairly_sure_piece_is_doubted_only_among_unsure_ones():
+    cells = cells_of(chess.BaseBoard(MIDDLEGAME))
+    agreement = np.ones(64)
+    agreement[0] = 0.98
+    assert square_confidence(cells, agreement, np.zeros(64)).min() > DOUBT_THRESHOLD
+
+    agreement[32:] = np.where(cells[32:], 0.5, 0.9)
+    doubted = square_confidence(cells, agreement, np.zeros(64)) < DOUBT_THRESHOLD
+    assert np.flatnonzero(doubted).tolist() == [0, *(32 + np.flatnonzero(cells[32:]))]
+
+
+@pytest.mark.parametrize(("agreement", "hidden"), [(0.6, 0), (1, 0.5)])
+def test_an_empty_square_is_doubted_if_it_is_disputed_or_hidden(agreement, hidden):
+    assert square_confidence(np.zeros(64, int), np.full(64, agreement), np.full(64, hidden)).max() < DOUBT_THRESHOLD
 
 
 @pytest.mark.parametrize(
