@@ -35,7 +35,7 @@ from boardcast.services.host.tasks import in_background
 from boardcast.services.host.threads import limit_library_threads
 from boardcast.services.pipeline.board_pipeline import BoardPipeline
 
-from tests.support.labelled_games import LabelledGame
+from tests.support.labelled_games import LabelledGame, game_folders
 from tests.support.processes import BOARDCAST, Process
 from tests.support.redis_server import RedisServer
 
@@ -188,9 +188,7 @@ def main(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workers", type=int, default=1, choices=range(1, 17), metavar="N")
     options = parser.parse_args()
 
-    folders = [meta.parent for meta in sorted(options.folder.glob("*/meta.json"))]
-    if options.only:
-        folders = [folder for folder in folders if folder.name in options.only]
+    folders = game_folders(options.folder, options.only)
     if not folders:
         sys.exit(f"{options.folder}: no such games in it")
     with ProcessPoolExecutor(options.workers, initializer=limit_library_threads) as pool:

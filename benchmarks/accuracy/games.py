@@ -20,7 +20,7 @@ from boardcast.models.vision.config import VisionConfig
 
 from benchmarks.support.scoring import has_warning
 from benchmarks.support.vision_options import add_vision_options, vision_from_options
-from tests.support.labelled_games import LabelledGame
+from tests.support.labelled_games import LabelledGame, game_folders
 
 
 @dataclass(frozen=True)
@@ -99,9 +99,7 @@ def main(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
     options = parser.parse_args()
 
-    folders = [meta.parent for meta in sorted(options.folder.glob("*/meta.json"))]
-    if options.only:
-        folders = [folder for folder in folders if folder.name in options.only]
+    folders = game_folders(options.folder, options.only)
     if not folders:
         sys.exit(f"{options.folder}: no such games in it")
 

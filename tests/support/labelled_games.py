@@ -17,6 +17,12 @@ from boardcast.stream.frame import Frame
 from boardcast.stream.sources.factory import open_source
 
 
+def game_folders(parent: Path, names: Sequence[str] | None = None) -> list[Path]:
+    """Return the labelled games in a folder: all of them, or those with these names."""
+    folders = [meta.parent for meta in sorted(parent.glob("*/meta.json"))]
+    return [folder for folder in folders if not names or folder.name in names]
+
+
 class LabelledGame:
     """A real game's pictures, with the moves that were played."""
 
