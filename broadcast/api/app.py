@@ -6,6 +6,7 @@ from fastapi.responses import JSONResponse
 from ..commentary.desk import Desk
 from ..lichess import LichessPusher
 from ..schemas.commentary import DeskView
+from ..standings.importer import ResultImporter
 from .base_app import create_base_app
 from .context import ApiContext
 from .limits import PublicLimits
@@ -24,6 +25,8 @@ from .routes.pictures import picture_routes
 from .routes.reviews.games import review_routes
 from .routes.reviews.site import AnalysisProvider, site_routes
 from .routes.rounds import round_routes
+from .routes.standings.imports import result_import_routes
+from .routes.standings.tables import standings_routes
 
 
 def create_app(
@@ -50,6 +53,8 @@ def create_app(
         site_routes(audiences.public, reviews),
         event_routes(audiences.of),
         archive_routes(audiences.of),
+        standings_routes(audiences.of),
+        result_import_routes(ResultImporter(repository, audiences.staff, context.roster, context.rounds)),
         arbiter_routes(repository, audiences.staff, context.rounds, context.admin, context.console_status),
         game_editor_routes(audiences.staff, context.game_editor),
         claim_and_clock_routes(audiences.staff, context.clock_editor),

@@ -26,6 +26,7 @@ MAX_BODY_BY_PATH = {
     "/api/rounds": 16 * 1024**2,
     "/api/pairings/preview/players": 16 * 1024**2,
     "/api/pairings/preview": 2 * 1024**2,
+    "/api/results": 2 * 1024**2,
     "/api/event/logo": 8 * 1024**2,
     UPLOADS_PATH: 4 * 1024**2,
     "/commands": 256 * 1024,

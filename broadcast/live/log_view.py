@@ -2,7 +2,7 @@
 
 import asyncio
 
-from ..schemas.documents import UPLOAD_BOARD, EventLogo, Pairing, Player, Round, Table, Tournament
+from ..schemas.documents import UPLOAD_BOARD, EventLogo, ImportedResult, Pairing, Player, Round, Table, Tournament
 from ..schemas.messages import CameraState
 from ..schemas.stored_game import Archive, DatedRecord, LogEntry
 from ..tournament.document_cache import ClockStep
@@ -16,7 +16,7 @@ TICK = 0.1
 """Seconds between two checks for events that are due."""
 STUCK_AFTER = 5.0
 """Seconds by which an event may be overdue, or due later than the delay allows, before its board counts as stuck."""
-_SHOWN_KINDS = {kind.kind for kind in (Tournament, EventLogo, Round, Pairing, Player, Table, ClockStep)}
+_SHOWN_KINDS = {kind.kind for kind in (Tournament, EventLogo, Round, Pairing, ImportedResult, Player, Table, ClockStep)}
 
 
 class LogView(ArchiveView):
@@ -34,7 +34,7 @@ class LogView(ArchiveView):
         super().__init__(repository, game_headers, is_staff=is_staff, banner=banner)
         self._archive = archive
         self._delay_lines: dict[int, DelayLine] = {}
-        self._last_event_view = self.event_view()
+        self._last_timed_state = self.timed_state()
         self.update_skew()
         repository.watch(self._documents_changed)
 
@@ -77,9 +77,9 @@ class LogView(ArchiveView):
 
             for board in self._delay_lines:
                 self._release(board)
-            event_view = self.event_view()
-            if event_view != self._last_event_view:
-                self._last_event_view = event_view
+            timed_state = self.timed_state()
+            if timed_state != self._last_timed_state:
+                self._last_timed_state = timed_state
                 self.hub.refresh()
 
     def is_stuck(self) -> bool:
@@ -140,7 +140,7 @@ class LogView(ArchiveView):
                 shown.advice = None
 
         if kinds & _SHOWN_KINDS:
-            self._last_event_view = self.event_view()
+            self._last_timed_state = self.timed_state()
             self._clear_pgn_cache()
             self.hub.refresh()
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
+from bisect import bisect_right
 
-from ..schemas.documents import EventLogo, Round, RoundState, Table, Tournament
+from ..schemas.documents import EventLogo, ImportedResult, Round, RoundState, Table, Tournament
 from ..schemas.messages import CameraState, EventView, GameDetails, RoundView, TimeMessage
 from ..schemas.stored_game import DatedRecord
 from ..tournament.document_cache import DocumentCache
@@ -69,6 +70,26 @@ class AudienceView:
         if self.delay and round_.closed and round_.closed > horizon:
             return "live" if round_.started else "armed"
         return round_.state
+
+    def imported_results(self) -> list[ImportedResult]:
+        """The imported results that this audience may see, the earliest first.
+
+        Like any pairings, those of a round that is not armed are left out, unless the file shows it has been played.
+        """
+        due = self._due_results()
+        rounds = {(round_.tournament, round_.number) for round_ in self.documents.all(Round) if round_.state != "draft"}
+        rounds |= {(result.tournament, result.round) for result in due if result.is_played}
+        return [result for result in due if (result.tournament, result.round) in rounds]
+
+    def timed_state(self) -> object:
+        """A value that changes whenever time alone changes what this audience sees of the documents."""
+        return self.event_view(), len(self._due_results())
+
+    def _due_results(self) -> list[ImportedResult]:
+        results = self.documents.all(ImportedResult)
+        if not self.delay:
+            return results
+        return results[: bisect_right(results, self.documents.now() - self.delay, key=lambda result: result.imported)]
 
     def metadata(self, board: int, game: DatedRecord) -> GameMetadata:
         return self.game_headers.metadata(board, game, self.delay + self.skew)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ...game.errors import BoardcastError
+from ..schemas.documents import ResultType
 
 MAX_ROWS = 10_000
 """The most games, or rows of a table, that a file may have."""
@@ -40,6 +41,10 @@ class ParsedGame:
     """The round, such as `3`, or the round and the board, such as `3.12`."""
     board: str = ""
     result: str = ""
+    result_type: ResultType | None = None
+    """Set where the format says more than the result's text does."""
+    is_black_first: bool = False
+    """The result gives Black's score first, as on a team list's even boards."""
     event: str = ""
     site: str = ""
     time_control: str = ""
@@ -58,10 +63,14 @@ class ParsedFile:
     """The games of a file, and what it says about the event as a whole."""
 
     games: list[ParsedGame] = field(default_factory=list)
+    absences: list[ParsedGame] = field(default_factory=list)
+    """Rounds for which a player has neither an opponent nor a point. Only the results need them."""
     event: str = ""
     site: str = ""
     time_control: str = ""
     warnings: list[str] = field(default_factory=list)
+    board_warnings: list[str] = field(default_factory=list)
+    """Warnings that matter only if the games are to be put on boards."""
 
     def add(self, game: ParsedGame) -> None:
         """Add a game. Raises BoardcastError if there are too many."""

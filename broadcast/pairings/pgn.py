@@ -84,6 +84,7 @@ def parse_game(line_number: int, tags: Tags) -> ParsedGame:
         round=tags.get("round", ""),
         board=tags.get("board", ""),
         result=tags.get("result", ""),
+        result_type="forfeit" if tags.get("termination", "").lower() in ("unplayed", "forfeit") else None,
         event=_first_value(tags, "broadcastname", "event"),
         site=site_unless_url(tags.get("site", "")),
         time_control=tags.get("timecontrol", ""),

@@ -39,7 +39,7 @@ def preview(data: bytes) -> Preview:
     if not rounds:
         raise BoardcastError("the file has no game with two players")
 
-    warnings = [*parsed.warnings, *file.warnings]
+    warnings = [*parsed.warnings, *parsed.board_warnings, *file.warnings]
     written_control = parsed.time_control
     if not written_control:
         written_control = common_value(game.time_control for game in parsed.games)

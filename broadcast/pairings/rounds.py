@@ -37,7 +37,7 @@ def rounds_of(games: Sequence[ParsedGame]) -> list[PreviewRound]:
     """Return the rounds that have a game, in order. A round with no number comes last."""
     by_number: dict[int | None, list[ParsedGame]] = {}
     for game in games:
-        by_number.setdefault(_round_number(game.round), []).append(game)
+        by_number.setdefault(round_number(game.round), []).append(game)
 
     numbers = sorted(by_number, key=lambda number: MAX_ROUND + 1 if number is None else number)
     rounds = [_make_round(number, by_number[number]) for number in numbers]
@@ -52,7 +52,7 @@ def limit_warnings(warnings: Sequence[str]) -> tuple[str, ...]:
     return tuple(listed)
 
 
-def _round_number(text: str) -> int | None:
+def round_number(text: str) -> int | None:
     match = re.fullmatch(r"\s*[Rr]?([0-9]{1,2})(?:\.[0-9?.]*)?\s*", text)
     digits = round_in(text) if match is None else match[1]
     if not digits or int(digits) == 0:
@@ -95,7 +95,7 @@ def _without_byes(games_and_byes: Sequence[ParsedGame]) -> tuple[list[ParsedGame
     games: list[ParsedGame] = []
     warnings: list[str] = []
     for game in games_and_byes:
-        names = [name for name in (_clean_name(game.white), _clean_name(game.black)) if not is_bye(name)]
+        names = [name for name in (clean_name(game.white), clean_name(game.black)) if not is_bye(name)]
         if len(names) == 2:
             games.append(game)
             if game.is_forfeit:
@@ -110,8 +110,8 @@ def _board_numbers(games: Sequence[ParsedGame], warnings: list[str]) -> list[int
     if len(games) > MAX_BOARD:
         raise BoardcastError(f"a round has at most {MAX_BOARD} games, and one in this file has {len(games)}")
 
-    texts = [_written_board(game) for game in games]
-    numbers = [_parse_board(text) for text in texts]
+    texts = [written_board(game) for game in games]
+    numbers = [parse_board(text) for text in texts]
     highest = max((number for number in numbers if number is not None), default=0)
     has_numbers = highest > 0
 
@@ -130,14 +130,14 @@ def _board_numbers(games: Sequence[ParsedGame], warnings: list[str]) -> list[int
     return boards
 
 
-def _written_board(game: ParsedGame) -> str:
+def written_board(game: ParsedGame) -> str:
     """Return the game's board, or else the part of its round after the dot, as in PGN's `3.12`."""
     if game.board.strip():
         return game.board.strip()
     return game.round.partition(".")[2].strip()
 
 
-def _parse_board(text: str) -> int | None:
+def parse_board(text: str) -> int | None:
     match = _BOARD_NUMBER.fullmatch(text)
     return None if match is None else int(match[1])
 
@@ -151,7 +151,7 @@ def _board_fault(text: str, number: int | None) -> str:
 
 
 def make_entrant(player: ParsedPlayer, location: str, warnings: list[str]) -> Entrant | None:
-    name = _clean_name(player)
+    name = clean_name(player)
     if name == "?":
         warnings.append(f"{location}: a player has no name")
         return None
@@ -184,7 +184,7 @@ def make_entrant(player: ParsedPlayer, location: str, warnings: list[str]) -> En
     )
 
 
-def _clean_name(player: ParsedPlayer) -> str:
+def clean_name(player: ParsedPlayer) -> str:
     # Swiss-Manager writes the comma of `Family, Given` even when there is no given name.
     return one_line(player.name).strip(", ")
 

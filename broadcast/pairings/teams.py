@@ -93,7 +93,7 @@ def _parse_game(heading: _MatchHeading, row: TableRow, match_board: int) -> Pars
     result = values.get(("", "result"), "")
     if match_board % 2 == 1:
         return ParsedGame(row.location, white=left, black=right, result=result)
-    return ParsedGame(row.location, white=right, black=left, result=result)
+    return ParsedGame(row.location, white=right, black=left, result=result, is_black_first=True)
 
 
 def _parse_match_heading(cells: Sequence[str]) -> _MatchHeading | None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from ...game.clock.time_control import MIN_BARE_SECONDS
 from ...game.errors import BoardcastError
+from ..schemas.documents import ResultType
 from ..schemas.requests import MAX_ROUND
 from .parsed import ParsedFile, ParsedGame, ParsedPlayer, check_row_count, quoted, site_unless_url
 from .upload import UploadedFile
@@ -30,8 +31,10 @@ _FIRST_TEAM_PLAYER_COLUMN = {"013": 36, "310": 73}
 
 _POINTS = dict.fromkeys("1+wfu", 1.0) | dict.fromkeys("=dh", 0.5)
 _BYE_RESULTS = "hfu+1="
-_RESULTS = {"1": "1-0", "w": "1-0", "0": "0-1", "l": "0-1", "=": "½-½", "d": "½-½", "+": "+:-", "-": "-:+"}
-"""A game's result, by White's result code."""
+_ABSENCE_RESULTS = "z-0"
+_SCORES = dict.fromkeys("1wfu", "1") | dict.fromkeys("=dh", "½") | dict.fromkeys("0lz", "0") | {"+": "+", "-": "-"}
+"""A player's side of a result, by its code."""
+_OPPOSITE_SCORES = {"1": "0", "½": "½", "0": "1", "+": "-", "-": "+"}
 _OLD_TITLES = {"g": "GM", "m": "IM", "f": "FM", "c": "CM", "wg": "WGM", "wm": "WIM", "wf": "WFM", "wc": "WCM"}
 _OLD_TITLES |= {"gf": "WGM", "mf": "WIM", "ff": "WFM", "cf": "WCM"}  # French programs put "féminin" last.
 
@@ -102,7 +105,7 @@ def read_trf(file: UploadedFile) -> ParsedFile:
         raise BoardcastError("this TRF file lists players but no pairings; export it after pairing the round")
 
     order = "the order of the teams" if teams else "FIDE's order"
-    parsed.warnings.append(f"TRF has no board numbers: these follow {order}, so check them against the hall's")
+    parsed.board_warnings.append(f"TRF has no board numbers: these follow {order}, so check them against the hall's")
     return parsed
 
 
@@ -188,6 +191,8 @@ def _add_round(parsed: ParsedFile, players: dict[int, _TrfPlayer], round_index: 
         if not own_round.opponent:
             if own_round.result in _BYE_RESULTS:
                 byes.append(player)
+            elif own_round.result in _ABSENCE_RESULTS:
+                parsed.absences.append(_bye(player, round_index))
             continue
 
         opponent = players.get(own_round.opponent)
@@ -201,11 +206,23 @@ def _add_round(parsed: ParsedFile, players: dict[int, _TrfPlayer], round_index: 
 
     pairs.sort(key=lambda pair: (_match_order(pair), _board_order(pair, round_index)))
     for white, black in pairs:
-        result = _game_result(white.in_round(round_index).result, black.in_round(round_index).result)
-        location = f"line {white.line_number}"
-        parsed.add(ParsedGame(location, white.details, black.details, round=round_number, result=result))
+        white_code = white.in_round(round_index).result
+        game = ParsedGame(f"line {white.line_number}", white.details, black.details, round=round_number)
+        game.result = _game_result(white_code, black.in_round(round_index).result)
+        if white_code in "wdl":
+            game.result_type = "unrated_game"
+        parsed.add(game)
     for player in byes:
-        parsed.add(ParsedGame(f"line {player.line_number}", player.details, ParsedPlayer(), round=round_number))
+        parsed.add(_bye(player, round_index))
+
+
+def _bye(player: _TrfPlayer, round_index: int) -> ParsedGame:
+    code = player.in_round(round_index).result
+    result_type: ResultType = "allocated_bye" if code in "u+1" else "bye"
+    location = f"line {player.line_number}"
+    return ParsedGame(
+        location, player.details, ParsedPlayer(), str(round_index + 1), result=_SCORES[code], result_type=result_type
+    )
 
 
 def _show_same_game(player: _TrfPlayer, opponent: _TrfPlayer, round_index: int) -> bool:
@@ -224,9 +241,12 @@ def _has_white(player: _TrfPlayer, opponent: _TrfPlayer, round_index: int) -> bo
 
 
 def _game_result(white_code: str, black_code: str) -> str:
-    if white_code == black_code == "-":
-        return "-:-"
-    return _RESULTS.get(white_code, "")
+    """Write a result from both players' codes. If only one has a code, the other's follows from it."""
+    white = _SCORES.get(white_code, "")
+    black = _SCORES.get(black_code, "")
+    if not white and not black:
+        return ""
+    return f"{white or _OPPOSITE_SCORES[black]}:{black or _OPPOSITE_SCORES[white]}"
 
 
 def _match_order(pair: _PlayerPair) -> tuple[int, int]:

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Container, Iterable
 
 from ..live.archive_view import ArchiveView
-from ..schemas.documents import Document, EventLogo, Pairing, Player, Round, Seat, Tournament
+from ..schemas.documents import Document, EventLogo, ImportedResult, Pairing, Player, Round, Seat, Tournament
 from ..schemas.stored_game import IndexQuery
 from ..tournament.document_cache import ClockStep, StoredDocument
-from ..tournament.game_headers import is_hidden, public_name
+from ..tournament.game_headers import is_hidden, public_name, seats_of
 
 REPLICATED_KINDS: dict[str, type[Document]] = {
-    kind.kind: kind for kind in (Tournament, EventLogo, Round, Pairing, Player, ClockStep)
+    kind.kind: kind for kind in (Tournament, EventLogo, Round, Pairing, ImportedResult, Player, ClockStep)
 }
 
 
@@ -36,7 +36,7 @@ class DocumentRedactor:
     def changes(self) -> list[StoredDocument]:
         """The documents that have changed since they were last given out. A removed one has None for its JSON."""
         documents = self._documents
-        version = documents.changes, self._view.event_view()  # Behind a delay, time alone changes a round's state.
+        version = documents.changes, self._view.timed_state()
         if version == self._last_version:
             return []
         self._last_version = version
@@ -50,13 +50,15 @@ class DocumentRedactor:
             if self._view.round(round_.id)
         ]
         round_ids = {round_.id for round_ in rounds}
-        pairings, players = self._redact_pairings(documents.all(Pairing), documents.all(Player), round_ids)
+        pairings = self._redact_pairings(documents.all(Pairing), round_ids)
+        results = [self._redact_result(result) for result in self._view.imported_results()]
         visible = {
             Tournament.kind: documents.all(Tournament),
             EventLogo.kind: documents.all(EventLogo),
             Round.kind: rounds,
             Pairing.kind: pairings,
-            Player.kind: players,
+            ImportedResult.kind: results,
+            Player.kind: self._redact_players(seats_of([*pairings, *results])),
             ClockStep.kind: documents.all(ClockStep),
         }
 
@@ -71,9 +73,8 @@ class DocumentRedactor:
     def reveal_players(self, board: int, game: int) -> list[StoredDocument]:
         """The pairing and the players of a game whose start has just been shown, unless they were given out before."""
         pairing = self._view.game_headers.pairing(board, game)
-        pairings, players = self._redact_pairings(
-            [pairing] if pairing else [], self._view.game_headers.players(pairing), ()
-        )
+        pairings = self._redact_pairings([pairing] if pairing else [], ())
+        players = self._redact_players(seats_of(pairings))
         return self._record_changed(Pairing.kind, pairings) + self._record_changed(Player.kind, players)
 
     def _record_changed(self, kind: str, documents: Iterable[Document]) -> list[StoredDocument]:
@@ -89,41 +90,48 @@ class DocumentRedactor:
             changed.append((kind, document.id, text))
         return changed
 
-    def _redact_pairings(
-        self, pairings: list[Pairing], players: list[Player], rounds: Container[int | None]
-    ) -> tuple[list[Pairing], list[Player]]:
-        """The pairings that are in those rounds or have begun, and their players. Most need no change, nor a copy."""
-        hidden = {player.id for player in players if is_hidden(player)}
+    def _redact_pairings(self, pairings: list[Pairing], rounds: Container[int | None]) -> list[Pairing]:
+        """The pairings that are in those rounds or have begun. Most need no change, nor a copy."""
         with_short_names = self._with_short_names(pairings)
         shown: list[Pairing] = []
-        seated: set[int] = set()
         for pairing in pairings:
             has_begun = bool(pairing.game and self._has_begun(pairing.board, pairing.game))
             if not (has_begun or pairing.round in rounds):
                 continue
 
-            changes: dict[str, object] = {"late": False} if pairing.late else {}
+            changes = self._redact_seats(pairing, short=pairing.id in with_short_names)
+            if pairing.late:
+                changes["late"] = False
             if pairing.game and not has_begun:
                 changes["game"] = None
-            for side, seat in (("white", pairing.white), ("black", pairing.black)):
-                if seat is None:
-                    continue
-                seated.add(seat.player)
-                if seat.player in hidden:
-                    changes[side] = Seat(player=seat.player)
-                elif pairing.id in with_short_names:
-                    # A start number would lead to the name on the event's results page.
-                    changes[side] = seat.model_copy(update={"start_number": None})
-                else:
-                    self._named_in_full.add(seat.player)
             shown.append(pairing.model_copy(update=changes) if changes else pairing)
+        return shown
 
-        redacted_players = [
-            _redact_player(player, short=player.id not in self._named_in_full)
-            for player in players
-            if player.id in seated
-        ]
-        return shown, redacted_players
+    def _redact_result(self, result: ImportedResult) -> ImportedResult:
+        """An imported result that is due. It loses its time, so that a replica does not delay it again."""
+        tournament = self._documents.get(Tournament, result.tournament)
+        changes = self._redact_seats(result, short=tournament is None or tournament.short_names)
+        return result.model_copy(update=changes | {"imported": 0.0})
+
+    def _redact_seats(self, game: Pairing | ImportedResult, *, short: bool) -> dict[str, object]:
+        """The seats that must be replaced, by field."""
+        changes: dict[str, object] = {}
+        for side, seat in (("white", game.white), ("black", game.black)):
+            if seat is None:
+                continue
+            player = self._documents.get(Player, seat.player)
+            if player is not None and is_hidden(player):
+                changes[side] = Seat(player=seat.player)
+            elif short:
+                # A start number would lead to the name on the event's results page.
+                changes[side] = seat.model_copy(update={"start_number": None})
+            else:
+                self._named_in_full.add(seat.player)
+        return changes
+
+    def _redact_players(self, seats: Iterable[Seat]) -> list[Player]:
+        players = (self._documents.get(Player, number) for number in sorted({seat.player for seat in seats}))
+        return [_redact_player(player, short=player.id not in self._named_in_full) for player in players if player]
 
     def _with_short_names(self, pairings: list[Pairing]) -> set[int]:
         """The ids of the pairings whose event shows short names. A game outside any round is dated by the archive."""

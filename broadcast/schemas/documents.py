@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import AfterValidator, ConfigDict, Field
 
 from ...game.advice import Scale
-from ...game.record import Frozen
+from ...game.record import Frozen, Result
 
 MAX_BOARD = 999
 UPLOAD_BOARD = MAX_BOARD + 1
@@ -30,6 +30,10 @@ FideId = Annotated[int, Field(ge=1, lt=10**11)]
 StartNumber = Annotated[int, Field(ge=1, le=99_999)]
 RoundState = Literal["draft", "armed", "live", "closed"]
 Role = Literal["organiser", "arbiter", "commentator", "overlay", "hall"]
+TieBreak = Literal["BH/C1", "BH/C2", "BH/M1", "BH", "SB", "DE", "WIN", "WON", "BPG", "BWG", "PS", "KS"]
+"""FIDE's abbreviations."""
+ResultType = Literal["game", "unrated_game", "forfeit", "allocated_bye", "bye"]
+"""How points came about. An `allocated_bye` goes to the odd player out, and any other `bye` was asked for."""
 
 
 class Form(Frozen):
@@ -66,6 +70,10 @@ class Settings(Frozen):
     """The public may see the pictures of the boards."""
     picture_days: Annotated[int, Field(ge=1, le=365)] = 30
     """How many days pictures are kept."""
+    round_robin: bool = False
+    """Everyone plays everyone, so FIDE's tie-breaks count a forfeit like a game. Otherwise the event is a Swiss."""
+    tie_breaks: Annotated[tuple[TieBreak, ...], Field(max_length=6)] = ()
+    """The tie-breaks in order. If empty, they are the usual ones for a Swiss or a round robin."""
 
 
 class Tournament(Settings, Document):
@@ -152,6 +160,27 @@ class Pairing(Document):
     """The game begins when the arbiter says, not with its round. Once it has begun, it keeps its
     board even before the first move."""
     own_tags: OwnTags = OwnTags()
+
+
+class ImportedResult(Document):
+    """A game or a bye that only a results file tells of. A later one for the same round and player replaces it."""
+
+    kind = "imported_result"
+    tournament: int
+    round: int
+    """The round's number. The event need not have such a round of its own."""
+    board: int | None = None
+    white: Seat
+    black: Seat | None
+    """None for a bye, whose `result` gives White's points."""
+    result: Result
+    type: ResultType
+    imported: float
+    """When it was imported, by the log's clock. The public gets it a delay later."""
+
+    @property
+    def is_played(self) -> bool:
+        return self.result != "*" and self.type in ("game", "unrated_game")
 
 
 class Table(Document):

@@ -30,6 +30,8 @@ class Entry(Frozen):
 class Question(Frozen):
     """An entrant who may be a known player. Answer it with the entrant's `player` and `rename`."""
 
+    row: int
+    """The index of the entrant's pairing in the request."""
     board: int | None
     colour: SeatColour
     name: str

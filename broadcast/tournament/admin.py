@@ -20,7 +20,7 @@ from .repository import GameEdit, Repository, UndoData
 from .rounds import Rounds
 
 _SETTING_LABELS = {"delay_minutes": "delay in minutes", "picture_days": "days that pictures are kept"}
-_NOT_CARRIED_OVER = {"name", "public_pictures", "live_advice"}
+_NOT_CARRIED_OVER = {"name", "public_pictures", "live_advice", "round_robin", "tie_breaks"}
 
 
 class Admin:
@@ -59,7 +59,7 @@ class Admin:
             await self._repository.change(who, "Removed the logo", drop=[logo], undoable=False)
 
     async def open_event(self, who: str, form: SettingsForm) -> None:
-        """Open a new event. Settings carry over, except the name and those that need fresh consent."""
+        """Open a new event. Settings carry over, except the name, the system and those that need fresh consent."""
         if self._rounds.is_live():
             raise BoardcastError(
                 "a round is still being played or shown; close it, give its games in play a result,"
@@ -209,6 +209,8 @@ def _describe_setting(name: str, value: object) -> str:
         return f"{label}: on" if value else f"{label}: off"
     if isinstance(value, float):
         return f"{label}: {value:g}"
+    if isinstance(value, tuple):
+        return f"{label}: {' '.join(value) or 'the usual ones'}"
     if value == "":
         return f"{label}: none"
     return f"{label}: {value}"

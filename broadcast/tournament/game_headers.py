@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from ...game.pgn import to_pgn
 from ...game.record import Record
-from ..schemas.documents import OwnTags, Pairing, Player, Round, Seat, Tournament
+from ..schemas.documents import ImportedResult, OwnTags, Pairing, Player, Round, Seat, Tournament
 from ..schemas.messages import Person, Sheet
 from ..schemas.stored_game import DatedRecord
 from .document_cache import DocumentCache
@@ -36,7 +36,7 @@ def is_hidden(player: Player) -> bool:
     return player.erased or bool(player.alias) or bool(player.may_be)
 
 
-def seats_of(pairings: Iterable[Pairing]) -> list[Seat]:
+def seats_of(pairings: Iterable[Pairing | ImportedResult]) -> list[Seat]:
     """Return the seats of these pairings that have a player."""
     return [seat for pairing in pairings for seat in (pairing.white, pairing.black) if seat]
 

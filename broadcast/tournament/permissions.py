@@ -5,22 +5,24 @@ import re
 from ..schemas.documents import Role
 
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
-READ_ONLY_POST_PATHS = ("/api/qr", "/api/pairings/preview", "/api/pairings/preview/players")
+READ_ONLY_POST_PATHS = ("/api/qr", "/api/pairings/preview", "/api/pairings/preview/players", "/api/results/preview")
 """These paths take a POST, but change nothing."""
 DESK_PREFIX = "/api/desk/"
 """The routes under this path direct overlays, and change nothing that is stored."""
 WRITE_ROLES: tuple[Role, ...] = ("organiser", "arbiter")
 
 SCREEN_PATHS: dict[Role, re.Pattern[str]] = {
-    "hall": re.compile(r"/api/(me|event|snapshot)"),
-    "overlay": re.compile(r"/api/(me|event|snapshot|featured|boards/\d+/(video|games/\d+/(advice|scores)))"),
+    "hall": re.compile(r"/api/(me|event|snapshot|events/\d+/standings)"),
+    "overlay": re.compile(
+        r"/api/(me|event|snapshot|featured|events/\d+/standings|boards/\d+/(video|games/\d+/(advice|scores)))"
+    ),
 }
 """All that a screen's token may read, besides the staff's websocket.
 
 Such a token is kept on a machine that other people can reach.
 """
 _SCREEN_REFUSALS: dict[Role, str] = {
-    "hall": "a hall screen's token can only show the boards",
+    "hall": "a hall screen's token can only show the boards and the standings",
     "overlay": "an overlay's token can only show overlays",
 }
 

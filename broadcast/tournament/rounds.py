@@ -13,11 +13,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
+from ...game.codes import ReasonCode
 from ...game.editing.apply import describe_command
 from ...game.editing.commands import Resume
 from ...game.errors import BoardcastError
 from ...game.game_assignment import is_in_play, is_untouched
-from ...game.record import Record
+from ...game.record import Record, Result
 from ..schemas.documents import UPLOAD_BOARD, Document, Pairing, Round, Table
 from ..schemas.requests import PairingAction, RoundForm
 from .assignment import changes
@@ -198,6 +199,14 @@ class Rounds:
         async with self._applying(change, [pairing, *others], boards, games, remedy) as outcome:
             text = f"{text} in round {round_.number}"
             await self._repository.change(who, text, outcome.put, board=pairing.board, games=outcome.games)
+
+    async def give_results(
+        self, who: str, text: str, results: Sequence[tuple[Pairing, Result, ReasonCode]], put: Sequence[Document]
+    ) -> None:
+        """Finish some pairings' games and store documents, as one entry in the journal."""
+        change = partial(changes.give_results, results=results)
+        async with self._applying(change, [pairing for pairing, _, _ in results]) as outcome:
+            await self._repository.change(who, text, [*outcome.put, *put], games=outcome.games)
 
     async def resume(self, who: str, board: int, game: int) -> None:
         """Let a game go on. It gets its board back if only empty games have followed it."""

@@ -3,7 +3,7 @@
 import { CONSOLE_TOKEN_KEY, download, takeToken } from "./api.js";
 import { element, sentence } from "./dom.js";
 
-const LINKS = { "/wall": "Boards", "/archive": "Archive", "/overlay": "Overlays", "/docs": "API" };
+const LINKS = { "/wall": "Boards", "/standings": "Standings", "/archive": "Archive", "/overlay": "Overlays", "/docs": "API" };
 const TOKEN_KEY = "viewer-token";
 
 /** Ends an address that asks for the view of whoever is signed in to the console, so that it need hold no token. */

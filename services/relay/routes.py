@@ -27,6 +27,7 @@ from ...broadcast.api.routes.pages import page_routes
 from ...broadcast.api.routes.pictures import JPEG, STAFF_ONLY
 from ...broadcast.api.routes.responses import etag_response, require_board
 from ...broadcast.api.routes.reviews.games import review_routes
+from ...broadcast.api.routes.standings.tables import standings_routes
 from ...broadcast.commentary.desk import is_analysed
 from ...broadcast.schemas.commentary import OnAir
 from ...broadcast.tournament.permissions import READ_METHODS
@@ -59,6 +60,7 @@ def public_app(view: StoredReplica, receiver: RelayReceiver) -> ASGIApp:
         review_routes(lambda _: view, RelayedAnalyses(receiver).request),
         event_routes(lambda _: view),
         archive_routes(lambda _: view),
+        standings_routes(lambda _: view),
         page_routes(for_staff=False),
     ):
         app.include_router(routes)

@@ -62,6 +62,7 @@ MAY_IMPORT = {
     "broadcast/lichess": f"{TOURNAMENT} broadcast/live",
     "broadcast/queries": f"{TOURNAMENT} broadcast/live",
     "broadcast/publishing": f"{TOURNAMENT} broadcast/live broadcast/queries",
+    "broadcast/standings": f"{TOURNAMENT} broadcast/live broadcast/pairings",
     "broadcast/replication": f"{TOURNAMENT} broadcast/live",
     "broadcast/api*": f"{GAME} broadcast*",
     "services/host": LIBRARIES,

@@ -8,8 +8,6 @@ import chess
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from ....game.record import Record
-from ...commentary.scores import scores_of_game
-from ...schemas.commentary import PlayerScores
 from ...schemas.messages import GameSummary, GameView, LegalMove
 from ...schemas.stored_game import DatedRecord
 from .auth import Anyone, ArchiveViewOf
@@ -58,13 +56,6 @@ def game_routes(audience_of: ArchiveViewOf) -> APIRouter:
         dated = await require_game(audience, board, game)
         standing = dict(audience.standing(board, dated))
         return GameView(board=board, started=audience.documents.date_of(dated.started), record=dated.record, **standing)
-
-    @routes.get("/{game}/scores")
-    async def scores(caller: Anyone, board: int, game: int) -> PlayerScores:
-        """The points that the game's players have in its event."""
-        audience = audience_of(caller)
-        await require_game(audience, board, game)
-        return await scores_of_game(audience, board, game)
 
     @routes.get("/{game}/legal")
     async def legal_moves(

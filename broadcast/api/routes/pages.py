@@ -12,7 +12,7 @@ from .responses import etag_response
 
 WEB = Path(__file__).parents[2] / "web"
 
-_OVERLAYS = ("board", "names", "eval", "suggestions", "camera", "logo")
+_OVERLAYS = ("board", "names", "eval", "suggestions", "camera", "logo", "standings")
 _PAGES = {
     "/": "watch/index.html",
     "/wall": "watch/index.html",
@@ -22,6 +22,8 @@ _PAGES = {
     "/board/{board:int}/game/{game:int}/review": "review/archive.html",
     "/archive": "archive/index.html",
     "/hall": "hall/index.html",
+    "/hall/standings": "hall/standings.html",
+    "/standings": "standings/index.html",
     "/overlay": "overlay/builder.html",
     **{f"/overlay/{kind}": "overlay/index.html" for kind in _OVERLAYS},
     "/docs": "docs/index.html",

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from ....game import rules
+from ....game.codes import ReasonCode
 from ....game.diff import events_between
 from ....game.editing.apply import amend
 from ....game.editing.commands import Resume
@@ -16,13 +17,13 @@ from ....game.game_assignment import is_in_play, is_untouched
 from ....game.record import Result
 from ...schemas.documents import Pairing, Round, RoundState
 from ...schemas.requests import MAX_ROUND
+from ...schemas.standings import mirrored
 from .invariants import find_conflict, find_loss
 from .state import AssignmentState
 
 Change = Callable[[AssignmentState], None]
 ForfeitResult = Literal["1-0", "0-1", "0-0"]
 
-_OPPOSITE_RESULT: dict[Result, Result] = {"1-0": "0-1", "0-1": "1-0"}
 _NAMES_REMEDY = "if its names are wrong, correct them with Names on the game's screen"
 
 
@@ -135,6 +136,16 @@ def forfeit(state: AssignmentState, pairing: Pairing, result: ForfeitResult) -> 
     state.rewrite(pairing.board, record.game, events_between(record, forfeited))
 
 
+def give_results(state: AssignmentState, results: Sequence[tuple[Pairing, Result, ReasonCode]]) -> None:
+    """Finish some pairings' games. It is refused if one has been finished since the results were compared."""
+    for pairing, result, code in results:
+        record = state.game_of(pairing)
+        if record is None or record.status == "finished":
+            raise BoardcastError(f"the game on board {pairing.board} has just changed; import the file again")
+        finished = record.with_all_settled().with_result(result, code)
+        state.rewrite(pairing.board, record.game, events_between(record, finished))
+
+
 def swap_colours(state: AssignmentState, pairing: Pairing, result: ForfeitResult | None) -> None:
     """Exchange the players' colours.
 
@@ -146,7 +157,7 @@ def swap_colours(state: AssignmentState, pairing: Pairing, result: ForfeitResult
     if record and record.signed:
         remedy = "undo that in the Journal first" if record.reason_code == "forfeit" else _NAMES_REMEDY
         raise BoardcastError(f"that game has been signed off; {remedy}")
-    if record is None or record.result not in _OPPOSITE_RESULT:
+    if record is None or record.result == mirrored(record.result):
         return
 
     if not record.plies or record.reason_code == "forfeit":
@@ -155,7 +166,7 @@ def swap_colours(state: AssignmentState, pairing: Pairing, result: ForfeitResult
                 "behind the delay, the public would see the swapped names with the old result;"
                 " leave the colours as they are, since the game was not played"
             )
-        new_result = _OPPOSITE_RESULT[record.result]
+        new_result = mirrored(record.result)
     elif result is None or result == "0-0":
         raise BoardcastError("that game has been won; say by whom, with the `result` that stands after the swap")
     else:

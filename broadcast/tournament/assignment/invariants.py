@@ -18,9 +18,8 @@ from collections.abc import Iterator
 from ....game.game_assignment import is_in_play, is_untouched
 from ....game.record import Record
 from ...schemas.documents import Pairing
+from ...schemas.standings import POINTS
 from .state import AssignmentState
-
-_POINTS = {"1-0": (1.0, 0.0), "0-1": (0.0, 1.0), "1/2-1/2": (0.5, 0.5), "0-0": (0.0, 0.0), "*": (0.0, 0.0)}
 
 
 def find_conflict(before: AssignmentState, after: AssignmentState) -> str | None:
@@ -92,7 +91,7 @@ def _keeps_seats(old: Pairing, new: Pairing) -> bool:
 
 def _points(pairing: Pairing, record: Record) -> set[tuple[int, float]]:
     """Return each named player's id and score."""
-    scores = zip(player_ids(pairing), _POINTS[record.result], strict=True)
+    scores = zip(player_ids(pairing), POINTS[record.result], strict=True)
     return {(player, points) for player, points in scores if player is not None}
 
 

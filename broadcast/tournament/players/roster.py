@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
+from itertools import count
 
 from ....game.errors import BoardcastError
-from ...schemas.documents import Pairing, Player, Round, Seat
+from ...schemas.documents import ImportedResult, Pairing, Player, Round, Seat
 from ...schemas.requests import PlayerForm, PlayersForm
 from ...schemas.staff import Question
 from ...schemas.stored_game import Archive
@@ -54,6 +55,11 @@ class Roster:
         """
         planner = self._planner(forms, replaced, remaining)
         return planner.plan(partial(self._repository.new_id, Player), self._repository.all(Pairing))
+
+    def preview(self, forms: Sequence[PlayersForm]) -> tuple[list[Question], SeatingPlan]:
+        """Return both `questions` and a `plan` that must not be stored: its new players have ids below zero."""
+        planner = self._planner(forms, (), ())
+        return planner.questions(), planner.plan(partial(next, count(-1, -1)), self._repository.all(Pairing))
 
     async def edit(self, who: str, player: Player, form: PlayerForm) -> None:
         """Correct a player's details, or set or clear their alias."""
@@ -127,7 +133,13 @@ class Roster:
         event_pairings = [pairing for pairing in self._repository.all(Pairing) if pairing.round in round_numbers]
         event_pairings.sort(key=lambda pairing: round_numbers[pairing.round])
 
-        context = SeatingContext(event_pairings, replaced, remaining, tournament.short_names)
+        # Imported games tell players' start numbers and ratings too.
+        imported = [
+            Pairing(id=-result.id, board=0, white=result.white, black=result.black)
+            for result in self._repository.all(ImportedResult)
+            if result.tournament == tournament.id
+        ]
+        context = SeatingContext([*imported, *event_pairings], replaced, remaining, tournament.short_names)
         return SeatingPlanner(PlayerIndex(self._repository.all(Player)), forms, context)
 
     def _appearances(self) -> Appearances:
@@ -155,8 +167,8 @@ class Roster:
             updated.append(player.model_copy(update={"may_be": tuple(sorted(may_be))}))
         return updated
 
-    def _replace_in_pairings(self, old: Player, new: Player) -> list[Pairing]:
-        """Return the pairings of `old`, with `new` in that player's seat."""
+    def _replace_in_pairings(self, old: Player, new: Player) -> list[Pairing | ImportedResult]:
+        """Return the pairings and imported results of `old`, with `new` in that player's seat."""
 
         def new_seat(seat: Seat | None) -> Seat | None:
             if seat is None or seat.player != old.id:
@@ -167,16 +179,16 @@ class Roster:
 
         return [
             pairing.model_copy(update={"white": new_seat(pairing.white), "black": new_seat(pairing.black)})
-            for pairing in self._repository.all(Pairing)
+            for pairing in (*self._repository.all(Pairing), *self._repository.all(ImportedResult))
             if any(seat.player == old.id for seat in seats_of([pairing]))
         ]
 
-    async def _erase_from_disk(self, player: Player, pairings: Sequence[Pairing]) -> None:
+    async def _erase_from_disk(self, player: Player, pairings: Sequence[Pairing | ImportedResult]) -> None:
         """Erase the earlier states of these documents, and the pictures of the games."""
         for document in (player, *pairings):
             await asyncio.to_thread(self._repository.storage.erase_history, document.kind, document.id)
 
-        games = [(pairing.board, pairing.game) for pairing in pairings if pairing.game]
+        games = [(pairing.board, pairing.game) for pairing in pairings if isinstance(pairing, Pairing) and pairing.game]
         await asyncio.to_thread(self._archive.drop_pictures, games)
 
 

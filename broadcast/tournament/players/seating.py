@@ -73,6 +73,7 @@ class SeatingPlanner:
             hidden_first = sorted(candidates, key=lambda player: not is_hidden(player))
             offered = [player.model_copy(update={"marks": ()}) for player in hidden_first[:MAX_CANDIDATES]]
             question = Question(
+                row=match.row,
                 board=form.board if isinstance(form, PairingForm) else None,
                 colour=match.colour,
                 name=match.entrant.name,

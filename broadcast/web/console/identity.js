@@ -58,7 +58,7 @@ function questionView(draft) {
   const { board, colour, name, candidates } = draft.question;
   const place = board ? `${sentence(colour)} on board ${board}` : sentence(colour);
   const choice = select(draft, "answer", choicesOf(draft.question), { "aria-label": `Who is ${name}?` });
-  return field(`${place}: ${name}`, choice, `May be ${candidates.map(describePlayer).join(" or ")}.`);
+  return field(place ? `${place}: ${name}` : name, choice, `May be ${candidates.map(describePlayer).join(" or ")}.`);
 }
 
 export function questionsView(drafts) {

@@ -3,6 +3,7 @@
 import { boardScreen } from "./game/screen.js";
 import { editorScreen } from "./rounds/editor.js";
 import { importScreen } from "./rounds/import.js";
+import { resultsScreen } from "./rounds/results.js";
 import { roundsScreen } from "./rounds/screen.js";
 import { archiveScreen } from "./screens/archive.js";
 import { boardsScreen } from "./screens/boards.js";
@@ -23,6 +24,7 @@ const ROUTES = [
   ["boards", /^#\/boards\/(\d+)(?:\/games\/(\d+))?$/, (board, game) => boardScreen(board, game, lastList)],
   ["rounds", /^#\/rounds$/, roundsScreen],
   ["rounds", /^#\/rounds\/import$/, importScreen],
+  ["rounds", /^#\/rounds\/results$/, resultsScreen],
   ["rounds", /^#\/rounds\/(?:new|(\d+))$/, editorScreen],
   ["cameras", /^#\/cameras$/, camerasScreen],
   ["upload", /^#\/upload$/, uploadScreen],

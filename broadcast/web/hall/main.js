@@ -3,27 +3,20 @@
 import { byId, element, showText, styled } from "../dom.js";
 import { Feed } from "../feed.js";
 import { currentView } from "../lineup.js";
-import { showLogo } from "../logo.js";
 import { keepTime } from "../seat.js";
-import { staffBadge, tabToken } from "../shell.js";
 import { Tile } from "../tile.js";
-import { ESTIMATED, delayText, roundText } from "../wording.js";
+import { ESTIMATED, roundText } from "../wording.js";
+import { bounded, options, runScreen, showHeader, token } from "./screen.js";
 
-const TOKEN_KEY = "hall-token";
 /** A tile's height over its width, as hall.css sets its type. */
 const TILE_SHAPE = 1.36;
 const GAP = 0.04;
 
-const options = new URLSearchParams(location.search);
-const bounded = (name, usual, least, most) =>
-  Math.max(least, Math.min(most, Math.round(Number(options.get(name))) || usual));
 const perPage = bounded("per", 10, 1, 40);
-const seconds = bounded("seconds", 20, 1, 3600);
 const ranges = [...(options.get("boards") ?? "").matchAll(/(\d+)(?:-(\d+))?/g)];
 const isWanted = (board) =>
   !ranges.length || ranges.some(([, from, to = from]) => Number(from) <= board && board <= Number(to));
 
-const token = tabToken(TOKEN_KEY);
 const feed = new Feed(hear, { token, advice: false }).follow("wall");
 let tiles = new Map();
 let page = 0;
@@ -65,27 +58,13 @@ function draw(board) {
 }
 
 function hear(message) {
-  showText(
-    byId("trouble"),
-    !feed.connected && (feed.refused ? "The staff link is wrong or was revoked" : "Reconnecting"),
-  );
+  showHeader(feed, message, "Live boards");
   if (message?.board) draw(message.board);
   if (message?.type !== "snapshot") return;
-  showLogo(byId("logo"), feed.event);
-  showText(byId("event"), feed.event.name || "Live boards");
   showText(byId("round"), roundText(feed.event));
   showText(byId("clocks"), feed.event.time_control && ESTIMATED);
-  showText(byId("delay"), delayText(feed.event));
   turn(0);
 }
 
-const stayAwake = () => document.hidden || navigator.wakeLock?.request("screen").catch(() => {});
-
-if (token) byId("page").before(staffBadge(TOKEN_KEY));
 keepTime(feed, (now) => tiles.forEach((tile) => tile.tick(now)));
-setInterval(() => turn(1), seconds * 1000);
-addEventListener("resize", () => turn(0));
-addEventListener("keydown", ({ key }) => turn({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0));
-addEventListener("dblclick", () => document.documentElement.requestFullscreen?.());
-document.addEventListener("visibilitychange", stayAwake);
-stayAwake();
+runScreen(turn);

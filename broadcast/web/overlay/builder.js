@@ -55,6 +55,7 @@ function build() {
 /** For the kinds that show no advice: why one may stay empty. */
 const NOTES = {
   names: () => "",
+  standings: () => event && !event.rounds.length && "This stays empty until a round is armed, or results are imported.",
   logo: () => event && !event.logo && "The event has no logo. The organiser adds one in the console's Settings.",
   camera() {
     if (!event) return "";

@@ -1,4 +1,5 @@
 // The overlays. Each is built once in `root`, and returns its `show` and the seats whose clocks must run.
+// One that follows more than a board also returns `hear`, which gets each of the feed's messages.
 
 import { element, fill, showText, styled } from "../dom.js";
 import { Gauge, evaluationText } from "../gauge.js";
@@ -12,6 +13,7 @@ import { analysisLabel } from "./position.js";
 
 export { board } from "./board.js";
 export { camera } from "./camera.js";
+export { standings } from "./standings.js";
 
 const LISTED = 3;
 

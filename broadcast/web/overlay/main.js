@@ -34,6 +34,7 @@ function start(kind, options) {
   function hear(message) {
     showText(byId("problem"), feed.refused && "The token in this overlay's address is wrong or was revoked.");
     if (message?.type === "snapshot") adviser.forget();
+    overlay.hear?.(message);
     if (!message?.board || message.board === board) draw();
   }
 

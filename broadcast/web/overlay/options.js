@@ -3,6 +3,7 @@
 import { RATINGS } from "../ladder.js";
 
 const MAX_RATINGS = 6;
+const MAX_ROWS = 40;
 
 /** Each kind's options, and the size of browser source that suits it. */
 export const KINDS = {
@@ -15,6 +16,7 @@ export const KINDS = {
   suggestions: { options: ["board", "ratings", "scale", "analysis"], size: [900, 250] },
   camera: { options: ["board"], size: [720, 720] },
   logo: { options: [], size: [480, 160] },
+  standings: { options: ["table", "rows", "from", "logo"], size: [640, 620] },
 };
 
 export const DEFAULTS = {
@@ -30,6 +32,9 @@ export const DEFAULTS = {
   arrows: "off",
   ratings: "1200,1600,2000",
   scale: "event",
+  table: "auto",
+  rows: "10",
+  from: "1",
 };
 
 const isRating = (text) => text === "own" || (/^\d+$/.test(text) && text >= RATINGS.lowest && text <= RATINGS.highest);
@@ -59,6 +64,9 @@ const READERS = {
     (text) => listed(text).length > 0 && listed(text).length <= MAX_RATINGS && listed(text).every(isRating),
     (text) => listed(text).map(rating),
   ],
+  table: ["auto, players, teams or matches", (text) => /^(auto|players|teams|matches)$/.test(text), String],
+  rows: [`from 1 to ${MAX_ROWS}`, (text) => /^[1-9]\d?$/.test(text) && text <= MAX_ROWS, Number],
+  from: ["a row's number", (text) => /^[1-9]\d{0,3}$/.test(text), Number],
   scale: [
     "event, online or fide",
     (text) => /^(event|online|fide)$/.test(text),

@@ -10,7 +10,7 @@ from tests.support.games import events_of
 from tests.support.outputs import ADVICE, boards_with_advice, listening_as, make_token, wait_for_advice
 from tests.support.server import eventually, ok, running_server
 
-BOTH = {"GET /api/me", "GET /api/event", "GET /api/snapshot"}
+BOTH = {"GET /api/me", "GET /api/event", "GET /api/snapshot", "GET /api/events/1/standings"}
 GAME = "GET /api/boards/1/games/1"
 ALLOWED = {"hall": BOTH, "overlay": {*BOTH, "GET /api/featured", f"{GAME}/advice", f"{GAME}/scores"}}
 

@@ -1,50 +1,18 @@
 // Pairings from a file or from pasted text, looked over before anything is stored.
 
-import { sentence } from "../../dom.js";
 import { counted, timeControlText } from "../../wording.js";
 import { change, perform } from "../actions.js";
 import { api } from "../api.js";
-import { icon } from "../icons.js";
 import { hall, isOrganiser } from "../state.js";
 import { h } from "../view.js";
-import {
-  button,
-  buttons,
-  card,
-  CODE,
-  digits,
-  field,
-  form,
-  heading,
-  input,
-  note,
-  numberOf,
-  select,
-  toggle,
-} from "../widgets.js";
+import { card, digits, field, form, heading, input, note, numberOf, select, toggle } from "../widgets.js";
 import { roundsHash, saveBar } from "./editor.js";
+import { fileSources, warningsView } from "./files.js";
+import { hashAfterPairings } from "./results.js";
 import { nextRoundNumber, PairingSheet } from "./sheet.js";
 
 const FORMATS = { pgn: "PGN", trf: "FIDE TRF", csv: "a table", workbook: "a workbook", livechess: "DGT LiveChess" };
 const EXAMPLE = "Board, White, Black\n1, White A, Black A\n2, White B, Black B";
-const WARNINGS_AT_ONCE = 3;
-
-function warningsView(warnings) {
-  const lines = (some) =>
-    h(
-      "ul",
-      some.map((text) => h("li", sentence(text))),
-    );
-  const rest = warnings.slice(WARNINGS_AT_ONCE);
-  return (
-    warnings.length > 0 &&
-    note(
-      "warn",
-      lines(warnings.slice(0, WARNINGS_AT_ONCE)),
-      rest.length > 0 && h("details", h("summary", `${rest.length} more`), lines(rest)),
-    )
-  );
-}
 
 /** What the file says of the event that the event does not say itself. */
 function newFacts(preview) {
@@ -57,7 +25,8 @@ function newFacts(preview) {
 class Review {
   takesFacts = true;
 
-  constructor(preview) {
+  constructor(file, preview) {
+    this.file = file;
     this.preview = preview;
     this.index = preview.likeliest;
     this.#choose();
@@ -84,7 +53,7 @@ class Review {
       old ? `/api/rounds/${old.id}` : "/api/rounds",
       round,
     );
-    location.hash = roundsHash();
+    location.hash = await hashAfterPairings(this.file, round.number, roundsHash());
   }
 
   #replaced() {
@@ -133,35 +102,10 @@ export function importScreen() {
   let review = null;
 
   async function read(blob) {
-    review = new Review(await api("POST", "/api/pairings/preview", blob));
+    review = new Review(blob, await api("POST", "/api/pairings/preview", blob));
     await review.askAboutNames();
   }
-  async function take({ target }) {
-    if (target.files[0]) await perform(() => read(target.files[0]));
-    target.value = ""; // So that the same file can be chosen again once it is mended.
-  }
-
-  const sources = () => [
-    h(
-      "label.dropzone",
-      icon("upload"),
-      h("b", "Choose the pairings file"),
-      h("small", "PGN, FIDE TRF, CSV or Excel. You will see it before it is saved."),
-      h("input", { type: "file", onchange: take }),
-    ),
-    card(
-      null,
-      form(
-        () => read(new Blob([draft.text])),
-        field(
-          "Or paste them",
-          input(draft, "text", { ...CODE, tag: "textarea", rows: 6, required: true, placeholder: EXAMPLE }),
-          "Cells copied from a spreadsheet or a web page will do.",
-        ),
-        buttons(button("Preview", "submit", { look: "primary" })),
-      ),
-    ),
-  ];
+  const sources = () => fileSources("pairings", draft, EXAMPLE, read);
 
   function view() {
     if (!review) return h("div.narrow.stack", heading("Import pairings", { back: roundsHash() }), sources());

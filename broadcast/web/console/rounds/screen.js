@@ -10,6 +10,7 @@ import { badge, button, buttons, empty, heading, note } from "../widgets.js";
 import { minutesOf, ROUND_STATES, whenOf } from "../words.js";
 import { armRound, closeRound, newRoundButtons, startRound, unfinished } from "./actions.js";
 import { openPairingMenu } from "./pairing.js";
+import { standingsButtons } from "./results.js";
 
 function stateOf({ late, waiting, status, game, result, board, round }) {
   if (late && !game) return badge("Late", "warn");
@@ -100,8 +101,9 @@ export function roundsScreen() {
       return [
         heading("Rounds"),
         empty("rounds", "No rounds yet", "Import a PGN, FIDE TRF, CSV or Excel file, or type the names.", add),
+        standingsButtons(),
       ];
-    return h("div.medium.stack", heading("Rounds", {}, add), rounds.toReversed().map(roundCard));
+    return h("div.medium.stack", heading("Rounds", {}, add), standingsButtons(), rounds.toReversed().map(roundCard));
   }
   return { title: "Rounds", view };
 }

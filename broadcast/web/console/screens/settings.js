@@ -21,6 +21,7 @@ import {
   TEXT,
   toggle,
 } from "../widgets.js";
+import { tieBreaksCard } from "./tie-breaks.js";
 import { enginePanel } from "./website.js";
 
 const NUMBERS = new Set(["delay_minutes", "picture_days"]);
@@ -109,6 +110,7 @@ export function settingsScreen() {
         field("Ratings are", select(draft, "rating_scale", SCALES)),
       ),
     ),
+    tieBreaksCard(draft),
     card(
       "Fair play and privacy",
       toggle(

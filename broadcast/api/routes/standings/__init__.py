@@ -1,0 +1,1 @@
+"""Routes for an event's results. Read `tables` first: it gives them out, and `imports` takes a file of them in."""
