@@ -1,6 +1,6 @@
 """Tie-breaks by FIDE's regulations C.07 of March 2026. They are worked out by Gacrux, FIDE's own checker."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -49,12 +49,13 @@ def tie_break_values(
     if not rounds or not players:
         return dict.fromkeys(players, (0.0,) * len(codes))
 
-    games = [_gacrux_game(game, number) for number, round_ in enumerate(rounds, 1) for game in round_.games]
+    cids = {player: cid for cid, player in enumerate(players, 1)}  # Gacrux's competitors count from 1.
+    games = [_gacrux_game(game, number, cids) for number, round_ in enumerate(rounds, 1) for game in round_.games]
     event = {
         "tournamentType": "",
         "numRounds": len(rounds),
         "scoreSystem": {"game": _SCORING},
-        "competitors": [{"cid": player, "random": player} for player in players],
+        "competitors": [{"cid": cid, "random": cid} for cid in cids.values()],
         "gameList": games,
     }
     options = {
@@ -64,14 +65,15 @@ def tie_break_values(
         "pre_determined": tournament.round_robin,
     }
     ranked = tiebreak(event, len(rounds), options).compute_tiebreaks(event, options)
-    return {row["cid"]: tuple(map(float, row["tiebreakScore"][1:])) for row in ranked["competitors"]}
+    values = {row["cid"]: tuple(map(float, row["tiebreakScore"][1:])) for row in ranked["competitors"]}
+    return {player: values[cid] for player, cid in cids.items()}
 
 
-def _gacrux_game(game: RoundGame, round_number: int) -> dict[str, Any]:
+def _gacrux_game(game: RoundGame, round_number: int, cids: Mapping[int, int]) -> dict[str, Any]:
     """A game whose result is missing counts as played, with no points. One with no known opponent is a bye."""
     is_played = len(game.players) == 2 and game.type != "forfeit"
     letters = _PLAYED_LETTERS if is_played else _UNPLAYED_LETTERS
-    sides = [{"cid": player, "result": letters[game.points_of(player)]} for player in game.players]
+    sides = [{"cid": cids[player], "result": letters[game.points_of(player)]} for player in game.players]
     if game.type == "allocated_bye":
         return {"round": round_number, "played": True, "white": {**sides[0], "result": "P"}, "black": None}
     return {"round": round_number, "played": is_played, "white": sides[0], "black": sides[1] if sides[1:] else None}

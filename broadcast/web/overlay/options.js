@@ -16,7 +16,7 @@ export const KINDS = {
   suggestions: { options: ["board", "ratings", "scale", "analysis"], size: [900, 250] },
   camera: { options: ["board"], size: [720, 720] },
   logo: { options: [], size: [480, 160] },
-  standings: { options: ["table", "rows", "from", "logo"], size: [640, 620] },
+  standings: { options: ["table", "rows", "from", "logo"], size: [720, 540] },
 };
 
 export const DEFAULTS = {

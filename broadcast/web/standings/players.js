@@ -77,21 +77,19 @@ export function playerGames(standings, { id }, linkTo) {
     const mark = element("i", { className: `colour ${colour}`, title: `Had ${colour}` });
     const against = isBye(game)
       ? element("span", { className: "dim" }, pointsOf(game, id) ? "Bye" : "Not paired")
-      : element("span", { className: "entrant" }, mark, nameOf(opponent, linkTo));
+      : nameOf(opponent, linkTo);
     return row(
-      cell("rank", number),
+      cell("rank", element("span", { className: "entrant" }, number, !isBye(game) && mark)),
       cell("who", against),
       cell("rating", opponent?.person.rating),
-      cell("tie-break", opponent && pointsText(opponent.points)),
       cell("points", score(game, id, game.result === "*" ? "–" : undefined)),
       cell("link", game.type === "forfeit" && "Forfeit", game.game && resultOf(game, "Game", true)),
     );
   }
   const headings = [
-    heading("rank", "Rd", "Round"),
+    heading("rank", "Rd", "The round, and the player's own colour"),
     heading("who", "Opponent"),
     heading("rating", "Rating"),
-    heading("tie-break", "Pts", "The opponent's points"),
     heading("points", "Result"),
     heading("link", ""),
   ];

@@ -31,14 +31,16 @@ def result_import_routes(importer: ResultImporter) -> APIRouter:
         request: Request, _: Arbiter, round_number: RoundNumber = None, answers: AnswerTexts = ()
     ) -> ResultsReport:
         """Compares the results in the body, which is a TRF, PGN, CSV or Excel file, with ours. Nothing is stored."""
-        return await importer.preview(await _read_body(request), round_number, _parse_answers(answers))
+        decided = _parse_answers(answers)
+        return await importer.preview(await _read_body(request), round_number, decided)
 
     @routes.post("")
     async def import_results(
         request: Request, staff: Arbiter, round_number: RoundNumber = None, answers: AnswerTexts = ()
     ) -> ResultsReport:
         """Takes the results that we lack from the file in the body, and lists those that disagree with ours."""
-        return await importer.take(staff.name, await _read_body(request), round_number, _parse_answers(answers))
+        decided = _parse_answers(answers)
+        return await importer.take(staff.name, await _read_body(request), round_number, decided)
 
     return routes
 
@@ -54,7 +56,7 @@ def _parse_answers(texts: tuple[str, ...]) -> Answers:
     answers: dict[int, dict[str, object]] = {}
     for text in texts:
         if not _ANSWER.fullmatch(text):
-            raise HTTPException(422, "an answer must be written like 3:keep:17, 3:rename:17, 3:new or 3:later")
+            raise HTTPException(422, "each answer must be written like 3:keep:17, 3:rename:17, 3:new or 3:later")
         entrant, choice, *player = text.split(":")
         if player:
             answers[int(entrant)] = {"player": int(player[0]), "rename": choice == "rename"}

@@ -105,8 +105,7 @@ class ResultsComparison {
     const { agreed, filled, added, replaced, disagreements, rounds, new_players: newPlayers } = this.report;
     const counts = [
       agreed > 0 && `${counted(agreed, "result")} ${agreed > 1 ? "agree" : "agrees"} with ours.`,
-      disagreements.length > 0 &&
-        `${counted(disagreements.length, "game")} ${disagreements.length > 1 ? "do" : "does"} not.`,
+      disagreements.length > 0 && `The file disagrees with us about ${counted(disagreements.length, "game")}.`,
       filled.length > 0 && `${filled.length} of our games will get a result.`,
       added > 0 && `${added} other ${added > 1 ? "games and byes" : "game or bye"} will be added.`,
       replaced.length > 0 && `${counted(replaced.length, "imported result")} will be corrected.`,
@@ -175,9 +174,9 @@ export function standingsButtons() {
   const { id } = hall().event;
   const saveTrf = () => download(`/api/events/${id}.trf`, `event-${id}.trf`, session.token);
   return buttons(
-    button("Standings", `/standings${AS_SIGNED_IN}`, { symbol: "open", target: "_blank", rel: "noopener" }),
-    canChange() && button("Import results", RESULTS_HASH, { symbol: "upload" }),
-    button("Download TRF", saveTrf, { symbol: "download" }),
+    button("Standings", `/standings${AS_SIGNED_IN}`, { look: "quiet", target: "_blank", rel: "noopener" }),
+    canChange() && button("Import results", RESULTS_HASH, { look: "quiet" }),
+    button("Download TRF", saveTrf, { look: "quiet" }),
   );
 }
 
