@@ -10,7 +10,6 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import chess
@@ -21,10 +20,8 @@ from boardcast.models.moves.diffusion.sampler import (
     Denoiser,
     TokenDistributions,
     denoising_rounds,
-    legal_denoising_rounds,
-    legal_line,
 )
-from boardcast.models.moves.diffusion.tokens import ABSENT, encode_line, move_token
+from boardcast.models.moves.diffusion.tokens import encode_line, move_token
 from boardcast.models.moves.human.heads import log_softmax
 from boardcast.models.moves.human.model import HumanModel
 from boardcast.models.moves.model import LINE_PLIES, MoveModel
@@ -93,41 +90,17 @@ class DiffusionBenchmark:
     def report_lines(self, positions: Iterable[HumanPosition]) -> None:
         """Compare whole lines with the game's continuation, and with the human model's line."""
         right = ResultTable(list)
-        entropies = ResultTable(list)
-        shares = ResultTable(list)
-        for number, position in enumerate(_with_full_line(positions)):
-            board = position.board
-            ratings = (position.rating, position.opponent)
-            denoiser = self._model.denoiser(board, self._conditioning(board, *ratings), ratings, "rapid")
-            history = list(legal_denoising_rounds(denoiser, board))
-            line = legal_line(board, history[-1].distributions)
-            first_round_line = legal_line(board, history[0].distributions)
-            human_line = self._human.line(board, position.rating, opponent=position.opponent)
-
-            line_right = _right_prefixes(line, position.continuation)
-            human_right = _right_prefixes(human_line, position.continuation)
-            first_round_right = _right_prefixes(first_round_line, position.continuation)
-            right["diffusion"].append(line_right)
-            right["human, rolled out"].append(human_right)
-            right["the first round alone"].append(first_round_right)
-            right["diffusion less human"].append(np.subtract(line_right, human_right).tolist())
-            right["diffusion less its first round"].append(np.subtract(line_right, first_round_right).tolist())
-            entropies[_game_phase(board)].append([history[-1].distributions.entropies()[LINE_PLIES - 1]])
-
-            unfrozen = [(before.fixed != ABSENT) & (before.fixed != after.fixed) for before, after in pairwise(history)]
-            shares["are legal"].append([_is_legal(board, encode_line(board, line))])
-            shares["are human's"].append([line == human_line])
-            shares["begin with the first round's move"].append([line[:1] == first_round_line[:1]])
-            shares["had a move unfrozen"].append([float(np.array(unfrozen)[:, :LINE_PLIES].any())])
-
-            if number % 2:
-                *_, unconstrained = denoising_rounds(denoiser, TokenDistributions.likeliest)
-                legal = [_is_legal(board, unconstrained.fixed[:plies]) for plies in range(1, LINE_PLIES + 1)]
-                right["legal so far, when nothing enforces it"].append(legal)
+        for position in _with_full_line(positions):
+            board, _, rating, opponent, continuation, _ = position
+            line = _right_prefixes(self._model.line(board, rating, opponent=opponent), continuation)
+            human = _right_prefixes(self._human.line(board, rating, opponent=opponent), continuation)
+            plan = _right_prefixes(self._model.plan(board, (rating, opponent), "rapid"), continuation)
+            right["diffusion"].append(line)
+            right["diffusion's first plan"].append(plan)
+            right["human, rolled out"].append(human)
+            right["diffusion less human"].append(np.subtract(line, human).tolist())
 
         _print_table("Lines right up to each ply, %", right, 100, 1)
-        _print_table("Lines that, %", shares, 100, 1)
-        _print_table("Entropy of the last ply in the last round", entropies, 1, 2)
 
     def report_ratings(self, positions: Iterable[HumanPosition]) -> None:
         """Measure how much the loss grows when the model is given another band's rating."""
@@ -195,19 +168,6 @@ def _game_phase(board: chess.Board) -> str:
 def _right_prefixes(line: Sequence[chess.Move], played: Sequence[chess.Move]) -> list[float]:
     """For each ply, 1 if the line is right up to and including it, or else 0."""
     return [float(list(line[:plies]) == list(played[:plies])) for plies in range(1, LINE_PLIES + 1)]
-
-
-def _is_legal(start: chess.Board, tokens: np.ndarray) -> bool:
-    """Whether the sequence's moves can be played, as far as the game lasts."""
-    board = start.copy()
-    for token in tokens[:LINE_PLIES]:
-        if board.is_game_over():
-            break
-        moves = [move for move in board.legal_moves if move_token(board, move, start.turn) == token]
-        if not moves:
-            return False
-        board.push(moves[0])
-    return True
 
 
 def _time_model(model: MoveModel, board: chess.Board) -> list[float]:

@@ -11,7 +11,7 @@ from ....game.errors import BoardcastError
 from ...runtime import WEIGHTS, open_network
 from ..encoding import PACES, Pace
 from ..human.heads import log_softmax
-from ..model import Prediction, chances_from, final_chances, rating_pairs
+from ..model import LINE_PLIES, Prediction, chances_from, final_chances, rating_pairs
 from .conditioning import Conditioning, TrunkEncoder, trunk_inputs
 from .sampler import Denoiser, Tokens, legal_denoising_rounds, legal_line
 from .tokens import NOISE_SAMPLES, move_token, placement
@@ -21,7 +21,7 @@ INPUTS = ("features", "policies", "placement", "ratings", "pace", "tokens", "ste
 
 
 class DiffusionModel:
-    """A MoveModel that plans a whole line at once. Its winning chances come from the human model's trunk.
+    """A MoveModel that plans several moves at once. Its winning chances come from the human model's trunk.
 
     `weights` is a folder that `boardcast train diffusion` wrote. Ratings are clamped to 600 to 2800.
     """
@@ -56,10 +56,23 @@ class DiffusionModel:
     def line(
         self, board: chess.Board, rating: float, *, opponent: float | None = None, pace: Pace = "rapid"
     ) -> list[chess.Move]:
-        """Return the last round's line. Its first move is sometimes not the one that `predict` ranks first."""
+        """Return a line, by playing the first move of a plan and then planning again.
+
+        A plan's later moves are poor, since the trunk has seen only its first position.
+        """
         (pair,) = rating_pairs([rating], opponent, pace)
-        conditioning = self._encoder(trunk_inputs(board, *pair, pace))
-        *_, last_round = legal_denoising_rounds(self.denoiser(board, conditioning, pair, pace), board)
+        board = board.copy()
+        line: list[chess.Move] = []
+        while len(line) < LINE_PLIES and not board.is_game_over():
+            line.append(self.plan(board, pair, pace)[0])
+            board.push(line[-1])
+            pair = (pair[1], pair[0])
+        return line
+
+    def plan(self, board: chess.Board, ratings: tuple[float, float], pace: Pace) -> list[chess.Move]:
+        """Return the last round's moves. The first is sometimes not the one that `predict` ranks first."""
+        conditioning = self._encoder(trunk_inputs(board, *ratings, pace))
+        *_, last_round = legal_denoising_rounds(self.denoiser(board, conditioning, ratings, pace), board)
         return legal_line(board, last_round.distributions)
 
     def denoiser(

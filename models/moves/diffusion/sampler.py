@@ -1,4 +1,7 @@
-"""Turns pure noise into a line. Each round fixes the most certain tokens, and leaves the rest as noise."""
+"""Turns pure noise into a plan: a line and its positions.
+
+Each round fixes the most certain tokens, and leaves the rest as noise.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -10,7 +13,7 @@ from numpy.typing import NDArray
 from ..model import LINE_PLIES
 from .tokens import ABSENT, NOISE_SAMPLES, SEQUENCE_LENGTH, STEPS, encode_line, move_token, noise
 
-ROUNDS = 12
+ROUNDS = 3
 _NOISE = noise((ROUNDS, NOISE_SAMPLES), np.random.default_rng(0))
 """The noise is the same in every call, so that equal calls give equal results."""
 
@@ -58,7 +61,7 @@ def denoising_rounds(denoiser: Denoiser, decode: Callable[[TokenDistributions], 
         # Tokens that did not get their likeliest value count as the least certain.
         by_certainty = np.lexsort([distributions.entropies(), tokens != distributions.likeliest()])
         ranks = by_certainty.argsort()
-        fixed = np.where(ranks <= SEQUENCE_LENGTH - ROUNDS + number, tokens, ABSENT)
+        fixed = np.where(ranks < SEQUENCE_LENGTH * (number + 1) // ROUNDS, tokens, ABSENT)
         yield DenoisingRound(distributions, fixed)
 
 

@@ -171,7 +171,14 @@ def test_odd_positions_get_their_legal_moves(model, fen):
 
 def test_it_foresees_a_recapture_that_is_not_yet_legal(model):
     board = after("d4 d5 c4 e6 Nc3 Nf6 Bg5 Be7 e3 O-O Nf3 Nbd7 Rc1 c6 Bd3 dxc4 Bxc4 Nd5")
-    assert board.variation_san(model.line(board, 2200)[:2]) == "10. Bxe7 Qxe7"
+    assert board.variation_san(model.plan(board, (2200, 2200), "rapid")[:2]) == "10. Bxe7 Qxe7"
+
+
+def test_each_move_of_a_line_is_planned_afresh_at_its_movers_rating(model):
+    board = after("e4 e5 Bc4 Nc6")
+    for move, ratings in zip(model.line(board, 700, opponent=2400), [(700, 2400), (2400, 700)] * 2, strict=True):
+        assert move == model.plan(board, ratings, "rapid")[0]
+        board.push(move)
 
 
 def test_a_line_ends_with_the_game(model):
