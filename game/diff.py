@@ -55,7 +55,7 @@ def _ply_events(before: Record, after: Record, by_hand: bool, restoring: bool) -
     events: list[Event] = [
         Assessed(game=game, index=index, confidence=new.confidence, doubt=new.doubt)
         for index, (old, new) in enumerate(zip(before.plies[:kept], after.plies, strict=False))
-        if (old.confidence, old.doubt) != (new.confidence, new.doubt)
+        if old is not new and (old.confidence, old.doubt) != (new.confidence, new.doubt)
     ]
 
     new_plies = after.plies[kept:]

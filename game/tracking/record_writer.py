@@ -89,9 +89,7 @@ class RecordWriter:
         start = self.nodes[0].board
         settled = max(min(record.settled, kept), line.depth - 1)
         changes = {"plies": tuple(plies), "start_fen": start.fen(), "chess960": start.chess960, "settled": settled}
-        played = tuple(ply.uci for ply in plies)
-        # A notice that offers another line is withdrawn once the record has that line.
-        notices = tuple(n for n in record.notices if not n.moves or n.moves != played[n.ply : n.ply + len(n.moves)])
+        notices = tuple(notice for notice in record.notices if not _is_line_played(notice, plies))
         self.change_to(record.model_copy(update={**changes, "notices": notices}))
 
     def add_notices(self, notices: Iterable[Notice]) -> None:
@@ -190,6 +188,12 @@ class RecordWriter:
         key = hashlib.sha256(picture).hexdigest()[:24]
         self._update.pictures[key] = picture
         return key
+
+
+def _is_line_played(notice: Notice, plies: Sequence[Ply]) -> bool:
+    """Whether the notice offers a line that the record now has, so that it can be withdrawn."""
+    played = tuple(ply.uci for ply in plies[notice.ply : notice.ply + len(notice.moves)])
+    return bool(notice.moves) and notice.moves == played
 
 
 def _says_the_same(new: Notice, old: Notice) -> bool:
