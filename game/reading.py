@@ -69,7 +69,7 @@ class Reading:
     from_diagram: bool = False
     """Whether the board is a drawn one. A diagram is read only while its video has shown no real board."""
     careful: bool = False
-    """Whether the careful reader has named the pieces. It is slow, but far less often wrong about their types."""
+    """Whether the board was read from all four sides, which is less often wrong about the pieces' types."""
 
 
 def class_of(piece: chess.Piece | None) -> int:

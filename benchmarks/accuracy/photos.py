@@ -159,7 +159,7 @@ def calibration_table(right: Cells, confidence: Floats) -> Iterator[str]:
 def doubt_table(right: Cells, confidence: Floats) -> Iterator[str]:
     """How well the list of squares to check covers the wrong ones. Both arrays are photos x 64."""
     listed = confidence < DOUBT_THRESHOLD
-    is_covered = (right | listed).all(1)
+    is_covered = (right | listed).sum(1) == 64
     is_exact = right.all(1)
     yield f"{'Squares to check':20}{'Photos':>7}{'List every wrong square':>25}{'List none':>11}{'Mean length':>13}"
     for name, group in (("misread photos", ~is_exact), ("exact photos", is_exact)):

@@ -87,6 +87,7 @@ class CountingTracker:
     """Stands in for the tracker, and only notes when each reading arrived."""
 
     checkpoint = None
+    wants_careful_reading = False
 
     def __init__(self) -> None:
         self.times: list[float] = []

@@ -52,9 +52,9 @@ def run_case(case: SpoiledCase | Path, options: argparse.Namespace) -> CaseOutco
         given.save(options.save)
     if options.events:
         print("Played:", *(" ".join(game.moves) for game in given.truth.games), sep="\n  ")
-        for seconds, event in given.timed_events():
+        for seconds, event in given.timed_events(vision):
             print(f"{seconds:7.1f} {event.model_dump_json(exclude_defaults=True)}")
-    verdict = judge(given.truth, given.records())
+    verdict = judge(given.truth, given.records(vision))
     return CaseOutcome(given.name, given.kind, verdict, len(given.readings), time.process_time() - started)
 
 

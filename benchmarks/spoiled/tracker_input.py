@@ -8,15 +8,18 @@ from pathlib import Path
 
 import chess
 import cv2
+import numpy as np
 from boardcast.game.errors import BoardcastError
 from boardcast.game.events import Event, Update, fold
 from boardcast.game.reading import Reading
 from boardcast.game.record import Record
-from boardcast.models.vision.config import VisionConfig
+from boardcast.models.vision.config import DEFAULT_VISION, VisionConfig
+from boardcast.models.vision.geometry.homography import Image
 from boardcast.models.vision.reading.board_image import BoardImage, GridFeedback
 from boardcast.models.vision.reading.output import ReaderOutput
 from boardcast.services.pipeline.analyzer import BoardAnalyzer
 from boardcast.services.pipeline.board_pipeline import BoardPipeline
+from boardcast.services.pipeline.careful_schedule import CarefulSchedule
 from boardcast.services.pipeline.priors import tracker_with_priors
 from boardcast.stream.frame import Frame
 
@@ -49,18 +52,29 @@ class TrackerInput:
     def read_again(self, vision: VisionConfig) -> None:
         """Replace the readings with another reader's, of the same images on the same grids."""
         analyzer = BoardAnalyzer(vision.grid_reader(), vision.piece_reader())
-        views = [cv2.imdecode(image.view, cv2.IMREAD_COLOR) for image in self.images]
-        images = [replace(image, view=view, checked=True) for image, view in zip(self.images, views, strict=True)]
-        self.readings = [analyzer.read(image)[0] for image in images]
+        self.readings = []
+        for image in self.images:
+            reading, _ = analyzer.read(replace(image, view=_decoded_view(image), checked=True))
+            assert reading is not None  # A checked grid is never lost.
+            self.readings.append(reading)
 
-    def timed_events(self) -> list[tuple[float | None, Event]]:
-        """Run a new tracker, and return its events, each with the time of its cause."""
+    def timed_events(self, vision: VisionConfig = DEFAULT_VISION) -> list[tuple[float | None, Event]]:
+        """Run a new tracker, and return its events, each with the time of its cause.
+
+        Careful readings are made here, since which pictures get one depends on the tracker.
+        """
         tracker = tracker_with_priors(None if self.fen is None else chess.Board(self.fen))
-        events = [(reading.time, event) for reading in self.readings for event in tracker.see(reading).events]
+        reader = vision.grid_reader()
+        schedule = CarefulSchedule()
+        events: list[tuple[float | None, Event]] = []
+        for reading, image in zip(self.readings, self.images, strict=True):
+            if vision.readers == ("grid",) and tracker.wants_careful_reading:
+                reading = schedule.refine(reading, _decoded_view(image), reader)
+            events += [(reading.time, event) for event in tracker.see(reading).events]
         return events + [(self.end_time, event) for event in tracker.finish(self.end_time).events]
 
-    def records(self) -> list[Record]:
-        return fold(event for _, event in self.timed_events())
+    def records(self, vision: VisionConfig = DEFAULT_VISION) -> list[Record]:
+        return fold(event for _, event in self.timed_events(vision))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -74,6 +88,10 @@ class TrackerInput:
         return pickle.loads(path.read_bytes())
 
 
+def _decoded_view(image: BoardImage) -> Image:
+    return np.asarray(cv2.imdecode(image.view, cv2.IMREAD_COLOR), np.uint8)
+
+
 class _TappedAnalyzer(BoardAnalyzer):
     """Reads images as usual, but gives the readings to a `TrackerInput` instead of a tracker."""
 
@@ -85,6 +103,9 @@ class _TappedAnalyzer(BoardAnalyzer):
     def read(self, image: BoardImage, output: ReaderOutput | None = None) -> tuple[Reading | None, GridFeedback]:
         self._images[image.time] = image
         return super().read(image, output)
+
+    def track(self, reading: Reading | None, image: BoardImage | None = None) -> Update:
+        return super().track(reading)  # With no image, it makes no careful reading.
 
     def _to_tracker(self, readings: list[Reading]) -> Update:
         for reading in readings:

@@ -10,6 +10,7 @@ from ...models.vision.reading.board_image import BoardImage, GridFeedback
 from ...models.vision.reading.onnx_reader import BoardReader
 from ...models.vision.reading.output import ReaderOutput
 from ...models.vision.reading.postprocess import make_reading
+from .careful_schedule import CarefulSchedule
 from .cutaways import CutawayFilter
 from .priors import tracker_with_priors
 
@@ -33,6 +34,7 @@ class BoardAnalyzer:
         self.readings = 0
         """How many readings there have been."""
         self._piece_reader = piece_reader
+        self._careful = CarefulSchedule()
         self._cutaways = CutawayFilter()
         start = None if fen is None else parse_fen(fen)
         self._tracker = tracker_with_priors(start, resume, checkpoint)
@@ -54,12 +56,17 @@ class BoardAnalyzer:
             output = self.reader.read(image.view)
         return make_reading(self.reader, image, output, self._piece_reader)
 
-    def track(self, reading: Reading | None) -> Update:
-        """Give a reading to the tracker, unless it seems to be of another board, and return the events that follow."""
+    def track(self, reading: Reading | None, image: BoardImage | None = None) -> Update:
+        """Give a reading to the tracker, unless it seems to be of another board, and return the events that follow.
+
+        If the tracker needs the pieces' types, the reading's `image` is first read again, carefully.
+        """
         if reading is None:
             return Update()
 
         self.readings += 1
+        if image is not None and self._piece_reader is None and self._tracker.wants_careful_reading:
+            reading = self._careful.refine(reading, image.view, self.reader)
         return self._to_tracker(self._cutaways.add(reading))
 
     def finish(self, time: float | None) -> Update:

@@ -53,11 +53,12 @@ class BoardPipeline:
 
     def analyze(self, image: BoardImage | None) -> Update:
         """The second step of `see`, for a caller that has already given the frame to `board_capture`."""
-        return self.analyzer.track(self._read_image(image))
+        return self.analyzer.track(*self._read_image(image))
 
     def read(self, frame: Frame) -> Reading | None:
         """Take the next frame and return its reading, if it is worth one, without tracking any game."""
-        return self._read_image(self.board_capture.capture(frame))
+        reading, _ = self._read_image(self.board_capture.capture(frame))
+        return reading
 
     def finish(self) -> Update:
         """The source has ended: read its last frame, and settle what can be settled."""
@@ -74,9 +75,12 @@ class BoardPipeline:
             return BoardcastError(f"{source_name}: a board was seen, but no game on it")
         return BoardcastError(f"{source_name}: no board in view")
 
-    def _read_image(self, image: BoardImage | None) -> Reading | None:
+    def _read_image(self, image: BoardImage | None) -> tuple[Reading | None, BoardImage | None]:
+        """Return the reading and the image that it was made from, which is a new one if the board had moved."""
         reading = None
-        while image is not None:
+        next_image = image
+        while next_image is not None:
+            image = next_image
             reading, feedback = self.analyzer.read(image)
-            image = self.board_capture.recapture(image, feedback)
-        return reading
+            next_image = self.board_capture.recapture(image, feedback)
+        return reading, image

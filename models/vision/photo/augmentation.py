@@ -9,13 +9,12 @@ from ....game.reading import ORIENTATIONS, Floats
 from ..geometry.homography import BOARD_CORNERS, Image, homography, project, rectify
 from ..geometry.region import board_region
 from ..reading.onnx_reader import BoardReader
+from ..reading.rotations import rotation_weights
 from .prior import log_softmax
 
 CORNER_SQUARES = (0, 7, 63, 56)
 """The square at each of a board's four corners, in the picture's order of squares."""
 SHARPENED_GRID_SCALE = 0.97
-ENTROPY_POWER = 4
-"""A rotation's weight falls as this power of the reader's entropy, which is lowest where pieces lean up."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,7 @@ def read_augmented(reader: BoardReader, image: Image, corners: Floats) -> Square
         rotations.append([read(turns), read(mirrored), read(turns, sharpen=True)])
 
     log_probabilities = np.array([[view.log_probabilities for view in views] for views in rotations])
-    entropies = -(np.exp(log_probabilities) * log_probabilities).sum((1, 2, 3)) + 1e-3
-    weights = entropies**-ENTROPY_POWER / (entropies**-ENTROPY_POWER).sum()
+    weights = rotation_weights(log_probabilities)
     return SquareEvidence(
         log_probabilities=log_softmax(np.tensordot(weights, log_probabilities.mean(1), 1)),
         hidden=weights @ np.array([views[0].hidden for views in rotations]),

@@ -1,6 +1,7 @@
 """Runs the grid reader in torch, on many views at once. It is meant for a GPU, but also runs on a CPU."""
 
 import logging
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -45,6 +46,8 @@ class TorchReader:
         on_gpu = self._device.type != "cpu"
         self.batch = GPU_BATCH if on_gpu else CPU_BATCH
         self.concurrency = CONCURRENCY.get(self._device.type, 1)
+        self._calls = threading.Semaphore(self.concurrency)
+        """Holds callers to that number, since boards' own threads also read, beside the batches."""
         self._original = ReaderNetwork.load(weights)
 
         try:
@@ -61,7 +64,8 @@ class TorchReader:
     def read_many(self, views: Sequence[Image]) -> list[ReaderOutput]:
         outputs: list[ReaderOutput] = []
         for start in range(0, len(views), self.batch):
-            outputs += split_batch(*self._run(views[start : start + self.batch]))
+            with self._calls:
+                outputs += split_batch(*self._run(views[start : start + self.batch]))
         return outputs
 
     def _set_precision(self, *, half: bool) -> None:

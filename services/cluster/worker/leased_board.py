@@ -253,4 +253,4 @@ def _run_analyzer(
         return analyzer.finish(timestamp), b""
 
     reading, feedback = analyzer.read(image, output)
-    return analyzer.track(reading), feedback.to_bytes()
+    return analyzer.track(reading, image), feedback.to_bytes()

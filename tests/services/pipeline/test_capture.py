@@ -57,7 +57,9 @@ def test_in_one_process_a_grid_that_seems_lost_gets_a_second_look_at_the_same_fr
     pipeline = BoardPipeline()
     pipeline.read(Frame(shifted(0), 0.0))
     reader = OnnxReader()
-    pipeline.analyzer.reader = SimpleNamespace(read=lambda view: reader.read(np.roll(view, 14, axis=1)))
+    pipeline.analyzer.reader = SimpleNamespace(
+        read=lambda view: reader.read(np.roll(view, 14, axis=1)), read_many=reader.read_many
+    )
 
     image = pipeline.board_capture.capture(Frame(shifted(1), 1.0))
     assert pipeline.analyzer.read(image)[0] is None
