@@ -1,4 +1,4 @@
-"""Tie-breaks by FIDE's regulations C.07 of March 2026. They are worked out by Gacrux, FIDE's own checker."""
+"""Tie-breaks by FIDE's regulations C.07 of March 2026. The library Gacrux works them out."""
 
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal

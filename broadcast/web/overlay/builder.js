@@ -42,7 +42,7 @@ function build() {
   byId("same-computer").hidden = !token || isLoopback || !location.port;
   const isOnServer = token && form.elements.loopback.checked;
   const secret = token && `#${new URLSearchParams({ token })}`;
-  const src = `/overlay/${kind}${options.length ? "?" : ""}${String(query).replaceAll("%2C", ",")}${secret}`;
+  const src = `/overlay/${kind}${String(query) && "?"}${String(query).replaceAll("%2C", ",")}${secret}`;
   const address = (isOnServer ? `http://127.0.0.1:${location.port}` : location.origin) + src;
   if (address === byId("address").value) return;
   byId("address").value = address;

@@ -27,7 +27,7 @@ def test_unplayed_rounds_count_as_article_16_says(venue):
 
 
 def checker_table(text, rounds, codes, *, round_robin):
-    """FIDE's checker reads the file itself, so nothing of ours comes between."""
+    """Gacrux reads the file itself, so nothing of ours comes between."""
     reader = trf2json()
     reader.parse_file(text, 0)
     event = reader.get_tournament(1)

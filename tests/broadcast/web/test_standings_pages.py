@@ -31,9 +31,15 @@ def test_an_arbiter_decides_a_claim_and_imports_results_and_viewers_see_the_stan
     console.choose("Give the draw")
     expect(console.main).to_contain_text("½\u2013½ · Draw claimed")
 
-    console.go("rounds/results")
-    console.fill({"Or paste them": trf({name.replace("Bell, Bob", SCRIPT): games for name, games in SWISS.items()})})
-    console.tap("Preview", "Import the results")
+    console.go("rounds/import")
+    spellings = {"Bell, Bob": SCRIPT, "Dunn, Dee": "Dünn, Dee"}
+    console.fill({"Or paste them": trf({spellings.get(name, name): games for name, games in SWISS.items()})})
+    console.tap("Preview")
+    console.fill({"Only the top boards": "1"})
+    console.tap("Save the round")
+    expect(console.main).to_contain_text("The pairings are saved. The same file has these results.")
+    console.main.get_by_label("Who is Dünn, Dee?").select_option(index=1)
+    console.tap("Compare", "Import the results")
     expect(console.main).to_contain_text("Results imported")
     expect(console.main.locator(".result-change")).to_contain_text("Round 1 · Board 1 · The results differ")
 

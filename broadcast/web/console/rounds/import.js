@@ -8,7 +8,7 @@ import { h } from "../view.js";
 import { card, digits, field, form, heading, input, note, numberOf, select, toggle } from "../widgets.js";
 import { roundsHash, saveBar } from "./editor.js";
 import { fileSources, warningsView } from "./files.js";
-import { hashAfterPairings } from "./results.js";
+import { offerResults } from "./results.js";
 import { nextRoundNumber, PairingSheet } from "./sheet.js";
 
 const FORMATS = { pgn: "PGN", trf: "FIDE TRF", csv: "a table", workbook: "a workbook", livechess: "DGT LiveChess" };
@@ -53,7 +53,8 @@ class Review {
       old ? `/api/rounds/${old.id}` : "/api/rounds",
       round,
     );
-    location.hash = await hashAfterPairings(this.file, round.number, roundsHash());
+    location.hash = roundsHash();
+    await offerResults(this.file, round.number);
   }
 
   #replaced() {

@@ -156,18 +156,20 @@ class ResultsComparison {
   }
 }
 
-/** Where to go once a file's pairings are saved: to its results if it has any that matter, or else to `otherwise`. */
-export async function hashAfterPairings(file, round, otherwise) {
+/** Once a file's pairings are saved, goes on to its results if they matter, unless the arbiter has moved on. */
+export async function offerResults(file, round) {
+  const { hash } = location;
   const comparison = new ResultsComparison(file);
   comparison.round = String(round);
   try {
     await comparison.compare();
   } catch {
-    return otherwise; // Most lists of pairings have no results.
+    return; // Most lists of pairings have no results.
   }
-  if (!hasNews(comparison.report) && !comparison.report.disagreements.length) return otherwise;
+  const matters = hasNews(comparison.report) || comparison.report.disagreements.length > 0;
+  if (!matters || location.hash !== hash) return;
   offered = comparison;
-  return RESULTS_HASH;
+  location.hash = RESULTS_HASH;
 }
 
 export function standingsButtons() {
