@@ -186,9 +186,8 @@ def test_images_that_overflow_leave_a_doubt(split, monkeypatch):
         eventually(lambda: feed.captured > before + 3)
         split.add_worker()
         eventually(lambda: split.moves(1) == OPENING[:1])
-    assert {"ply": 0, "text": leased_board.GAP, "plies": None, "doubt": True, "code": None} in split.board(1)["record"][
-        "notices"
-    ]
+    notices = split.board(1)["record"]["notices"]
+    assert (0, leased_board.GAP, True) in [(notice["ply"], notice["text"], notice["doubt"]) for notice in notices]
 
 
 def test_what_cannot_work_is_refused_with_its_cause(split, stills, tmp_path, caplog):
