@@ -49,6 +49,7 @@ NEARLY_BLACK = 8
 """In grey levels. A camera that is starting up shows the middle of a board before its edges."""
 MAX_HAND_ERROR = 0.75
 """How far a corner that was set by hand may be corrected, in squares."""
+MAX_SQUARES_OUTSIDE = 8
 MIN_BOARD_WIDTH = 128
 """In pixels. At this width, 50% more squares are misread than on a large board; a little below it, twice as many."""
 
@@ -70,6 +71,12 @@ class LocatedBoard:
     def is_diagram(self) -> bool:
         """Whether the board is a drawing."""
         return is_diagram(self.corners, self.view)
+
+    @property
+    def is_only_part(self) -> bool:
+        """Whether so much of the board is outside the picture that the camera is probably aimed at another."""
+        outside = self.grid.off_picture
+        return outside is not None and int(outside.sum()) > MAX_SQUARES_OUTSIDE
 
     @property
     def width(self) -> float:
@@ -96,17 +103,17 @@ class Locator:
         self._finders = list(finders) or [GridFinder()]
 
     def find(self, image: Image) -> LocatedBoard | None:
-        """Return the largest real board in the picture, or else the largest diagram, or else None."""
-        diagrams = []
+        """Return the board to read: a real one before a diagram, a whole one before a part, and then the largest."""
+        others = []
         for board in self._boards(image):
-            if not board.is_diagram:
+            if not (board.is_diagram or board.is_only_part):
                 return board
-            diagrams.append(board)
-        return diagrams[0] if diagrams else None
+            others.append(board)
+        return min(others, key=lambda board: board.is_diagram, default=None)
 
     def find_all(self, image: Image) -> list[LocatedBoard]:
-        """Return every board in the picture, the largest first."""
-        return sorted(self._boards(image), key=lambda board: -cv2.contourArea(board.corners))
+        """Return every board in the picture, the largest first, but whole boards before parts."""
+        return sorted(self._boards(image), key=lambda board: (board.is_only_part, -cv2.contourArea(board.corners)))
 
     def at(self, image: Image, given: Floats) -> LocatedBoard | None:
         """Return the board at corners that a person set, or None if there is no trace of one.

@@ -54,6 +54,11 @@ def test_a_real_board_is_followed_beside_a_larger_diagram_even_if_it_appears_lat
     assert games_in(filmed([np.hstack([picture, diagram()]) for picture in pictures])) == [OPENING]
 
 
+def test_a_whole_board_is_followed_beside_part_of_a_larger_one():
+    neighbour = cv2.resize(demo_pictures()[MATE], None, fx=1.25, fy=1.25)[44:396, :350]
+    assert games_in(filmed([np.hstack([picture, neighbour]) for picture in opening()])) == [OPENING]
+
+
 def test_a_photo_is_read_from_its_real_board():
     reading = read_photo(np.hstack([diagram(), opening()[0]]))
     assert reading.fen == chess.STARTING_FEN
