@@ -144,11 +144,9 @@ class UciEngine:
             return None
 
         score = info["score"].white()
-        centipawns = score.score()
-        if centipawns is None:  # A forced mate.
-            expected_score = float(score > chess.engine.Cp(0))
-        else:
-            expected_score = chances_of_centipawns(centipawns)
+        centipawns = score.score()  # None for a forced mate.
+        is_white_ahead = score > chess.engine.Cp(0)
+        expected_score = float(is_white_ahead) if centipawns is None else chances_of_centipawns(centipawns)
         return Evaluation(
             score=round(expected_score, 4),
             centipawns=centipawns,

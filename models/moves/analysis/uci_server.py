@@ -10,8 +10,8 @@ import chess
 
 from ....game.advice import HIGHEST_RATING, LOWEST_RATING, Chances
 from ....game.errors import BoardcastError
-from ....game.review.judgement import CHANCES_PER_CENTIPAWN
 from ....game.fen import parse_fen
+from ....game.review.judgement import CHANCES_PER_CENTIPAWN
 from ..encoding import Pace
 from ..model import MoveModel
 
