@@ -1,6 +1,5 @@
 """One board's frames from a camera or a file, up to the rectified image. `serve` and the ingest role share this."""
 
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -13,14 +12,12 @@ from ...stream.frame import Frame
 from ...stream.latest_frame import LiveSource
 from ...stream.source import Footage
 from ..pipeline.capture import BoardCapture
+from .cpu_shares import RecentUse, cpu_scheduler
 
 VIDEO_SIDE = 720
 """The longest side of a frame of a board's video, in pixels."""
 MAX_VIDEO_LEAD = 0.5
 """Seconds by which the video may be ahead of the last frame that showed the board. The camera may have been knocked."""
-
-cpu_limit = threading.BoundedSemaphore(max(2, os.cpu_count() or 2))
-"""Held while a board is rectified or read. Doing more at once than there are cores would only take more memory."""
 
 
 class BoardFeed:
@@ -38,6 +35,7 @@ class BoardFeed:
         self.frame: Frame | None = None
         """The latest frame that was taken from the source."""
         self._stopping = threading.Event()
+        self._cpu_use = RecentUse()
         self._slot: tuple[BoardLayout, BoardSlot] | None = None
         self._slot_in_use: tuple[BoardLayout, BoardSlot] | None = None
         self._capture_seconds = 0.0
@@ -87,7 +85,7 @@ class BoardFeed:
             self.source.stop()
 
     def _newest_frames(self, camera: LiveSource) -> Iterator[Frame]:
-        """A camera's frames until `stop`. Those that come while the board is busy are skipped."""
+        """A camera's frames until `stop`. Those that come while the board is busy, or waits its turn, are skipped."""
         while True:
             frame = camera.frame_after(self.frame, self._stopping.is_set)
             if frame is None:
@@ -98,11 +96,14 @@ class BoardFeed:
         """Return the board's image, if the frame is worth reading and shows the board."""
         self.frame = frame
         self._update_capture()
-        moving = None if self.paused else self.board_capture.admit(frame)
-        if moving is None:
+        if self.paused:
             return None
 
-        with cpu_limit:
+        with cpu_scheduler.turn(self._cpu_use):
+            moving = self.board_capture.admit(frame)
+            if moving is None:
+                return None
+
             started = time.monotonic()
             image = self.board_capture.rectify(frame, moving)
             self._capture_seconds = time.monotonic() - started

@@ -22,7 +22,8 @@ from ..boards.move_source import SourceThreads
 from ..boards.resume import LIVE_SOURCE_ID, load_checkpoint, opens_mid_game, should_resume
 from ..pipeline.board_pipeline import BoardPipeline
 from ..storage.event_store import Bookmark, EventStore
-from .board_feed import BoardFeed, cpu_limit
+from .board_feed import BoardFeed
+from .cpu_shares import cpu_scheduler
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +103,7 @@ class CameraSource(BoardFeed, ABC):
 
         self.pipeline.analyzer.allow_takebacks(self.takebacks)
         readings = self.pipeline.readings
-        with cpu_limit:
+        with cpu_scheduler.turn(self._cpu_use):
             started = time.monotonic()
             update = self.pipeline.analyze(self._image)
         if self.pipeline.readings > readings:

@@ -14,7 +14,8 @@ from ....models.vision.reading.board_image import BoardImage
 from ....stream.latest_frame import LiveSource
 from ....stream.source import Footage
 from ...boards.resume import LIVE_SOURCE_ID, opens_mid_game
-from ...cameras.board_feed import BoardFeed, cpu_limit
+from ...cameras.board_feed import BoardFeed
+from ...cameras.cpu_shares import cpu_scheduler
 from ...host.tasks import POLL_INTERVAL
 from ...pipeline.capture import BoardCapture
 from ..messages import WINDOW, BoardRoute, ImageMessage
@@ -118,7 +119,7 @@ class ImageSender(BoardFeed):
             return
 
         if not self.paused:
-            with cpu_limit:
+            with cpu_scheduler.turn(self._cpu_use):
                 self._send(self.board_capture.capture_last_frame())
         self._loop.call_soon_threadsafe(self.buffer.add, self.frame.time, b"")
 

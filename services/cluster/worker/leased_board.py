@@ -13,6 +13,7 @@ from ....game.tracking.checkpoint import TrackerCheckpoint
 from ....models.vision.detect.pieces import PieceReader
 from ....models.vision.reading.board_image import BoardImage
 from ....models.vision.reading.output import ReaderOutput
+from ...cameras.cpu_shares import RecentUse
 from ...host.tasks import POLL_INTERVAL
 from ...pipeline.analyzer import BoardAnalyzer
 from ...pipeline.retries import Retries, missed_moves_notice
@@ -42,6 +43,7 @@ class LeasedBoard:
         self.takebacks = True
         self._rpc = rpc
         self._batch_reader = batch_reader
+        self._reader_use = RecentUse()
         self._piece_reader = piece_reader
         self._lease: Lease | None = None
         self._analyzer: BoardAnalyzer | None = None
@@ -184,7 +186,7 @@ class LeasedBoard:
 
     async def _analyze(self, message: ImageMessage) -> bytes:
         image = await asyncio.to_thread(BoardImage.from_bytes, message.image) if message.image else None
-        output = None if image is None else await self._batch_reader.read(image.view)
+        output = None if image is None else await self._batch_reader.read(image.view, self._reader_use)
 
         async with self._lock:
             if self._retries.is_failing:
