@@ -24,6 +24,7 @@ BENCHMARKS = {
     "video": "load.camera_overlay",
     "record": "load.record",
     "phone": "load.phone",
+    "shake": "spoiled.cost",
     "endurance": "load.endurance",
     "throughput": "load.throughput",
     "viewers": "load.viewers",

@@ -27,11 +27,9 @@ def measure_shake(
 ) -> Floats | None:
     """Return the 2 x 3 matrix that moves a grid to where the board now is in the picture, or None if it is not found.
 
-    The images are from `SquareSampler.luma`, and `to_picture` maps the board coordinates of `luma` to the picture.
+    The images are from `without_shading`, and `to_picture` maps the board coordinates of `luma` to the picture.
     It finds shifts of nearly a square.
     """
-    reference = _without_shading(reference)
-    luma = _without_shading(luma)
     shake = _follow_crossings(reference, luma, to_picture, np.zeros(2, np.float32))
     if shake is None:
         shake = _follow_crossings(reference, luma, to_picture, _rough_shift(reference, luma))
@@ -58,7 +56,8 @@ def _follow_crossings(
 
     # From one frame to the next, the perspective hardly changes.
     before, after = to_picture(np.array([_CROSSINGS, moved / LUMA_SAMPLES]))
-    square_pixels = float(np.median(np.linalg.norm(np.diff(before, axis=0), axis=1)))
+    steps = np.sort(np.hypot(*(before[1:] - before[:-1]).T))
+    square_pixels = float(steps[len(steps) // 2])  # The median, which NumPy takes far longer to find.
     shake, agrees = cv2.estimateAffine2D(
         before[found], after[found], ransacReprojThreshold=MAX_FLOW_ERROR * square_pixels, maxIters=100
     )
@@ -75,7 +74,8 @@ def _rough_shift(reference: cv2.typing.MatLike, luma: cv2.typing.MatLike) -> Flo
     return (np.array(cv2.minMaxLoc(matches)[3], np.float32) - 4) / 5
 
 
-def _without_shading(luma: cv2.typing.MatLike) -> cv2.typing.MatLike:
+def without_shading(luma: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    """Even out the light in an image from `SquareSampler.luma`."""
     return cv2.divide(luma, cv2.blur(luma, (2 * LUMA_SAMPLES, 2 * LUMA_SAMPLES)), scale=110)
 
 
@@ -94,8 +94,8 @@ def remove_flicker(patches: Floats, reference: Floats, rows: Floats) -> Floats:
     bands = by_row.reshape(BANDS, -1)
     middle = bands.shape[1] // 2
     # A turned board's top and bottom corners span many rows with few pixels, so their tips count as bands too.
-    band_gains = np.r_[gains[by_row[0]], np.sort(gains[bands])[:, middle], gains[by_row[-1]]]
-    band_rows = rows.ravel()[np.r_[by_row[0], bands[:, middle], by_row[-1]]]
+    band_gains = np.concatenate([gains[by_row[:1]], np.sort(gains[bands])[:, middle], gains[by_row[-1:]]])
+    band_rows = rows.ravel()[np.concatenate([by_row[:1], bands[:, middle], by_row[-1:]])]
     smooth_gains = np.interp(rows.ravel(), band_rows, band_gains)
     relit = colours * smooth_gains[:, None].astype(np.float32)
 

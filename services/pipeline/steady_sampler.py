@@ -8,7 +8,7 @@ from ...models.vision.geometry.board_grid import BoardGrid
 from ...models.vision.geometry.homography import corner_distance
 from ...stream.frame import Frame
 from ...stream.square_sampler import MESH, SquareSampler
-from ...stream.stabilise import measure_shake, remove_flicker
+from ...stream.stabilise import measure_shake, remove_flicker, without_shading
 
 MIN_UNREST = 0.03
 """When even the median square differs this much, the camera or the light has changed."""
@@ -40,6 +40,13 @@ class _RelitPatches(NamedTuple):
     """How much their median square still differs from the reference's."""
 
 
+class _FollowedShake(NamedTuple):
+    shakes: list[Floats]
+    grid: BoardGrid
+    sampler: SquareSampler
+    patches: Floats
+
+
 class SteadySampler:
     """Samples the frames that follow a reference frame, on a grid that moves with the camera's shake."""
 
@@ -47,7 +54,8 @@ class SteadySampler:
         self.grid = grid
         self._sampler = SquareSampler(grid.to_picture(MESH))
         self.reference_patches = self._sampler.sample(reference)
-        self._reference_luma = self._sampler.luma(reference)
+        self._reference_luma = without_shading(self._sampler.luma(reference))
+        self._is_shaking = False
 
     def sample(self, frame: Frame) -> SteadySample:
         patches = self._sampler.sample(frame)
@@ -55,31 +63,43 @@ class SteadySampler:
         if unrest < MIN_UNREST:
             return SteadySample(patches, [], is_stabilised=False)
 
+        # A camera that shook a moment ago probably still does. If that explains the change, there is no flicker.
+        followed = self._follow_shake(frame, patches) if self._is_shaking else None
+        if followed is not None and self._unrest(followed.patches) < min(MIN_UNREST, MAX_RESIDUE_SHARE * unrest):
+            self._move_grid(followed)
+            return SteadySample(followed.patches, followed.shakes, is_stabilised=True)
+
+        self._is_shaking = False
         best = self._relight(frame, self._sampler, patches)
         kept_shakes = []
         if best.residue >= max(MIN_UNREST, FLICKER_RESIDUE_SHARE * unrest):
-            shakes, grid, sampler = self._follow_shake(frame)
-            moved = self._relight(frame, sampler, sampler.sample(frame)) if shakes else best
+            if followed is None:
+                followed = self._follow_shake(frame, patches)
+            moved = self._relight(frame, followed.sampler, followed.patches) if followed.shakes else best
             if moved.residue < best.residue:  # Otherwise rolling bands or a passing shape have passed for a shake.
                 best = moved
-                kept_shakes = shakes
-                self.grid = grid
-                self._sampler = sampler
+                kept_shakes = followed.shakes
+                self._move_grid(followed)
 
         is_stabilised = best.residue < min(MAX_RESIDUE, MAX_RESIDUE_SHARE * unrest)
         return SteadySample(best.relit if is_stabilised else best.patches, kept_shakes, is_stabilised)
+
+    def _move_grid(self, followed: _FollowedShake) -> None:
+        self.grid = followed.grid
+        self._sampler = followed.sampler
+        self._is_shaking = True
 
     def _relight(self, frame: Frame, sampler: SquareSampler, patches: Floats) -> _RelitPatches:
         relit = remove_flicker(patches, self.reference_patches, sampler.picture_rows(frame))
         return _RelitPatches(patches, relit, self._unrest(relit))
 
-    def _follow_shake(self, frame: Frame) -> tuple[list[Floats], BoardGrid, SquareSampler]:
-        """Return the shakes that were measured, and the grid and the sampler that they lead to."""
+    def _follow_shake(self, frame: Frame, patches: Floats) -> _FollowedShake:
+        """Measure the shake, and sample the frame again where it leads. `patches` are those on the present grid."""
         shakes = []
         grid = self.grid
         sampler = self._sampler
         for _ in range(MAX_MEASUREMENTS):
-            shake = measure_shake(self._reference_luma, sampler.luma(frame), grid.to_picture)
+            shake = measure_shake(self._reference_luma, without_shading(sampler.luma(frame)), grid.to_picture)
             if shake is None:
                 break
             moved = grid.shaken(shake)
@@ -92,7 +112,7 @@ class SteadySampler:
             sampler = SquareSampler(grid.to_picture(MESH))
             if distance < ROUGH_SHAKE:
                 break
-        return shakes, grid, sampler
+        return _FollowedShake(shakes, grid, sampler, sampler.sample(frame) if shakes else patches)
 
     def _unrest(self, patches: Floats) -> float:
         return float(median_over_squares(patch_difference(patches, self.reference_patches)))
