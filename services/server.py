@@ -24,7 +24,7 @@ from ..models.vision.config import VisionConfig
 from ..stream.interfaces import LOOPBACK
 from ..stream.sources.factory import open_source
 from ..stream.sources.usb import show_requested_prompt
-from ..stream.sources.webrtc_ice import media_addresses
+from ..stream.sources.webrtc.ice import media_addresses
 from .app import LICHESS, App, OutputConfig
 from .boards.manager import BoardManager
 from .cameras.camera_source import LocalFeedHost

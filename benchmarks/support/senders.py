@@ -16,7 +16,7 @@ import av.error
 import httpx
 from aiortc import MediaStreamTrack, RTCConfiguration, RTCPeerConnection, RTCRtpSender, RTCSessionDescription
 from av.bitstream import BitStreamFilterContext
-from boardcast.stream.sources.webrtc_ice import bind_to_addresses
+from boardcast.stream.sources.webrtc.ice import bind_to_addresses
 from boardcast.stream.url import escape_login
 
 from benchmarks.load.footage import KEY_INTERVAL, GameClip

@@ -31,8 +31,8 @@ from ...stream.source import Footage
 from ...stream.sources.factory import CONSOLE_CAMERAS
 from ...stream.sources.usb import ask_for_camera_access
 from ...stream.sources.usb_devices import usb_cameras
-from ...stream.sources.webrtc import WebRtcSource
-from ...stream.sources.webrtc_ice import filter_candidates
+from ...stream.sources.webrtc.ice import filter_candidates
+from ...stream.sources.webrtc.source import WebRtcSource
 from .base_manager import BaseCameraManager, has_sent_before, idle_report, wanted_cameras
 from .board_feed import F, FeedHost
 from .camera_boards import CameraBoards

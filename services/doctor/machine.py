@@ -19,7 +19,7 @@ from av.video.codeccontext import VideoCodecContext
 from ...models.vision.geometry.homography import VIEW_HEIGHT, VIEW_WIDTH
 from ...models.vision.reading.onnx_reader import BoardReader
 from ...stream.source import MAX_FPS
-from ...stream.sources.webrtc_decoder import live_decoder
+from ...stream.sources.webrtc.decoder import live_decoder
 from .findings import Finding
 
 # The stream on which the decoder is timed.

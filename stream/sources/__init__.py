@@ -4,5 +4,5 @@
 - `network.py` reads RTSP, RTMP, MJPEG and HLS cameras, with `protocols.py`, `packet_reader.py`, `hls.py` and
   `https_playlist.py`.
 - `usb.py` reads USB cameras, and `usb_devices.py` lists them.
-- `webrtc.py` receives video from phones and OBS, with `webrtc_ice.py` and `webrtc_decoder.py`.
+- `webrtc/` receives video from phones and OBS.
 """

@@ -6,7 +6,7 @@ To add a kind of camera:
 - Otherwise, write a generator that yields its pictures (a `CameraConnection`; `usb.py` is a short example), wrap it
   in a `ReconnectingSource`, and add a row to `SOURCE_KINDS`. Cameras in the console use `CONSOLE_CAMERAS`.
 
-Phones and OBS are not opened here, since they connect to Boardcast: see `webrtc.py`.
+Phones and OBS are not opened here, since they connect to Boardcast: see `webrtc/`.
 """
 
 import os

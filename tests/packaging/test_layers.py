@@ -38,6 +38,7 @@ MAY_IMPORT = {
     "game/tracking": "game game/beam game/editing",
     "stream": GAME,
     "stream/sources": f"{GAME} stream",
+    "stream/sources/webrtc": f"{GAME} stream",
     "models": GAME,
     "models/networks": f"{GAME} models models/vision/geometry models/moves",
     "models/vision/geometry": GAME,

@@ -17,7 +17,7 @@ from aiortc import (
     RTCRtpSender,
     RTCSessionDescription,
 )
-from boardcast.stream.sources.webrtc_ice import bind_to_addresses
+from boardcast.stream.sources.webrtc.ice import bind_to_addresses
 
 from tests.support.processes import WAIT_TIMEOUT
 from tests.support.server import ok

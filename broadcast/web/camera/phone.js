@@ -5,6 +5,7 @@ import { byId, sentence, showText } from "../dom.js";
 import { battery, chooseNextLens, keepAwake, lenses, openCamera } from "./device.js";
 import { outlined, tablesOf } from "./outline.js";
 import { Sender } from "./sender.js";
+import { StillThrottle } from "./throttle.js";
 
 const STEP_MS = 1500;
 const SLOW_STEP_MS = 30000;
@@ -23,6 +24,7 @@ const key = new URLSearchParams(location.hash.slice(1)).get("key");
 const preview = byId("preview");
 let track = null;
 let sender = null;
+let throttle = null;
 let lastHeard = 0;
 let silentSessions = 0;
 let takenSince = null;
@@ -58,6 +60,7 @@ function showSights(sights) {
 async function hangUp() {
   const old = sender;
   sender = null;
+  throttle?.stop();
   await old?.stop();
 }
 
@@ -86,12 +89,14 @@ async function step() {
   byId("power").hidden = json.battery?.charging !== false;
   if (track?.readyState !== "live") await startCamera(report.boards.length);
   await stayAwake();
+  throttle?.watch(report.boards);
   if (report.sending) [lastHeard, silentSessions, hasSent] = [performance.now(), 0, true];
   if (!sender || sender.failed || sender.track !== track || performance.now() - lastHeard > PATIENCE_MS) {
     if (sender && !report.sending) silentSessions += 1;
     await hangUp();
     sender = new Sender(key, track, report.stun);
-    await sender.start().catch((error) => hangUp().then(() => Promise.reject(error)));
+    const rtpSender = await sender.start().catch((error) => hangUp().then(() => Promise.reject(error)));
+    throttle = new StillThrottle(rtpSender, preview);
     [lastHeard, takenSince] = [performance.now(), null];
   } else if (report.sending) {
     return showSights(report.boards);

@@ -43,6 +43,7 @@ export class Sender {
     await this.peer.setRemoteDescription({ type: "answer", sdp: await response.text() });
     // On a poor link, fewer frames do less harm than smaller ones. Some browsers give no choice.
     await sender.setParameters({ ...sender.getParameters(), degradationPreference: "maintain-resolution" }).catch(() => {});
+    return sender;
   }
 
   async stop() {

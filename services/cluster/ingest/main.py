@@ -22,7 +22,7 @@ from ....models.vision.reading.board_image import GridFeedback
 from ....stream import reconnect
 from ....stream.latest_frame import LiveSource
 from ....stream.source import Footage
-from ....stream.sources.webrtc_ice import media_addresses
+from ....stream.sources.webrtc.ice import media_addresses
 from ...cameras.manager import CameraManager
 from ...host.tasks import in_background
 from ...storage.document_store import NullDocumentStore

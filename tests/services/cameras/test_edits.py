@@ -7,7 +7,7 @@ from boardcast.broadcast.tournament.repository import DocumentEdit, StoredJourna
 from boardcast.services.cameras.manager import NOT_RECONNECTED
 from boardcast.services.storage.document_store import SqliteDocumentStore
 from boardcast.services.storage.event_store import EventStore
-from boardcast.stream.sources.webrtc import NOT_CONNECTED
+from boardcast.stream.sources.webrtc.source import NOT_CONNECTED
 
 from tests.support.phones import add_phone, cameras_of
 from tests.support.server import eventually, ok

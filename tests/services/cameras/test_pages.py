@@ -1,6 +1,7 @@
 """The Cameras screen, the cards and the phone's page in Chromium, whose camera is a file."""
 
 import re
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -18,9 +19,13 @@ SPY = """
   window.asked = {};
   spy(navigator.mediaDevices, "getUserMedia");
   spy(navigator.wakeLock, "request");
-  const { addTransceiver } = RTCPeerConnection.prototype;
-  RTCPeerConnection.prototype.addTransceiver = function (...given) {
-    return (window.transceiver = addTransceiver.apply(this, given));
+  window.limits = [];
+  const { setParameters } = RTCRtpSender.prototype;
+  RTCRtpSender.prototype.setParameters = async function (parameters) {
+    await setParameters.call(this, parameters);
+    const { maxFramerate, maxBitrate } = this.getParameters().encodings[0];
+    const sent = [...(await this.getStats()).values()].find(({ type }) => type === "outbound-rtp");
+    limits.push({ rates: [maxFramerate, maxBitrate], seconds: performance.now() / 1000, frames: sent?.framesSent });
   };
 """
 
@@ -32,6 +37,16 @@ def browser(tmp_path):
     pictures = [demo_pictures()[ply] for ply in (0, 0, 1, 2) for _ in range(3 * RATE)]
     with chromium(write_pictures(tmp_path / "clip.y4m", pictures)) as running:
         yield running
+
+
+def longest_still_spell(phone):
+    """The seconds and the frames between the page's lowering its limits and raising them again."""
+    spells = [
+        (end["seconds"] - start["seconds"], end["frames"] - start["frames"])
+        for start, end in pairwise(phone.evaluate("limits"))
+        if (start["rates"], end["rates"]) == ([2, 240_000], [10, 1_200_000])
+    ]
+    return max(spells, default=(0, 0))
 
 
 def test_from_adding_a_phone_by_its_printed_code_to_moves_and_dragged_corners(browser, tmp_path):
@@ -63,7 +78,7 @@ def test_from_adding_a_phone_by_its_printed_code_to_moves_and_dragged_corners(br
             expect(phone.locator("#headline")).to_have_text("Board well seen")
             expect(phone.locator("h1")).to_have_text("Table 2")
             assert viewer.until("move", board=2, san="e5")["fen"].startswith("rnbqkbnr/pppp1ppp/8/4p3/4P3/")
-        assert phone.evaluate("transceiver.sender.getParameters().encodings[0].maxBitrate") == 1_200_000
+        assert phone.evaluate("limits[0].rates") == [10, 1_200_000]
         asked = phone.evaluate("asked")
         assert (asked["getUserMedia"]["audio"], asked["request"]) == (False, "screen")
         assert asked["getUserMedia"]["video"]["facingMode"] == {"ideal": "environment"}
@@ -72,6 +87,10 @@ def test_from_adding_a_phone_by_its_printed_code_to_moves_and_dragged_corners(br
         passer_by.goto(link)
         expect(passer_by.locator("#headline")).to_have_text("This table has a camera already")
         passer_by.close()
+
+        eventually(lambda: longest_still_spell(phone)[0] > 2)
+        seconds, frames = longest_still_spell(phone)
+        assert 0 < frames <= 2 * seconds + 3  # The camera gives 5 a second.
 
         with venue.down():
             expect(phone.locator("#headline")).to_have_text("No connection")

@@ -9,7 +9,8 @@ import pytest
 from aioice import stun
 from boardcast.broadcast.api.routes import whip
 from boardcast.services.cameras.manager import NOT_RECONNECTED
-from boardcast.stream.sources import webrtc, webrtc_decoder
+from boardcast.stream.sources.webrtc import decoder as webrtc_decoder
+from boardcast.stream.sources.webrtc import source as webrtc
 
 from tests.support.live import sans
 from tests.support.phones import add_phone, cameras_of, demo_pictures, phone

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from aioice import Candidate, Connection
 from aiortc import MediaStreamTrack, RTCConfiguration, RTCPeerConnection, RTCRtpSender, RTCSessionDescription
-from boardcast.stream.sources.webrtc import WebRtcSource
-from boardcast.stream.sources.webrtc_ice import bind_to_addresses
+from boardcast.stream.sources.webrtc.ice import bind_to_addresses
+from boardcast.stream.sources.webrtc.source import WebRtcSource
 
 from tests.support.mbedtls import WANT_READ, DtlsServer
 from tests.support.phones import add_phone, cameras_of

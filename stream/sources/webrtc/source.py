@@ -12,10 +12,10 @@ from aiortc.rtcdtlstransport import SRTPProtectionProfile
 from aiortc.sdp import SessionDescription
 from OpenSSL import SSL
 
-from ...game.errors import BoardcastError
-from ..latest_frame import LiveSource
-from .webrtc_decoder import WebRtcDecoder
-from .webrtc_ice import bind_to_addresses, enable_burst_reads
+from ....game.errors import BoardcastError
+from ...latest_frame import LiveSource
+from .decoder import WebRtcDecoder
+from .ice import bind_to_addresses, enable_burst_reads
 
 TAKEOVER_TIMEOUT = 2.0
 """Seconds without a picture after which a new session may replace the present one."""

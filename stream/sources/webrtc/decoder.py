@@ -11,7 +11,8 @@ from aiortc import RTCRtpCodecParameters, RTCRtpReceiver
 from aiortc.jitterbuffer import JitterBuffer, JitterFrame
 from av.video.codeccontext import VideoCodecContext
 
-from ..latest_frame import LiveSource
+from ...latest_frame import LiveSource
+from .bandwidth import PauseAwareRateControl
 
 MAX_BACKLOG = 60
 """Frames that may wait to be decoded. Beyond this, all are dropped and a key frame is requested."""
@@ -45,11 +46,13 @@ class WebRtcDecoder:
         self._has_dropped_frames = False
         self._ended = False
         self._changed = threading.Condition()
+        self._rate_control = PauseAwareRateControl()
 
         private = cast(Any, receiver)
         self._request_key_frame: Callable[[], None] = private._RTCRtpReceiver__decoder_error.set
         private._RTCRtpReceiver__decoder_queue = self
         private._RTCRtpReceiver__jitter_buffer = JitterBuffer(MAX_FRAME_PACKETS, is_video=True)
+        private._RTCRtpReceiver__remote_bitrate_estimator.rate_control = self._rate_control
 
     @property
     def ended(self) -> bool:
@@ -65,6 +68,7 @@ class WebRtcDecoder:
                 self._has_dropped_frames = True
             else:
                 codec, frame = task
+                self._rate_control.note_frame(frame)
                 if frame.data:  # An empty packet would flush the decoder, which then takes no more.
                     self._backlog.append((FFMPEG_CODECS[codec.name], frame.data))
             self._changed.notify()

@@ -12,7 +12,7 @@ from aioice import Candidate, Connection
 from aioice.ice import StunProtocol
 from aiortc import RTCPeerConnection
 
-from ..interfaces import LOOPBACK_BY_WILDCARD, external_addresses
+from ...interfaces import LOOPBACK_BY_WILDCARD, external_addresses
 
 MAX_CANDIDATES = 16
 RECEIVE_BUFFER = 2 << 20
