@@ -10,6 +10,12 @@ const STILL_AFTER_MS = 2000;
 /** A hidden page or a paused preview gets no frames to look at, while the camera may still be sending. */
 const BLIND_AFTER_MS = 600;
 const UPDATE_MS = 250;
+/**
+ * An encoder divides its bit rate by the last second's frames. Given it all back at once, it makes frames five times
+ * too large, and then stalls in mid-move. So the budget returns over a second, by this many frames at a time.
+ */
+const BUDGET_STEP = 2;
+const BUDGET_STEP_MS = 190;
 /** The frames that are really sent are counted over this long. */
 const COUNT_MS = 3000;
 
@@ -23,7 +29,9 @@ export class StillThrottle {
   #timer;
   #lastFrameAt = -Infinity;
   #lastMotionAt = -Infinity;
-  #isThrottled = false;
+  /** The frames a second that the present bit rate pays for. */
+  #budget = FRAME_RATE;
+  #budgetSetAt = -Infinity;
   #isUpdating = false;
   #isStopped = false;
   #canThrottle;
@@ -87,12 +95,11 @@ export class StillThrottle {
     if (this.#isUpdating) return;
 
     const now = performance.now();
-    const isStill = now - this.#lastMotionAt > STILL_AFTER_MS && now - this.#lastFrameAt < BLIND_AFTER_MS;
-    const shouldThrottle = isStill && this.#canThrottle;
+    const budget = this.#nextBudget(now);
     this.#isUpdating = true;
     try {
-      if (shouldThrottle !== this.#isThrottled) await this.#setLimits(shouldThrottle);
-      else if (shouldThrottle) await this.#checkFrameRate(now);
+      if (budget !== this.#budget) await this.#setLimits(budget, now);
+      else if (budget === STILL_FRAME_RATE) await this.#checkFrameRate(now);
     } catch {
       this.#canThrottle = false; // Later updates go on asking for the full rate.
     } finally {
@@ -100,17 +107,27 @@ export class StillThrottle {
     }
   }
 
+  /** @param {number} now */
+  #nextBudget(now) {
+    const isStill = now - this.#lastMotionAt > STILL_AFTER_MS && now - this.#lastFrameAt < BLIND_AFTER_MS;
+    if (isStill && this.#canThrottle) return STILL_FRAME_RATE;
+
+    const isStepDue = this.#budget === STILL_FRAME_RATE || now - this.#budgetSetAt >= BUDGET_STEP_MS;
+    return isStepDue ? Math.min(FRAME_RATE, this.#budget + BUDGET_STEP) : this.#budget;
+  }
+
   /**
    * The bit rate falls in step, or the encoder would spend it all on the noise. So each frame is as good as ever.
-   * @param {boolean} isThrottled
+   * @param {number} budget
+   * @param {number} now
    */
-  async #setLimits(isThrottled) {
-    const frameRate = isThrottled ? STILL_FRAME_RATE : FRAME_RATE;
+  async #setLimits(budget, now) {
     const parameters = this.#rtpSender.getParameters();
-    parameters.encodings[0].maxFramerate = frameRate;
-    parameters.encodings[0].maxBitrate = Math.round((this.#fullBitrate * frameRate) / FRAME_RATE);
+    parameters.encodings[0].maxFramerate = budget === STILL_FRAME_RATE ? STILL_FRAME_RATE : FRAME_RATE;
+    parameters.encodings[0].maxBitrate = Math.round((this.#fullBitrate * budget) / FRAME_RATE);
     await this.#rtpSender.setParameters(parameters);
-    this.#isThrottled = isThrottled;
+    this.#budget = budget;
+    this.#budgetSetAt = now;
     this.#count = null;
   }
 

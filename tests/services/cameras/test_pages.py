@@ -44,7 +44,7 @@ def longest_still_spell(phone):
     spells = [
         (end["seconds"] - start["seconds"], end["frames"] - start["frames"])
         for start, end in pairwise(phone.evaluate("limits"))
-        if (start["rates"], end["rates"]) == ([2, 240_000], [10, 1_200_000])
+        if start["rates"] == [2, 240_000] and end["rates"][0] == 10
     ]
     return max(spells, default=(0, 0))
 
