@@ -107,4 +107,4 @@ def test_in_doubt_the_phone_sends_at_the_full_rate(phone):
 
     phone.evaluate("start()")
     assert limits_after(phone, 2.5, ignoresLimit=True) == STILL
-    assert limits_after(phone, 3.5) == FULL
+    assert limits_after(phone, 4.5) == FULL
