@@ -31,6 +31,7 @@ BENCHMARKS = {
     "growth": "load.growth",
     "relay": "load.relay",
     "flood": "load.flood",
+    "stalls": "load.stalls",
     "footage": "load.footage",
     "faults": "faults.main",
     "moves": "moves.human",

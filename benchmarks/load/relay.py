@@ -20,7 +20,7 @@ import numpy as np
 from boardcast.services.relay.protocol import COMPRESSION
 from boardcast.services.relay.url import KEY_VARIABLE
 
-from benchmarks.load.viewers import WALL_PATH, count_gaps, move_latencies
+from benchmarks.load.viewers import WALL_PATH, move_latencies
 from benchmarks.support.crowd import Crowd
 from benchmarks.support.resource_meter import ResourceMeter
 from benchmarks.support.scripted_games import Workload
@@ -80,7 +80,7 @@ def measure_live_games(server: ScriptedServer, public: Process, proxy: TcpProxy,
     for name, crowd in crowds.items():
         (viewer,) = crowd.viewers.values()
         median, p99 = 1000 * np.percentile(move_latencies(viewer, workload, start), [50, 99], method="higher")
-        gaps = count_gaps(viewer)
+        gaps = viewer.count_gaps()
         print(f"A viewer {name}: {median:.0f} ms at the median, {p99:.0f} at the 99th percentile, {gaps} gaps")
 
 

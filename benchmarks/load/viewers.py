@@ -66,19 +66,6 @@ def move_latencies(viewer: CrowdViewer, workload: Workload, start: float) -> lis
     return latencies
 
 
-def count_gaps(viewer: CrowdViewer) -> int:
-    """How many of a viewer's events did not directly follow the one before."""
-    (_, snapshot), *messages = viewer.messages()
-    seqs = dict(snapshot.seqs)
-    gaps = 0
-    for _, message in messages:
-        if message.board and message.seq:
-            if message.seq != seqs[message.board] + 1:
-                gaps += 1
-            seqs[message.board] = message.seq
-    return gaps
-
-
 def measure_server(
     server: ScriptedServer, workload: Workload, paths: list[str], stalled: int, tls: bool
 ) -> tuple[FanOutResult, MessageSchedule]:
@@ -121,7 +108,7 @@ def measure_server(
         messages=sum(len(messages) for viewer in viewers for at, messages in viewer.arrivals if at > start),
         cpu_seconds=meter.cpu_seconds,
         latencies=[latency for viewer in viewers for latency in move_latencies(viewer, workload, start)],
-        gaps=sum(map(count_gaps, viewers)),
+        gaps=sum(viewer.count_gaps() for viewer in viewers),
     )
     return result, first_messages(viewers, start)
 

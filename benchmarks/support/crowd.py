@@ -64,6 +64,19 @@ class CrowdViewer:
         """Each message, with the time of its arrival."""
         return ((at, message) for at, messages in self.arrivals for message in messages)
 
+    def count_gaps(self) -> int:
+        """How many events did not directly follow a snapshot or the event before."""
+        seqs: dict[int, int] = {}
+        gaps = 0
+        for _, message in self.messages():
+            if message.type == "snapshot":
+                seqs = dict(message.seqs)
+            elif message.board and message.seq:
+                if message.seq != seqs[message.board] + 1:
+                    gaps += 1
+                seqs[message.board] = message.seq
+        return gaps
+
 
 class Crowd:
     """Many viewers of one server on loopback, read by a single epoll loop."""

@@ -25,7 +25,6 @@ PICTURE_BYTES = 12_000
 ADVISORS = 32
 QUICK_ADVICE_SECONDS = 0.02
 DEEP_ADVICE_SECONDS = 0.2
-ARCHIVED_PLIES = 80
 ARCHIVED_PLAYERS = 2000
 ROUNDS_PER_EVENT = 9
 MIDDLEGAME = "r1bq1rk1/pp2bppp/2n1pn2/2pp4/2PP4/2N1PN2/PP2BPPP/R1BQ1RK1 w - - 4 8"
@@ -44,6 +43,7 @@ class Workload:
     """The plies that each board plays while the benchmark measures."""
     archived: int = 0
     """The number of earlier games in the archive."""
+    archived_plies: int = 80
     delay_minutes: float = 0.0
 
     def due(self, board: int, index: int) -> float:
@@ -191,10 +191,11 @@ class CannedAnalyzerPool:
     def close(self) -> None: ...
 
 
-def fill_archive(data: Path, games: int, boards: int) -> None:
+def fill_archive(data: Path, workload: Workload) -> None:
     """Store whole rounds of past events, with their players. One game is stored on board 0, and copied by SQL."""
-    rounds = range(1, games // boards + 1)
-    plies = _random_game(0, ARCHIVED_PLIES)
+    boards = workload.boards
+    rounds = range(1, workload.archived // boards + 1)
+    plies = _random_game(0, workload.archived_plies)
     events: list[Event] = [
         GameStarted(game=1, start_fen=chess.STARTING_FEN),
         *(MovePlayed(game=1, index=index, ply=ply) for index, ply in enumerate(plies)),

@@ -19,6 +19,7 @@ from boardcast.services.cluster.store.main import run_store
 from boardcast.services.host.tasks import BackgroundLoop
 from boardcast.services.server import Server
 
+from benchmarks.support.loop_probe import LongestStall, LoopProbe
 from benchmarks.support.scripted_games import CannedAnalyzerPool, TimedSource, Workload, fill_archive
 from tests.support.processes import BOARDCAST, Process, free_port, wait_for
 from tests.support.redis_server import RedisServer
@@ -52,6 +53,11 @@ class ScriptedServer:
         start = time.monotonic() + 0.2
         self.pipe.send(start)
         return start
+
+    def longest_stall(self) -> LongestStall:
+        """The longest that the store's event loop was held since the last call. The first call must follow `play`."""
+        self.pipe.send(None)
+        return self.pipe.recv()
 
 
 @contextmanager
@@ -102,7 +108,7 @@ def _run_server(
 ) -> None:
     """The child process: a real server, patched to use canned advice and to play the workload."""
     if workload.archived:
-        fill_archive(data, workload.archived, workload.boards)
+        fill_archive(data, workload)
     analyzers = CannedAnalyzerPool()
     real_add_services = App.add_services
     real_run = App.run
@@ -141,7 +147,12 @@ async def _play_workload(app: App, workload: Workload, pipe: Connection) -> None
     start = await asyncio.to_thread(pipe.recv)
     for source in sources.values():
         source.start_at(start)
-    await asyncio.Future()
+
+    await asyncio.to_thread(pipe.recv)
+    probe = LoopProbe()  # Only now, since it costs CPU that other benchmarks would count.
+    while True:
+        pipe.send(probe.take())
+        await asyncio.to_thread(pipe.recv)
 
 
 async def _start_round(app: App, workload: Workload) -> None:

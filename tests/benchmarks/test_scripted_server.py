@@ -1,6 +1,6 @@
 import math
 
-from benchmarks.load.viewers import WALL_PATH, count_gaps, move_latencies
+from benchmarks.load.viewers import WALL_PATH, move_latencies
 from benchmarks.support.crowd import Crowd
 from benchmarks.support.scripted_games import Workload
 from benchmarks.support.scripted_server import scripted_server
@@ -26,6 +26,6 @@ def test_every_scripted_move_and_its_advice_reach_the_viewers():
         wait_for(all_moves_arrived, "the moves")
         wait_for(advice_arrived, "advice")
         assert [len(move_latencies(viewer, workload, start)) for viewer in viewers] == [4, 4]
-        assert [count_gaps(viewer) for viewer in viewers] == [0, 0]
+        assert [viewer.count_gaps() for viewer in viewers] == [0, 0]
         _headings, *games = staff.get("/api/archive.csv").text.splitlines()
         assert len(games) == workload.archived + workload.boards
