@@ -1,6 +1,5 @@
 """The queue of live boards that lack advice, and the cache of the advice that has been computed."""
 
-import asyncio
 import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
@@ -12,14 +11,17 @@ from cachetools import LRUCache
 from ...broadcast.live.hub_events import HubEvent, PositionChanged, Refreshed
 from ...broadcast.live.log_view import LogView
 from ...broadcast.schemas.messages import Sheet
+from ...broadcast.slices import in_slices
 from ...game.advice import Advice, Scale
 from ...game.record import Record
 from ...models.moves.analysis.protocol import AdviceRequest, PositionWithHistory
 
+MIN_ADVICE = 1000
 MAX_ADVICE = 25_000
-"""Kept in memory: enough for 25 moves a second to wait out a delay of 15 minutes."""
-BOARDS_PER_YIELD = 20
-"""How many boards are checked before the event loop may do something else."""
+"""Positions kept in memory, at 1.4 kB each: enough for 25 moves a second to wait out a delay of 15 minutes."""
+GAME_PLIES = 128
+"""Positions kept for each board, so that viewers can step back through its game."""
+BLITZ_PLY_SECONDS = 4
 
 
 class AdviceKey(NamedTuple):
@@ -78,6 +80,8 @@ class AdviceQueue:
     def __init__(self, audiences: Sequence[LogView], wake: Callable[[], None]) -> None:
         """`wake` is called when there is work for `process_changes`."""
         self.cache: LRUCache[AdviceKey, CachedAdvice] = LRUCache(MAX_ADVICE)
+        """Add to it with `store`."""
+        self._audiences = audiences
         self._wake = wake
         self._changed_boards = OrderedDict[AudienceBoard, None]()
         self._changed_audiences = set(audiences)
@@ -91,6 +95,14 @@ class AdviceQueue:
 
     def __len__(self) -> int:
         return len(self._without_advice) + len(self._with_quick_advice)
+
+    def store(self, key: AdviceKey, advice: CachedAdvice) -> None:
+        """Cache advice. Only as much is kept as these boards need for their games, and to wait out the delay."""
+        self.cache[key] = advice
+        needs = (len(view.hub.shown) * (GAME_PLIES + view.delay / BLITZ_PLY_SECONDS) for view in self._audiences)
+        capacity = max([MIN_ADVICE, *needs])
+        while len(self.cache) > capacity:
+            self.cache.popitem()
 
     def take(self) -> AdviceKey | None:
         """The most urgent position that nobody is working on. Call `finish` with it, whatever the outcome."""
@@ -119,11 +131,9 @@ class AdviceQueue:
             for board in audience.hub.shown:
                 self._changed_boards[AudienceBoard(audience, board)] = None
 
-        for count in range(1, len(self._changed_boards) + 1):
+        async for _ in in_slices(range(len(self._changed_boards))):
             entry, _ = self._changed_boards.popitem(last=False)
             self._look_at(entry)
-            if count % BOARDS_PER_YIELD == 0:
-                await asyncio.sleep(0)
 
     def _on_hub_event(self, audience: LogView, event: HubEvent) -> None:
         if isinstance(event, PositionChanged):

@@ -34,7 +34,7 @@ from ...models.moves.analysis.protocol import (
 from .queue import AdviceKey, AdviceQueue, CachedAdvice
 
 MAX_EVALUATIONS = 50_000
-"""Kept in memory: the graphs of some 500 games."""
+"""Kept in memory, at 0.4 kB each: the graphs of some 500 games."""
 MAX_QUESTIONS = 16
 """API requests of each priority that may wait for an analyzer."""
 EXPLORED_SECONDS = 3600.0
@@ -66,7 +66,8 @@ class AdviceScheduler:
     def __init__(self, pool: AnalyzerPool | None, audiences: Sequence[LogView]) -> None:
         """With no pool there is no advice."""
         self._pool = pool
-        self._evaluations: LRUCache[str, Evaluation | None] = LRUCache(MAX_EVALUATIONS)
+        self._evaluations: LRUCache[str, str | None] = LRUCache(MAX_EVALUATIONS)
+        """By FEN. As JSON they take half the memory, and the garbage collector need not scan them."""
         self._questions: dict[Priority, OrderedDict[asyncio.Future[str | None], asyncio.Event]] = {
             "staff": OrderedDict(),
             "public": OrderedDict(),
@@ -178,7 +179,8 @@ class AdviceScheduler:
             if fen not in self._evaluations and len(self._unevaluated) < MAX_UNEVALUATED:
                 self._unevaluated[fen] = record.chess960
                 self._work_to_do.set()
-        return [self._evaluations.get(fen) for fen in fens]
+        texts = map(self._evaluations.get, fens)
+        return [None if text is None else Evaluation.model_validate_json(text) for text in texts]
 
     def _next_job(self) -> Job | None:
         questions = self._questions["staff"] or self._questions["public"]
@@ -237,11 +239,11 @@ class AdviceScheduler:
             advice = Advice.model_validate_json(text)
         except (BoardcastError, AnalysisFailed, ValueError) as error:  # The game matters more than the advice.
             log.warning("no suggestions after %s %s: %s", key.origin, key.moves, error)
-            self._cache[key] = CachedAdvice(b"" if cached is None else cached.compressed, is_complete=True)
+            self._queue.store(key, CachedAdvice(b"" if cached is None else cached.compressed, is_complete=True))
             return
 
         if cached is not None or key not in self._cache:  # A question may have got further meanwhile.
-            self._cache[key] = CachedAdvice(zlib.compress(text), is_complete=cached is not None)
+            self._queue.store(key, CachedAdvice(zlib.compress(text), is_complete=cached is not None))
         if advice.evaluation:
             self._store_evaluation(advice.fen, advice.evaluation)
 
@@ -261,7 +263,7 @@ class AdviceScheduler:
             raise
 
     def _store_evaluation(self, fen: str, evaluation: Evaluation) -> None:
-        self._evaluations[fen] = evaluation.model_copy(update={"line": ()})
+        self._evaluations[fen] = evaluation.model_dump_json(exclude={"line"}, exclude_none=True)
 
     async def _explore(self, key: Hashable, question: Callable[[str], Awaitable[bytes]], *, is_staff: bool) -> bytes:
         """Ask a question about a variation or a line. Callers who ask the same share one answer."""

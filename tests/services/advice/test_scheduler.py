@@ -13,7 +13,7 @@ from boardcast.game.events import GameStarted, MovePlayed
 from boardcast.game.record import Record
 from boardcast.models.moves.analysis.protocol import ANSWERED, REQUEST_ADAPTER
 from boardcast.services.advice import scheduler
-from boardcast.services.advice.queue import AdviceKey
+from boardcast.services.advice.queue import AdviceKey, AdviceQueue, CachedAdvice
 from boardcast.services.advice.scheduler import AdviceScheduler
 from boardcast.services.cluster import membership
 from boardcast.services.cluster.advisor import ADVISOR, RemoteAnalyzerPool, advise
@@ -158,6 +158,18 @@ def test_a_move_has_the_advisor_look_at_its_own_board_alone(audiences, monkeypat
         assert [len(record.plies) for record in looked_at] == [1, 1, 1]
 
     asyncio.run(check())
+
+
+@pytest.mark.parametrize(("boards", "minutes", "kept"), [(1, 0, 1000), (16, 0, 2048), (16, 15, 5648), (32, 60, 25_000)])
+def test_only_as_much_advice_is_kept_as_the_boards_and_the_delay_need(audiences, boards, minutes, kept):
+    for board in range(1, boards + 1):
+        audiences.public.set_board(board, listed=True)
+    audiences.public.delay = 60 * minutes
+    queue = AdviceQueue(audiences.both, lambda: None)
+    keys = [AdviceKey(str(number), "", False, None, None, "fide") for number in range(kept + 10)]
+    for key in keys:
+        queue.store(key, CachedAdvice(b"", is_complete=True))
+    assert set(queue.cache) == set(keys[10:])
 
 
 def test_a_hall_that_keeps_the_advisor_busy_does_not_starve_a_question(audiences, monkeypatch):
