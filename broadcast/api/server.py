@@ -1,7 +1,6 @@
 """Runs uvicorn as one task among others, with HTTP and HTTPS on one port and limits on connections."""
 
 import asyncio
-import gc
 import socket
 import ssl
 from asyncio import sslproto
@@ -54,14 +53,12 @@ async def serve_app(
     )
     server = uvicorn.Server(config)
     sslproto.SSLProtocol.max_size = TLS_READ_SIZE
-    gc.freeze()  # Modules and models are never freed, and scanning them costs each full collection 0.1 s.
     acceptor = Acceptor(lambda: _H11WithTimeout(config, server.server_state, {}), tls)
     serving = asyncio.create_task(server.serve([]))
     acceptor.add(listener)
     try:
         yield acceptor
     finally:
-        gc.unfreeze()
         await acceptor.stop_accepting()
         server.should_exit = True
         await asyncio.wait([serving], timeout=SHUTDOWN_TIMEOUT / 2)

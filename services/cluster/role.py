@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from ...broadcast.api.server import serve_app
+from ..host.garbage_collection import schedule_full_collections
 from ..host.listener import listen, url_of
 from ..host.signals import on_stop_signal
 from ..host.tasks import BackgroundLoop, in_background, until_set, unwrap_exception_group
@@ -55,7 +56,10 @@ async def run_role_until(
     port: int | None = None,
 ) -> None:
     """Run a role until `stopping` is set."""
-    async with open_role(role, redis, host, port) as context, in_background(work(context), context.membership.run()):
+    async with (
+        open_role(role, redis, host, port) as context,
+        in_background(work(context), context.membership.run(), schedule_full_collections()),
+    ):
         await until_set(stopping)
 
 

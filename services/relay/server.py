@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 
 from ...broadcast.api.server import serve_app
 from ..host.certificate import FILE_NAME as CERTIFICATE_FILE
+from ..host.garbage_collection import schedule_full_collections
 from ..host.listener import Listener
 from ..host.signals import on_stop_signal
 from ..host.tasks import in_background, until_set, unwrap_exception_group
@@ -74,7 +75,7 @@ class PublicBroadcaster:
 
         with unwrap_exception_group():
             async with (
-                in_background(*(loop() for loop in loops)),
+                in_background(*(loop() for loop in loops), schedule_full_collections()),
                 serve_app(monitored_app, self._listener.server_socket, self._listener.tls),
             ):
                 await until_set(stopping)
