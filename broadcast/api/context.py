@@ -43,7 +43,7 @@ class ApiContext:
         self.boards = boards
         self.cameras = cameras
         self.access = StaffTokens(repository, token)
-        self.roster = Roster(repository, audiences.staff.archive)
+        self.roster = Roster(repository, audiences.game_headers, audiences.staff.archive)
         self.rounds = Rounds(repository, audiences.game_headers, self.roster, boards)
         self.admin = Admin(repository, audiences.game_headers, self.roster, self.rounds, boards)
         self.game_editor = GameEditor(repository, audiences.game_headers, audiences.staff.archive, self.rounds, boards)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from ...game.errors import BoardcastError
 from ..live.archive_view import ArchiveView
 from ..live.hub_events import ArchiveChanged, EventShown, HubEvent
-from ..schemas.documents import Pairing, Player, Round, Tournament
-from ..tournament.game_headers import is_hidden, seats_of
+from ..schemas.documents import Player, Round, Tournament
+from ..tournament.game_headers import is_hidden, pairings_by_round, seats_of
 from ..tournament.repository import Repository
 from .client import LichessClient, TooManyRequests
 from .games import MAX_GAMES, LichessGame, adapt_for_lichess
@@ -88,6 +88,7 @@ class LichessPusher:
         self._document_changes = 0
         self._pauses_in_a_row = 0
         self._paused_until = 0.0
+        self._pairings_by_round = pairings_by_round(repository)
         repository.watch(self._documents_changed)
 
     def watch_games(self, public: ArchiveView) -> None:
@@ -304,7 +305,7 @@ class LichessPusher:
 
     def _hidden_players(self, round_: Round) -> tuple[int, ...]:
         """Return the ids of the round's players whose full names must not be shown."""
-        pairings = [pairing for pairing in self._repository.all(Pairing) if pairing.round == round_.id]
+        pairings = self._pairings_by_round.get(round_.id)
         player_ids = sorted({seat.player for seat in seats_of(pairings)})
         tournament = self._repository.get(Tournament, round_.tournament)
         if tournament is not None and tournament.short_names:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from pydantic import Field
@@ -46,6 +46,8 @@ class Traffic:
 
 SnapshotMaker = Callable[[ViewerOptions], Sequence[bytes]]
 """Returns the current snapshot's JSON, in parts."""
+SnapshotPreparer = Callable[[ViewerOptions], Awaitable[None]]
+"""Does most of a `SnapshotMaker`'s work beforehand, without holding the event loop."""
 
 
 class Channel:
@@ -64,6 +66,7 @@ class Channel:
         self._pending: list[bytes] = []
         self._flush_handle: asyncio.Handle | None = None
         self._earliest_flush = 0.0
+        self._welcome_task: asyncio.Task[None] | None = None
 
     def join(self, viewer: ViewerConnection) -> None:
         self._newcomers.add(viewer)
@@ -108,6 +111,15 @@ class Channel:
         self._flush_handle = None
         self._earliest_flush = self._loop.time() + min(FLUSH_PAUSE * len(self._viewers), MAX_FLUSH_PAUSE)
         self._send_pending()
+        if self._newcomers and self._welcome_task is None:
+            self._welcome_task = asyncio.create_task(self._prepare_and_welcome())
+
+    async def _prepare_and_welcome(self) -> None:
+        try:
+            await self._fanout.prepare_snapshot(self.options)
+        finally:
+            self._welcome_task = None
+        self._send_pending()
         self._welcome_newcomers()
 
     def _send_pending(self) -> None:
@@ -147,10 +159,11 @@ class Channel:
 class Fanout:
     """All of one hub's channels. Use it on the event loop."""
 
-    def __init__(self, make_snapshot: SnapshotMaker) -> None:
+    def __init__(self, make_snapshot: SnapshotMaker, prepare_snapshot: SnapshotPreparer) -> None:
         self.viewers: set[ViewerConnection] = set()
         self.traffic = Traffic()
         self.make_snapshot = make_snapshot
+        self.prepare_snapshot = prepare_snapshot
         self._channels: dict[int | None, dict[ViewerOptions, Channel]] = {}
         """The channels that have viewers, by the board asked for. None stands for all boards."""
         self._snapshot_task: asyncio.Task[None] | None = None
@@ -207,6 +220,7 @@ class Fanout:
             await asyncio.sleep(self._earliest_snapshot - time.monotonic())
             self._earliest_snapshot = time.monotonic() + SNAPSHOT_PAUSE * len(self.viewers)
             for channel in list(self._needing_snapshot):
+                await self.prepare_snapshot(channel.options)
                 self._needing_snapshot.remove(channel)
                 channel.resend_snapshot()
                 await asyncio.sleep(0)

@@ -81,6 +81,9 @@ class DelayLine:
         """`recent` is the whole log of every game that has an event not yet due; `last_seq` may be older than it."""
         self._delay = delay
         self._pending = deque(recent)
+        self._pending_by_game: dict[int, deque[LogEntry]] = {}
+        for logged in self._pending:
+            self._index(logged)
         self._last_seq = max(last_seq, self._pending[-1].seq if self._pending else 0)
         self._partly_shown: dict[int, DatedRecord] = {}
         """The games that still have pending events, as the audience has them, by number."""
@@ -106,11 +109,12 @@ class DelayLine:
         if logged.seq > self._last_seq:
             self._last_seq = logged.seq
             self._pending.append(logged)
+            self._index(logged)
 
     def release(self, now: float) -> Iterator[ReleasedEvent]:
         """Take out the events that are due at `now`, in order."""
         while self._pending and (not self._delay or self._pending[0].at + self._delay <= now):
-            logged = self._pending.popleft()
+            logged = self._pop()
             record = logged.after.record
             if record.aside:
                 self._partly_shown.pop(record.game, None)
@@ -124,6 +128,17 @@ class DelayLine:
                 released = ReleasedEvent(logged.seq, (logged.event, logged.after))
             yield released if record.takes_board else ReleasedEvent(logged.seq, None, archived_game=record.game)
 
+    def _index(self, logged: LogEntry) -> None:
+        self._pending_by_game.setdefault(logged.event.game, deque()).append(logged)
+
+    def _pop(self) -> LogEntry:
+        logged = self._pending.popleft()
+        same_game = self._pending_by_game[logged.event.game]
+        same_game.popleft()
+        if not same_game:
+            del self._pending_by_game[logged.event.game]
+        return logged
+
     def _release_delayed(self, logged: LogEntry) -> ReleasedEvent:
         number = logged.event.game
         game = self._partly_shown.pop(number, None)
@@ -136,15 +151,14 @@ class DelayLine:
         else:
             game, released = _advance_game(game, logged, self._later_events(logged))
 
-        if any(pending.event.game == number for pending in self._pending):
+        if number in self._pending_by_game:
             self._partly_shown[number] = game
         return released
 
     def _later_events(self, logged: LogEntry) -> list[LogEntry]:
         """The later events of the same game that had been stored by the time that `logged` was due."""
         due = logged.at + self._delay
-        stored = takewhile(lambda pending: pending.at <= due, self._pending)
-        return [pending for pending in stored if pending.event.game == logged.event.game]
+        return list(takewhile(lambda pending: pending.at <= due, self._pending_by_game.get(logged.event.game, ())))
 
 
 def _advance_game(shown: DatedRecord, logged: LogEntry, later: list[LogEntry]) -> tuple[DatedRecord, ReleasedEvent]:

@@ -25,6 +25,7 @@ from ..schemas.messages import (
     WithheldMessage,
 )
 from ..schemas.stored_game import DatedRecord
+from ..slices import in_slices
 from ..tournament.game_headers import GameHeaders
 from ..tournament.pgn_tags import GameMetadata
 from .channels import Fanout, ViewerOptions
@@ -73,7 +74,7 @@ class Hub:
     """Holds one audience's boards, and tells viewers and subscribers of each change. Use it on the event loop."""
 
     def __init__(self, audience: HubAudience, banner: str | None = None) -> None:
-        self.fanout = Fanout(self.snapshot)
+        self.fanout = Fanout(self.snapshot, self.prepare_snapshot)
         self.viewers = self.fanout.viewers
         self.traffic = self.fanout.traffic
         self.shown: dict[int, ShownBoard] = {}
@@ -124,6 +125,17 @@ class Hub:
         """Whether this audience must wait for a game's end for its advice. The game need not be the board's latest."""
         has_round = self._audience.metadata(board, game).sheet.round is not None
         return is_embargoed(self._event_view().advice_embargo, game.record, has_round=has_round)
+
+    def prepare_game(self, number: int, game: DatedRecord) -> None:
+        """Work out the PGN and clocks of a game that a board is about to show. Nobody is told of it."""
+        self._serializer(number).standing(game, self._audience.metadata(number, game))
+
+    async def prepare_snapshot(self, options: ViewerOptions) -> None:
+        """Encode the boards a few at a time, so that a `snapshot` straight afterwards is quick."""
+        numbers = list(self.shown) if options.board is None else [options.board]
+        async for number in in_slices(numbers):
+            if number in self.shown:
+                self._board_json(self.shown[number], options)
 
     def snapshot(self, options: ViewerOptions, only: Container[int] | None = None) -> list[bytes]:
         """The snapshot's JSON, in parts that viewers share. With `only`, the other boards are left out."""

@@ -1,15 +1,20 @@
 """The public's or the staff's view of the event log. Every output reads one of the two, so none bypasses the delay."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 
 from ..schemas.documents import UPLOAD_BOARD, EventLogo, ImportedResult, Pairing, Player, Round, Table, Tournament
 from ..schemas.messages import CameraState
 from ..schemas.stored_game import Archive, DatedRecord, LogEntry
+from ..slices import in_slices
 from ..tournament.document_cache import ClockStep
 from ..tournament.game_headers import GameHeaders, is_hidden
 from ..tournament.repository import Repository
 from .archive_view import ArchiveView
-from .delay import DelayLine, with_redacted_notices
+from .delay import DelayLine
+from .delayed_archive import DelayedArchive
 from .hub import ShownBoard
 
 TICK = 0.1
@@ -17,6 +22,18 @@ TICK = 0.1
 STUCK_AFTER = 5.0
 """Seconds by which an event may be overdue, or due later than the delay allows, before its board counts as stuck."""
 _SHOWN_KINDS = {kind.kind for kind in (Tournament, EventLogo, Round, Pairing, ImportedResult, Player, Table, ClockStep)}
+
+
+@dataclass
+class _DelayChange:
+    """The boards as they will be once a new delay takes effect, as far as they have been prepared."""
+
+    lines: dict[int, DelayLine] = field(default_factory=dict)
+    main_games: dict[int, DatedRecord | None] = field(default_factory=dict)
+    arrived: list[LogEntry] = field(default_factory=list)
+    """The events that were stored meanwhile, which the new lines may lack."""
+    replaced: dict[int, DelayLine] = field(default_factory=dict)
+    """The old lines, once the new ones have taken their place."""
 
 
 class LogView(ArchiveView):
@@ -34,8 +51,10 @@ class LogView(ArchiveView):
         super().__init__(repository, game_headers, is_staff=is_staff, banner=banner)
         self._archive = archive
         self._delay_lines: dict[int, DelayLine] = {}
+        self._change: _DelayChange | None = None
         self._last_timed_state = self.timed_state()
         self.update_skew()
+        repository.wrap_event_changes(self._changing_delay)
         repository.watch(self._documents_changed)
 
     @property
@@ -65,6 +84,8 @@ class LogView(ArchiveView):
     def take(self, logged: LogEntry) -> None:
         """Accept an event that has just been stored. Without a delay, viewers get it at once."""
         self._delay_lines[logged.board].add(logged)
+        if self._change is not None:
+            self._change.arrived.append(logged)
         self._release(logged.board)
 
     async def run(self) -> None:
@@ -72,11 +93,10 @@ class LogView(ArchiveView):
         while True:
             await asyncio.sleep(TICK)
             self.update_skew()
+            await self._release_all()
             if not self.delay:
                 continue
 
-            for board in self._delay_lines:
-                self._release(board)
             timed_state = self.timed_state()
             if timed_state != self._last_timed_state:
                 self._last_timed_state = timed_state
@@ -84,6 +104,8 @@ class LogView(ArchiveView):
 
     def is_stuck(self) -> bool:
         """Whether any board has an event that is overdue, or that will not be released within the delay."""
+        if self._change is not None:
+            return False
         now = self.documents.now()
         waits = (line.next_due - now for line in self._delay_lines.values() if line.next_due is not None)
         return any(not -STUCK_AFTER <= wait <= self.delay + STUCK_AFTER for wait in waits)
@@ -96,10 +118,10 @@ class LogView(ArchiveView):
             return in_memory
 
         delay = self.delay
-        stored = await asyncio.to_thread(self.archive.game, board, number, self.seq(board))
+        stored = await asyncio.to_thread(self._behind(delay).game, board, number, self.seq(board))
         if delay != self.delay:  # The delay was changed during the read.
             return await self.game(board, number)
-        return self._as_seen(stored)
+        return stored
 
     def may_see_pictures(self, board: int, game: DatedRecord | None) -> bool:
         """Whether this audience may see a game's pictures.
@@ -130,45 +152,90 @@ class LogView(ArchiveView):
                     return False
         return self.may_see_pictures(board, game)
 
+    @asynccontextmanager
+    async def _changing_delay(self, event: Tournament) -> AsyncIterator[None]:
+        """Prepare every board for the event's delay, which then takes effect on all at once, inside the block.
+
+        Preparing takes seconds in a large hall, so it gives way to other tasks. Nothing is released meanwhile.
+        """
+        delay = self.delay_under(event)
+        if delay == self.delay:
+            yield
+            return
+
+        change = _DelayChange()
+        self._change = change
+        try:
+            for board in list(self._delay_lines):
+                await self._prepare_board(change, board, self._behind(delay))
+            yield
+        finally:
+            self._change = None
+
+        await self._release_all()
+        async for board in in_slices(list(change.replaced)):  # Even freeing their events takes long.
+            del change.replaced[board]
+
+    async def _prepare_board(self, change: _DelayChange, board: int, archive: DelayedArchive) -> None:
+        now = self.documents.now()
+        line = await asyncio.to_thread(archive.unreleased_line, board, now)
+        async for _ in in_slices(line.release(now)):
+            pass
+        change.lines[board] = line
+
+        if board in self.hub.shown:
+            game = await asyncio.to_thread(archive.main_game, board, line.seq, line.partly_shown)
+            change.main_games[board] = game
+            if game is not None:
+                self.hub.prepare_game(board, game)
+
+    def _switch_delay(self) -> None:
+        """Put the prepared lines in place. A board that was added or listed meanwhile is read now."""
+        change = self._change
+        assert change is not None, "only the repository may change the delay"
+        self.delay = self.configured_delay()
+        change.replaced = self._delay_lines
+        self._delay_lines = {
+            board: change.lines.get(board) or self._new_delay_line(board) for board in self._delay_lines
+        }
+        for logged in change.arrived:
+            self._delay_lines[logged.board].add(logged)
+
+        for board, shown in self.hub.shown.items():
+            shown.seq = self.seq(board)
+            shown.game = change.main_games[board] if board in change.main_games else self._main_game(board)
+            shown.advice = None
+
     def _documents_changed(self, kinds: set[str]) -> None:
         if self.delay != self.configured_delay():
-            self.delay = self.configured_delay()
-            self._delay_lines = {board: self._new_delay_line(board) for board in self._delay_lines}
-            for board, shown in self.hub.shown.items():
-                shown.seq = self.seq(board)
-                shown.game = self._main_game(board)
-                shown.advice = None
-
+            self._switch_delay()
         if kinds & _SHOWN_KINDS:
             self._last_timed_state = self.timed_state()
             self._clear_pgn_cache()
             self.hub.refresh()
 
+    def _behind(self, delay: float) -> DelayedArchive:
+        return DelayedArchive(self._archive, delay, self.is_staff)
+
     def _new_delay_line(self, board: int) -> DelayLine:
         now = self.documents.now()
-        last_seq = self.archive.last_seq(board)
-        recent = self.archive.recent(board, now - self.delay) if self.delay else ()
-        return DelayLine(self.delay, recent, last_seq, now)
+        line = self._behind(self.delay).unreleased_line(board, now)
+        for _ in line.release(now):
+            pass
+        return line
 
     def _main_game(self, board: int) -> DatedRecord | None:
-        """The board's latest game that takes the board, as this audience sees it."""
-        # Behind a delay, a game that has since been set aside may still be the main one.
-        latest = self.archive.last_game(board) if self.delay else self.archive.main_game(board)
         line = self._delay_lines[board]
-        for number in range(latest, 0, -1):
-            game = line.partly_shown(number)
-            if game is None:
-                game = self._as_seen(self.archive.game(board, number, line.seq))
-            if game is not None and game.record.takes_board:
-                return game
-        return None
+        return self._behind(self.delay).main_game(board, line.seq, line.partly_shown)
 
-    def _as_seen(self, game: DatedRecord | None) -> DatedRecord | None:
-        if game is None or (game.record.aside and not self.is_staff):
-            return None
-        return with_redacted_notices(game) if self.delay else game
+    async def _release_all(self) -> None:
+        async for board in in_slices(list(self._delay_lines)):
+            self._release(board)
 
     def _release(self, board: int) -> None:
+        if self._change is not None:
+            return
+
         for released in self._delay_lines[board].release(self.documents.now()):
             if released.replacement:
                 self._replace_game(board, released.seq, released.replacement)

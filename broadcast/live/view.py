@@ -53,7 +53,10 @@ class AudienceView:
 
     def configured_delay(self) -> float:
         """The delay in seconds that the event's settings give this audience."""
-        return 0.0 if self.is_staff else self.documents.tournament.delay_minutes * 60
+        return self.delay_under(self.documents.tournament)
+
+    def delay_under(self, event: Tournament) -> float:
+        return 0.0 if self.is_staff else event.delay_minutes * 60
 
     def round(self, round_id: int) -> Round | None:
         """The round, if this audience may see it. Pairings are public once their round is armed."""

@@ -72,7 +72,7 @@ async def site_state(public: ArchiveView, *, with_unsigned: bool) -> SiteState:
                 games.append((listing.board, listing.game))
             if not listing.signed and _is_published(summary, with_unsigned=True):
                 unsigned += 1
-    return SiteState(games=tuple(games), unsigned=unsigned)
+    return SiteState.model_construct(games=tuple(games), unsigned=unsigned)  # Validating would hold the event loop.
 
 
 async def site_files(

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 from datetime import date, datetime, time
 from functools import partial
@@ -13,17 +13,18 @@ from pydantic import BaseModel, Field
 
 from ..live.archive_view import ArchiveView
 from ..schemas.dates import first_day_of
-from ..schemas.documents import MAX_TEXT, Pairing
+from ..schemas.documents import MAX_TEXT, Pairing, Player
 from ..schemas.messages import Listing
 from ..schemas.stored_game import IndexQuery, IndexRow, RecordSummary
+from ..slices import in_slices
 from ..tournament.document_cache import ClockStep
-from ..tournament.game_headers import GameHeaders, own_tags_of
+from ..tournament.game_headers import GameHeaders, own_tags_of, search_finds, seats_of
 from ..tournament.players.names import matches_search
 
 BATCH_SIZE = 64
 """How many games are read and checked in one step of the pacer."""
 MAX_LOOKED_UP = 1000
-"""If a search by round or player leaves more games than this, the whole index is scanned instead."""
+"""If a search by round, player or date leaves more games than this, the whole index is scanned instead."""
 
 Day = Annotated[date, Field(ge=date(1971, 1, 1), le=date(2999, 1, 1))]
 
@@ -76,6 +77,17 @@ async def find_games(
             yield listings
 
 
+def _games_if_few(pairings: Iterable[Pairing]) -> set[tuple[int, int]] | None:
+    """Return the pairings' games, or None as soon as they turn out too many to be looked up."""
+    games: set[tuple[int, int]] = set()
+    for pairing in pairings:
+        if pairing.game:
+            games.add((pairing.board, pairing.game))
+        if len(games) > MAX_LOOKED_UP:
+            return None
+    return games
+
+
 class _IndexScan:
     """One search's pass through the index, a page at a time."""
 
@@ -84,22 +96,14 @@ class _IndexScan:
         self._headers = view.game_headers
         self._search = search
         self._real_names = real_names
-        self._candidates: set[tuple[int, int]] | None = None
-        """The games that a search by round or player can find. None for any other search."""
+        self._players: set[int] | None = None
+        """The players whom a search by player may find, before each event's settings are applied."""
 
     async def first_page(self, *, oldest_first: bool) -> IndexQuery:
-        self._candidates = self._find_candidates()
-        are_few = self._candidates is not None and len(self._candidates) <= MAX_LOOKED_UP
-
-        # The index is by the log's clock, so the span must allow for every step of the system clock.
-        offsets = [0.0, *(step.offset for step in self._view.documents.all(ClockStep))]
-        first_date, last_date = self._search.span()
-        start = first_date - max(offsets)
-        end = last_date - min(offsets)
-        for row in await self._games_found_by_own_date():
-            start = min(start, row.started)
-            end = max(end, row.started + 1)
-        return IndexQuery(start, end, BATCH_SIZE, oldest_first, self._candidates if are_few else None)
+        if self._search.player.strip():
+            self._players = await self._find_players()
+        start, end = await self._span()
+        return IndexQuery(start, end, BATCH_SIZE, oldest_first, self._candidates())
 
     async def read(self, page: IndexQuery) -> tuple[list[Listing], IndexQuery | None]:
         """Return the games found on a page of the index, and the next page if there may be one."""
@@ -114,38 +118,55 @@ class _IndexScan:
             return listings, None
         return listings, replace(page, after=rows[-1])
 
-    async def _games_found_by_own_date(self) -> list[IndexRow]:
-        """Return the games that were played on the days that are wanted, but may have been stored on others."""
+    async def _span(self) -> tuple[float, float]:
+        """Return a span of the log's clock in which every game of the days that are wanted was stored."""
         if self._search.has_day(None):
-            return []
+            return 0.0, math.inf
 
-        games = {
-            (pairing.board, pairing.game)
-            for pairing in self._view.documents.all(Pairing)
-            if pairing.game and self._search.has_day(first_day_of(pairing.own_tags.date or ""))
-        }
-        return await asyncio.to_thread(self._view.archive.page, IndexQuery(0, math.inf, len(games), games=games))
+        # A game with a date of its own may have been stored on any day.
+        index = self._headers.by_own_date
+        dates = [text async for text in in_slices(index.keys()) if self._search.has_day(first_day_of(text))]
+        games = _games_if_few(pairing for text in dates for pairing in index.get(text))
+        if games is None:
+            return 0.0, math.inf
 
-    def _find_candidates(self) -> set[tuple[int, int]] | None:
-        search = self._search
-        if search.player.strip():
-            pairings = self._headers.pairings_named(search.player, real_names=self._real_names)
-        elif search.round is not None:
-            pairings = self._headers.pairings(search.round)
-        else:
-            return None
+        # The span must allow for every step of the system clock.
+        offsets = [0.0, *(step.offset for step in self._view.documents.all(ClockStep))]
+        first_date, last_date = self._search.span()
+        start = first_date - max(offsets)
+        end = last_date - min(offsets)
+        for row in await asyncio.to_thread(self._view.archive.page, IndexQuery(0, math.inf, len(games), games=games)):
+            start = min(start, row.started)
+            end = max(end, row.started + 1)
+        return start, end
 
-        if search.round is not None:
-            pairings = [pairing for pairing in pairings if pairing.round == search.round]
-        return {(pairing.board, pairing.game) for pairing in pairings if pairing.game}
+    async def _find_players(self) -> set[int]:
+        players = in_slices(self._view.documents.all(Player))
+        finds = partial(search_finds, search=self._search.player, real_names=self._real_names, short=False)
+        return {player.id async for player in players if finds(player)}
+
+    def _candidates(self) -> set[tuple[int, int]] | None:
+        """Return the games that a search by round or player can find. None if the index must be scanned."""
+        if self._search.round is not None:
+            return _games_if_few(self._headers.pairings(self._search.round))
+        if self._players is not None:
+            return _games_if_few(pairing for player in self._players for pairing in self._headers.by_player.get(player))
+        return None
+
+    def _is_candidate(self, pairing: Pairing | None) -> bool:
+        if pairing is None:
+            return self._search.round is None and self._players is None
+        if self._search.round not in (None, pairing.round):
+            return False
+        return self._players is None or any(seat.player in self._players for seat in seats_of([pairing]))
 
     def _matches_headers(self, row: IndexRow) -> bool:
         headers = self._headers
         search = self._search
-        if self._candidates is not None and (row.board, row.game) not in self._candidates:
+        pairing = headers.pairing(row.board, row.game)
+        if not self._is_candidate(pairing):
             return False
 
-        pairing = headers.pairing(row.board, row.game)
         own_date = own_tags_of(pairing).date
         day = date.fromtimestamp(headers.date_of(row.started)) if own_date is None else first_day_of(own_date)
         if not search.has_day(day):

@@ -1,8 +1,10 @@
 """Exports many games as one CSV or PGN file, which is made piece by piece as it is downloaded."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from functools import partial
+from operator import itemgetter
 
 from ...game.pgn import to_pgn
 from ..live.archive_view import ArchiveView
@@ -39,9 +41,15 @@ async def in_found_order(batches: ListingBatches) -> GameKeyBatches:
 
 async def sorted_by(key: Callable[[Listing], tuple[int, int]], batches: ListingBatches) -> GameKeyBatches:
     """Sort games, keeping only their keys in memory. Those with equal keys stay in the order found."""
-    keyed_games = [(key(game), game.board, game.game) async for batch in batches for game in batch]
-    keyed_games.sort(key=lambda keyed_game: keyed_game[0])
-    yield [(board, number) for _, board, number in keyed_games]
+    groups = defaultdict[int, list[tuple[int, int, int]]](list)
+    async for batch in batches:
+        for game in batch:
+            major, minor = key(game)
+            groups[major].append((minor, game.board, game.game))
+
+    for major in sorted(groups):  # One sort of the whole archive would hold the event loop.
+        group = sorted(groups.pop(major), key=itemgetter(0))
+        yield [(board, number) for _, board, number in group]
 
 
 async def _pgn_of(view: ArchiveView, board: int, number: int) -> str:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from ...game.errors import BoardcastError
 from ..live.archive_view import ArchiveView
+from ..slices import in_slices
 from .protocol import UNKNOWN_EDITION, ArchivedGameUpdate, GameKey, encode
 from .replay import ViewHistory
 
@@ -66,11 +67,12 @@ class Backfill:
     async def _compare(self) -> None:
         self._must_compare = False
         editions = await self._history.editions()
-        for key, edition in reversed(editions.items()):
+        async for key, edition in in_slices(reversed(editions.items())):
             if edition == UNKNOWN_EDITION or self._held.get(key) != edition:
                 self._to_send[key] = edition
-        for key in self._held.keys() - editions.keys():
-            self._to_send[key] = UNKNOWN_EDITION
+        async for key in in_slices(list(self._held)):
+            if key not in editions:
+                self._to_send[key] = UNKNOWN_EDITION
 
     async def _send_game(self, key: GameKey, edition: str, send: Callable[[bytes], None]) -> None:
         board, number = key

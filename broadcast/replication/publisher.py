@@ -61,7 +61,7 @@ class Publisher:
         self._hub = view.hub
         self._history = history
         self._hide_camera_problems = hide_camera_problems
-        self._redactor = DocumentRedactor(view, history.has_begun)
+        self._redactor = DocumentRedactor(view, history)
         self._subscriptions: set[Subscription] = set()
         self._boards: dict[int, _PublishedBoard] = {}
         self._delay = view.delay

@@ -2,14 +2,17 @@
 
 import asyncio
 import math
-from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 from ...game.errors import BoardcastError
 from ..live.delay import DelayLine, ReleasedEvent
 from ..live.log_view import LogView
-from ..schemas.stored_game import DatedRecord, LogEntry
+from ..schemas.documents import MAX_DELAY_MINUTES
+from ..schemas.stored_game import DatedRecord, IndexQuery, LogEntry
 from .protocol import (
     UNKNOWN_EDITION,
     BoardSnapshot,
@@ -22,12 +25,18 @@ from .protocol import (
     later_game,
 )
 
+GAMES_PER_STEP = 256
+
 
 class ViewHistory(Protocol):
     """What an audience has been shown so far."""
 
     def has_begun(self, board: int, game: int) -> bool:
         """Whether the audience has been shown the game's start."""
+        ...
+
+    def is_past_any_delay(self, board: int, game: int) -> bool:
+        """Whether `has_begun` is true for good, however the delay is changed."""
         ...
 
     async def replay(self, progress: ReplicaProgress, board: BoardSnapshot) -> list[bytes] | None:
@@ -61,6 +70,9 @@ class LogHistory:
         started = self._start_times.get((board, game), math.inf)
         return started + self._view.delay <= self._view.documents.now()
 
+    def is_past_any_delay(self, board: int, game: int) -> bool:
+        return self._start_times.get((board, game), math.inf) + 60 * MAX_DELAY_MINUTES <= self._view.documents.now()
+
     async def replay(self, progress: ReplicaProgress, board: BoardSnapshot) -> list[bytes] | None:
         try:
             return await asyncio.to_thread(self._replay, progress, board, self._view.delay)
@@ -68,16 +80,23 @@ class LogHistory:
             return None
 
     async def editions(self) -> dict[GameKey, str]:
-        rows = await asyncio.to_thread(self._archive.index, 0, math.inf)
+        editions: dict[GameKey, str] = {}
+        page: IndexQuery | None = IndexQuery(0, math.inf, GAMES_PER_STEP)
+        while page is not None:
+            page = await self._view.pacer.run(partial(self._read_editions, page, editions), background=True)
+        return editions
+
+    async def _read_editions(self, page: IndexQuery, editions: dict[GameKey, str]) -> IndexQuery | None:
+        """Add the editions of one page of the index. Returns the next page, if there may be one."""
+        rows = await asyncio.to_thread(self._archive.page, page)
         is_delayed = bool(self._view.delay)
-        editions = {}
         for row in rows:
             if row.seq <= self._view.seq(row.board):
                 edition = digest(row.seq, row.started, row.summary.plies, row.summary.result, is_delayed)
             else:  # Some of the game is still behind the delay.
                 edition = UNKNOWN_EDITION
             editions[row.board, row.game] = edition
-        return editions
+        return replace(page, after=rows[-1]) if len(rows) == page.size else None
 
     def _replay(self, progress: ReplicaProgress, board: BoardSnapshot, delay: float) -> list[bytes] | None:
         log = self._archive.recent(board.board, math.nextafter(progress.started, -math.inf))
@@ -99,10 +118,8 @@ class LogHistory:
         return missed
 
 
-def _release_all(log: list[LogEntry], delay: float) -> list[ReleasedEvent]:
-    """Pass a log through the delay. Each game gets its own line, since a line's cost grows with all that it holds."""
-    lines = defaultdict[int, DelayLine](lambda: DelayLine(delay, (), 0, 0.0))
+def _release_all(log: list[LogEntry], delay: float) -> Iterator[ReleasedEvent]:
+    line = DelayLine(delay, (), 0, 0.0)
     for logged in log:
-        lines[logged.event.game].add(logged)
-    events = [released for line in lines.values() for released in line.release(math.inf)]
-    return sorted(events, key=lambda released: released.seq)
+        line.add(logged)
+    return line.release(math.inf)

@@ -15,6 +15,7 @@ MAX_BOARD = 999
 UPLOAD_BOARD = MAX_BOARD + 1
 """Uploaded games are stored under this number. No page lists it as a board."""
 MAX_TEXT = 120
+MAX_DELAY_MINUTES = 60
 
 
 def one_line(text: str) -> str:
@@ -58,7 +59,7 @@ class Settings(Frozen):
     time_control: Text = ""
     """The time control in PGN's form: `5400+30`, or `40/5400+30:1800+30`."""
     rating_scale: Scale = "fide"
-    delay_minutes: Annotated[float, Field(ge=0, le=60)] = 0
+    delay_minutes: Annotated[float, Field(ge=0, le=MAX_DELAY_MINUTES)] = 0
     withhold_advice: bool = False
     """Only staff get a game's suggestions and evaluations until it ends."""
     live_advice: bool = False

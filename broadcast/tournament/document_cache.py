@@ -2,8 +2,8 @@
 
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar, cast
 
 from ..schemas.documents import Document, Tournament
 
@@ -35,13 +35,14 @@ class DocumentCache:
         self._unparsed_ids: dict[str, set[int]] = {}
         self._last_ids: dict[str, int] = {}
         self._watchers: list[Callable[[set[str]], None]] = []
+        self._version_watchers: list[tuple[type[Document], Callable[[Any, Any], None]]] = []
         for kind, document_id, text in documents:
             self._set_text(kind, document_id, text)
 
     @property
     def tournament(self) -> Tournament:
         """The present event."""
-        return self.all(Tournament)[-1]
+        return next(reversed(self._by_id(Tournament).values()))
 
     def now(self) -> float:
         """Return the time by the log's clock, which never jumps.
@@ -86,18 +87,37 @@ class DocumentCache:
         """Have `on_change` called with the kinds that changed, after each change or undo."""
         self._watchers.append(on_change)
 
+    def watch_versions(self, kind: type[D], on_change: Callable[[Sequence[D], Sequence[D]], None]) -> None:
+        """Have `on_change` called with the old and the new versions of the documents of a kind that changed.
+
+        It first gets all that exist as new ones. At each change, it is called before those given to `watch`.
+        """
+        self._version_watchers.append((kind, on_change))
+        on_change((), self.all(kind))
+
     def update_documents(self, documents: Iterable[StoredDocument]) -> None:
         """Apply changes in memory only. They are stored already, or another process stores them."""
-        changed_kinds = set[str]()
-        for kind, document_id, text in documents:
-            self._set_text(kind, document_id, text)
-            changed_kinds.add(kind)
-        if not changed_kinds:
+        documents = list(documents)
+        changed_ids: dict[str, set[int]] = {}
+        for kind, document_id, _ in documents:
+            changed_ids.setdefault(kind, set()).add(document_id)
+        if not changed_ids:
             return
 
+        watchers = [(kind, on_change) for kind, on_change in self._version_watchers if kind.kind in changed_ids]
+        old = {kind: self._existing(kind, changed_ids[kind.kind]) for kind, _ in watchers}
+        for kind, document_id, text in documents:
+            self._set_text(kind, document_id, text)
         self.changes += 1
+
+        for kind, on_change in watchers:
+            on_change(old[kind], self._existing(kind, changed_ids[kind.kind]))
         for on_change in self._watchers:
-            on_change(changed_kinds)
+            on_change(set(changed_ids))
+
+    def _existing(self, kind: type[D], ids: Iterable[int]) -> list[D]:
+        by_id = self._by_id(kind)
+        return [by_id[document_id] for document_id in ids if document_id in by_id]
 
     def _set_text(self, kind: str, document_id: int, text: str | None) -> None:
         self._texts.setdefault(kind, {})[document_id] = text
@@ -105,15 +125,22 @@ class DocumentCache:
         self._last_ids[kind] = max(document_id, self._last_ids.get(kind, 0))
 
     def _by_id(self, kind: type[D]) -> dict[int, D]:
-        """Return the documents of a kind. Each stays the same object until it changes."""
+        """Return the documents of a kind, in order of id. Each stays the same object until it changes."""
+        if self._unparsed_ids.get(kind.kind):
+            self._parse_changed(kind)
+        return cast(dict[int, D], self._parsed.get(kind.kind, {}))
+
+    def _parse_changed(self, kind: type[Document]) -> None:
         name = kind.kind
-        unparsed_ids = self._unparsed_ids.get(name)
-        if unparsed_ids:
-            parsed = self._parsed.get(name, {})
-            self._parsed[name] = {
-                document_id: kind.model_validate_json(text) if document_id in unparsed_ids else parsed[document_id]
-                for document_id, text in sorted(self._texts[name].items())
-                if text
-            }
-            self._unparsed_ids[name] = set()
-        return cast(dict[int, D], self._parsed.get(name, {}))
+        texts = {document_id: self._texts[name][document_id] for document_id in sorted(self._unparsed_ids[name])}
+        changed = {document_id: kind.model_validate_json(text) for document_id, text in texts.items() if text}
+
+        parsed = self._parsed.setdefault(name, {})
+        for dropped_id in texts.keys() - changed.keys():
+            parsed.pop(dropped_id, None)
+        last_id = next(reversed(parsed), 0)
+        is_out_of_order = any(document_id < last_id and document_id not in parsed for document_id in changed)
+        parsed.update(changed)
+        if is_out_of_order:  # An undo has brought a document back.
+            self._parsed[name] = {document_id: parsed[document_id] for document_id in sorted(parsed)}
+        self._unparsed_ids[name] = set()

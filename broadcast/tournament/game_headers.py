@@ -1,8 +1,7 @@
 """Who played which game, and in which event. This is the only place where games get their names."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from cachetools import LRUCache
@@ -13,6 +12,7 @@ from ..schemas.documents import ImportedResult, OwnTags, Pairing, Player, Round,
 from ..schemas.messages import Person, Sheet
 from ..schemas.stored_game import DatedRecord
 from .document_cache import DocumentCache
+from .document_index import DocumentIndex
 from .pgn_tags import GameMetadata, tags_of
 from .players.names import matches_search, short_name
 
@@ -45,32 +45,35 @@ def own_tags_of(pairing: Pairing | None) -> OwnTags:
     return _NO_TAGS if pairing is None else pairing.own_tags
 
 
+def pairings_by_round(documents: DocumentCache) -> DocumentIndex[int, Pairing]:
+    """Make an index of each round's pairings, in board order."""
+    return DocumentIndex(documents, Pairing, _round_keys, order="board")
+
+
 class GameHeaders:
     """Looks up a game's pairing, round and event, and builds its scoresheet head and PGN tags."""
 
     def __init__(self, documents: DocumentCache) -> None:
         self._documents = documents
         self._cache: LRUCache[tuple[int, int, float, float], GameMetadata] = LRUCache(MAX_CACHED_GAMES)
-        self._build_indexes()
+        self._tournaments = documents.all(Tournament)
+        self._rounds = DocumentIndex(documents, Round, lambda round_: [round_.tournament], order="number")
+        self._by_game = DocumentIndex(documents, Pairing, _game_keys)
+        self._by_round = pairings_by_round(documents)
+        self.by_board = DocumentIndex(documents, Pairing, lambda pairing: [pairing.board])
+        self.by_player = DocumentIndex(documents, Pairing, _player_keys)
+        self.by_own_date = DocumentIndex(documents, Pairing, _own_date_keys)
+        """The pairings of the games that have a date of their own, by that date in PGN's form."""
+        self.results_by_player = DocumentIndex(documents, ImportedResult, _player_keys)
         documents.watch(self._documents_changed)
 
     def pairing(self, board: int, game: int | None) -> Pairing | None:
-        return self._by_game.get((board, game))
+        pairings = self._by_game.get((board, game))
+        return pairings[-1] if pairings else None
 
-    def pairings(self, round_id: int) -> list[Pairing]:
+    def pairings(self, round_id: int) -> Sequence[Pairing]:
         """Return a round's pairings, in board order."""
-        return self._by_round.get(round_id, [])
-
-    def pairings_named(self, search: str, *, real_names: bool) -> list[Pairing]:
-        """Return the pairings that a search by player may find.
-
-        Check each with `has_player`, which also applies the settings of the game's event.
-        """
-        pairings: list[Pairing] = []
-        for player in self._documents.all(Player):
-            if _search_finds(player, search, real_names=real_names, short=False):
-                pairings += self._by_player.get(player.id, ())
-        return pairings
+        return self._by_round.get(round_id)
 
     def has_player(self, pairing: Pairing | None, started: float, search: str, *, real_names: bool) -> bool:
         """Whether a search by name or FIDE id finds a game.
@@ -79,12 +82,11 @@ class GameHeaders:
         """
         short = self.tournament_of(pairing, started).short_names
         players = self.players(pairing)
-        return any(_search_finds(player, search, real_names=real_names, short=short) for player in players)
+        return any(search_finds(player, search, real_names=real_names, short=short) for player in players)
 
-    def rounds(self, tournament: int) -> list[Round]:
+    def rounds(self, tournament: int) -> Sequence[Round]:
         """Return an event's rounds, in order of number."""
-        rounds = [round_ for round_ in self._documents.all(Round) if round_.tournament == tournament]
-        return sorted(rounds, key=lambda round_: round_.number)
+        return self._rounds.get(tournament)
 
     def round_of(self, pairing: Pairing | None) -> Round | None:
         if pairing is None:
@@ -193,23 +195,28 @@ class GameHeaders:
 
     def _documents_changed(self, kinds: set[str]) -> None:
         self._cache.clear()
-        if kinds & {Tournament.kind, Pairing.kind}:
-            self._build_indexes()
-
-    def _build_indexes(self) -> None:
-        self._tournaments = self._documents.all(Tournament)
-        self._by_game: dict[tuple[int, int | None], Pairing] = {}
-        self._by_round: defaultdict[int | None, list[Pairing]] = defaultdict(list)
-        self._by_player: defaultdict[int, list[Pairing]] = defaultdict(list)
-        for pairing in sorted(self._documents.all(Pairing), key=lambda pairing: pairing.board):
-            self._by_round[pairing.round].append(pairing)
-            if pairing.game:
-                self._by_game[pairing.board, pairing.game] = pairing
-                for seat in seats_of([pairing]):
-                    self._by_player[seat.player].append(pairing)
+        if Tournament.kind in kinds:
+            self._tournaments = self._documents.all(Tournament)
 
 
-def _search_finds(player: Player, search: str, *, real_names: bool, short: bool) -> bool:
+def _game_keys(pairing: Pairing) -> list[tuple[int, int | None]]:
+    return [(pairing.board, pairing.game)] if pairing.game else []
+
+
+def _round_keys(pairing: Pairing) -> list[int]:
+    return [] if pairing.round is None else [pairing.round]
+
+
+def _player_keys(pairing: Pairing | ImportedResult) -> list[int]:
+    return [seat.player for seat in seats_of([pairing])]
+
+
+def _own_date_keys(pairing: Pairing) -> list[str]:
+    return [pairing.own_tags.date] if pairing.game and pairing.own_tags.date else []
+
+
+def search_finds(player: Player, search: str, *, real_names: bool, short: bool) -> bool:
+    """Whether a search by name or FIDE id finds a player, in an event that has `short` names or not."""
     if not real_names and (short or is_hidden(player)):
         return matches_search(public_name(player, short=short), search)
     if str(player.fide_id) == search.strip():

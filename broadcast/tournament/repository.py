@@ -1,7 +1,8 @@
 """Changing the documents, with a journal of who changed what. Use it only on the event loop."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import Protocol
 
 from ...game.errors import BoardcastError
@@ -11,6 +12,9 @@ from ..schemas.staff import JournalEntry
 from .document_cache import DocumentCache, StoredDocument
 
 CHANGED_SINCE = "that has been changed again since; undo the later change first"
+
+EventChange = Callable[[Tournament], AbstractAsyncContextManager[None]]
+"""Takes the present event as it is about to be. The change is stored and applied inside the context."""
 
 
 class DocumentEdit(Frozen):
@@ -93,10 +97,15 @@ class Repository(DocumentCache):
 
         The middleware holds it during every request that changes something, so routes need not.
         """
+        self._event_changes: list[EventChange] = []
         if not self.all(Tournament):
             first_event = Tournament(id=1).model_dump_json()
             self._set_text(Tournament.kind, 1, first_event)
             storage.write([DocumentEdit(kind=Tournament.kind, id=1, before=None, after=first_event)], None)
+
+    def wrap_event_changes(self, wrapper: EventChange) -> None:
+        """Have each change of the events made inside a context, which may take its time to prepare for it."""
+        self._event_changes.append(wrapper)
 
     def new_id(self, kind: type[Document]) -> int:
         document_id = self._last_ids.get(kind.kind, 0) + 1
@@ -178,7 +187,18 @@ class Repository(DocumentCache):
         if not edits and entry is None:
             return
 
-        entry_id = await asyncio.to_thread(self.storage.write, edits, entry)
-        if entry is not None and entry.undo is not None:
-            self.last_undoable = entry_id
-        self.update_documents((edit.kind, edit.id, edit.after) for edit in edits)
+        async with AsyncExitStack() as stack:
+            if any(edit.kind == Tournament.kind for edit in edits):
+                event = self._present_event_after(edits)
+                for wrapper in self._event_changes:
+                    await stack.enter_async_context(wrapper(event))
+
+            entry_id = await asyncio.to_thread(self.storage.write, edits, entry)
+            if entry is not None and entry.undo is not None:
+                self.last_undoable = entry_id
+            self.update_documents((edit.kind, edit.id, edit.after) for edit in edits)
+
+    def _present_event_after(self, edits: Sequence[DocumentEdit]) -> Tournament:
+        texts = self._texts[Tournament.kind] | {edit.id: edit.after for edit in edits if edit.kind == Tournament.kind}
+        _, latest = max((event_id, text) for event_id, text in texts.items() if text)
+        return Tournament.model_validate_json(latest)

@@ -21,11 +21,13 @@ from ...game.game_assignment import is_in_play, is_untouched
 from ...game.record import Record, Result
 from ..schemas.documents import UPLOAD_BOARD, Document, Pairing, Round, Table
 from ..schemas.requests import PairingAction, RoundForm
+from ..slices import in_slices
 from .assignment import changes
 from .assignment.invariants import player_ids
 from .assignment.state import (
     AssignmentState,
     BeginStep,
+    BoardGames,
     BoardStep,
     GameKey,
     ReopenStep,
@@ -331,12 +333,30 @@ class Rounds:
             before = AssignmentState(
                 event=self._repository.tournament,
                 rounds=self._repository.all(Round),
-                pairings=[pairing for pairing in self._repository.all(Pairing) if pairing.board in affected],
+                pairings=await self._pairings_in_reach(board_games, pairings, {*games, *paired_games}),
                 boards=board_games,
                 records=records,
             )
             after = changes.plan_change(before, change, remedy)
             yield await self._carry_out(before, after)
+
+    async def _pairings_in_reach(
+        self, boards: Mapping[int, BoardGames], named: Sequence[Pairing], games: set[GameKey]
+    ) -> list[Pairing]:
+        """Return the boards' pairings that a change can touch or clash with: all but those of past, unrelated games."""
+        owners = [self._headers.pairing(board, game) for board, game in games]
+        ids = {pairing.id for pairing in (*named, *owners) if pairing is not None}
+        round_ids = {pairing.round for pairing in (*named, *owners) if pairing is not None and pairing.round}
+        round_ids |= {round_.id for round_ in self._repository.all(Round) if round_.state != "closed"}
+
+        found: list[Pairing] = []
+        async for board, latest in in_slices(boards.items()):
+            first_recent = latest.recent[0].game if latest.recent else latest.last + 1
+            for pairing in self._headers.by_board.get(board):
+                is_past = pairing.game is not None and pairing.game < first_recent
+                if not is_past or pairing.id in ids or pairing.round in round_ids:
+                    found.append(pairing)
+        return sorted(found, key=lambda pairing: pairing.id)
 
     async def _carry_out(self, before: AssignmentState, after: AssignmentState) -> _ChangeOutcome:
         outcome = _ChangeOutcome()
@@ -399,7 +419,7 @@ class Rounds:
         tables = {board: self._repository.get(Table, board) for board in boards}
         return [Table(id=board) for board, table in tables.items() if table is None or table.removed]
 
-    def _event_rounds(self) -> list[Round]:
+    def _event_rounds(self) -> Sequence[Round]:
         return self._headers.rounds(self._repository.tournament.id)
 
     def _event_round_of(self, pairing: Pairing | None) -> Round | None:

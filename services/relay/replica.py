@@ -90,6 +90,8 @@ class StoredReplica(ArchiveView):
         """Always true: the main server sends only games that have begun."""
         return True
 
+    is_past_any_delay = has_begun
+
     async def replay(self, progress: ReplicaProgress, board: BoardSnapshot) -> list[bytes] | None:
         await self.write()
         events = await asyncio.to_thread(self._store.events, board.board, progress.seq, board.seq)

@@ -3,8 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from itertools import groupby
+from operator import attrgetter
 
 from ...broadcast.schemas.stored_game import LogEntry
+from ...broadcast.slices import in_slices
 from ...game.describe import describe
 from ...game.errors import BoardcastError
 from .database import CannotWrite
@@ -79,9 +82,10 @@ class EventWriter:
                 await self._write([update], is_stopping)
             return
 
-        for logged in stored:
-            self._on_stored(logged)
-            _log_event(logged)
+        async for _, same_board in in_slices(groupby(stored, key=attrgetter("board"))):
+            for logged in same_board:
+                self._on_stored(logged)
+                _log_event(logged)
 
     async def _append_with_retries(self, batch: list[BoardUpdate], is_stopping: Callable[[], bool]) -> list[LogEntry]:
         """Wait out a full disk. The boards are still tracked meanwhile, and their events queue up."""

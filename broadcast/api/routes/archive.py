@@ -16,6 +16,7 @@ from ...queries.exports import GameKeyBatches, ListingBatches, csv_file, in_foun
 from ...schemas.documents import EventLogo, Pairing, Tournament
 from ...schemas.messages import ArchivePage, EventView, Listing
 from ...schemas.staff import Staff
+from ...slices import in_slices
 from .auth import Anyone, ArchiveViewOf, ViewOf
 from .responses import PGN, download_headers, etag_response, or_404
 
@@ -41,7 +42,7 @@ def event_routes(view_of: ViewOf) -> APIRouter:
     async def events(caller: Anyone) -> list[EventView]:
         """Every event, the latest first."""
         view = view_of(caller)
-        return [view.event_view(tournament) for tournament in reversed(view.documents.all(Tournament))]
+        return [view.event_view(event) async for event in in_slices(reversed(view.documents.all(Tournament)))]
 
     @routes.get("/api/events/{event}/logo.png", response_class=Response)
     async def event_logo(request: Request, caller: Anyone, event: int) -> Response:

@@ -105,6 +105,7 @@ def hub_routes(public: Hub, staff: Hub | None = None, sign_in: SignIn | None = N
     async def poll(caller: Anyone, options: Annotated[PollOptions, Query()]) -> Response:
         """The websocket's snapshot, for a client that cannot open one. It takes the same options."""
         hub = hub_of(caller)
+        await hub.prepare_snapshot(_permitted(options, caller))
         changed = hub.polling.changed_since(options.after)
         wait = hub.polling.book_next()
         state = PollState(cursor=hub.polling.cursor, is_whole=changed is None, wait=wait, now=time.time())
@@ -114,11 +115,13 @@ def hub_routes(public: Hub, staff: Hub | None = None, sign_in: SignIn | None = N
     @routes.get("/api/boards", response_model=tuple[BoardState, ...])
     async def boards(caller: Anyone) -> Response:
         """Every board with its latest game, as in the websocket's snapshot."""
+        await hub_of(caller).prepare_snapshot(ViewerOptions())
         return _json_response([b"[", *hub_of(caller).board_parts(ViewerOptions()), b"]"])
 
     @routes.get("/live.pgn", response_class=Response)
     async def live_pgn(request: Request, caller: Anyone) -> Response:
         """Every board's latest game, as PGN."""
+        await hub_of(caller).prepare_snapshot(ViewerOptions(advice=False))
         boards = hub_of(caller).boards(advised=False)
         return etag_response(request, "\n".join(board.pgn for board in boards if board.pgn).encode(), PGN)
 

@@ -56,7 +56,8 @@ def people_routes(repository: Repository, staff_view: ArchiveView, roster: Roste
     @routes.get("/players")
     async def players(_: Arbiter, search: Annotated[str, Query(max_length=MAX_TEXT)] = "") -> list[Player]:
         """The first 500 players under their real names: those who wait for a decision, then the rest by name."""
-        return [_without_digests(player) for player in roster.find(search)[:MAX_PLAYERS_LISTED]]
+        found = await roster.find(search)
+        return [_without_digests(player) for player in found[:MAX_PLAYERS_LISTED]]
 
     @routes.get("/players/{player}")
     async def one_player(_: Arbiter, player: int) -> Player:

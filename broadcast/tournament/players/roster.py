@@ -6,11 +6,12 @@ from functools import partial
 from itertools import count
 
 from ....game.errors import BoardcastError
-from ...schemas.documents import ImportedResult, Pairing, Player, Round, Seat
+from ...schemas.documents import ImportedResult, Pairing, Player, Seat
 from ...schemas.requests import PlayerForm, PlayersForm
 from ...schemas.staff import Question
 from ...schemas.stored_game import Archive
-from ..game_headers import public_name, seats_of
+from ...slices import in_slices
+from ..game_headers import GameHeaders, public_name
 from ..repository import Repository
 from .matching import PlayerIndex, SeatingContext, is_anonymised
 from .name_digests import player_digests, stored_digests
@@ -24,18 +25,20 @@ class Roster:
     To change one, hold the repository's lock. A change that does not apply raises BoardcastError.
     """
 
-    def __init__(self, repository: Repository, archive: Archive) -> None:
+    def __init__(self, repository: Repository, headers: GameHeaders, archive: Archive) -> None:
         self._repository = repository
+        self._headers = headers
+        self._appearances = Appearances(headers.by_player.get)
         self._archive = archive
 
-    def find(self, search: str) -> list[Player]:
+    async def find(self, search: str) -> list[Player]:
         """Search by name, alias or FIDE id. Players who wait for a decision come first.
 
         Players who are in no game are found too, so that they can be erased.
         """
         found = [
             player
-            for player in self._repository.all(Player)
+            async for player in in_slices(self._repository.all(Player))
             if matches_search(f"{player.name} {player.alias}", search) or str(player.fide_id) == search.strip()
         ]
         return sorted(found, key=lambda player: (not player.may_be, words_of(player.name)))
@@ -54,12 +57,12 @@ class Roster:
         `replaced` are the pairings that the forms replace, and `remaining` the rest of their round.
         """
         planner = self._planner(forms, replaced, remaining)
-        return planner.plan(partial(self._repository.new_id, Player), self._repository.all(Pairing))
+        return planner.plan(partial(self._repository.new_id, Player), self._appearances)
 
     def preview(self, forms: Sequence[PlayersForm]) -> tuple[list[Question], SeatingPlan]:
         """Return both `questions` and a `plan` that must not be stored: its new players have ids below zero."""
         planner = self._planner(forms, (), ())
-        return planner.questions(), planner.plan(partial(next, count(-1, -1)), self._repository.all(Pairing))
+        return planner.questions(), planner.plan(partial(next, count(-1, -1)), self._appearances)
 
     async def edit(self, who: str, player: Player, form: PlayerForm) -> None:
         """Correct a player's details, or set or clear their alias."""
@@ -73,7 +76,7 @@ class Roster:
             put = [changed.model_copy(update={"may_be": ()}), *self._hide_look_alikes_of(changed)]
         else:
             index = PlayerIndex(filter(is_anonymised, self._repository.all(Player)))
-            look_alikes = hidden_look_alikes(changed, index, self._appearances())
+            look_alikes = hidden_look_alikes(changed, index, self._appearances)
             put = [with_may_be(changed, (other.id for other in look_alikes)), *self._replace_in_may_be(player, None)]
 
         action = "Changed the alias" if changed.alias != player.alias else "Corrected the details"
@@ -96,7 +99,7 @@ class Roster:
             raise BoardcastError("a player cannot be merged with themselves")
         if player.erased or (player.alias and not is_anonymised(target)):
             raise BoardcastError("that would show a hidden player's games under a name; merge them the other way round")
-        if self._appearances().appeared_together(player, target):
+        if self._appearances.appeared_together(player, target):
             raise BoardcastError("those two are in one round or game, so they are two people")
 
         merged = _merged_player(player, target)
@@ -127,11 +130,8 @@ class Roster:
         self, forms: Sequence[PlayersForm], replaced: Sequence[Pairing], remaining: Sequence[Pairing]
     ) -> SeatingPlanner:
         tournament = self._repository.tournament
-        round_numbers: dict[int | None, int] = {
-            round_.id: round_.number for round_ in self._repository.all(Round) if round_.tournament == tournament.id
-        }
-        event_pairings = [pairing for pairing in self._repository.all(Pairing) if pairing.round in round_numbers]
-        event_pairings.sort(key=lambda pairing: round_numbers[pairing.round])
+        rounds = self._headers.rounds(tournament.id)
+        event_pairings = [pairing for round_ in rounds for pairing in self._headers.pairings(round_.id)]
 
         # Imported games tell players' start numbers and ratings too.
         imported = [
@@ -142,17 +142,13 @@ class Roster:
         context = SeatingContext([*imported, *event_pairings], replaced, remaining, tournament.short_names)
         return SeatingPlanner(PlayerIndex(self._repository.all(Player)), forms, context)
 
-    def _appearances(self) -> Appearances:
-        return Appearances(self._repository.all(Pairing))
-
     def _hide_look_alikes_of(self, hidden: Player) -> list[Player]:
         """Return the players who may be this hidden one under another spelling, now hidden too."""
         index = PlayerIndex([hidden])
-        appearances = self._appearances()
         return [
             with_may_be(player, [hidden.id])
             for player in self._repository.all(Player)
-            if hidden_look_alikes(player, index, appearances)
+            if hidden_look_alikes(player, index, self._appearances)
         ]
 
     def _replace_in_may_be(self, old: Player, new: Player | None) -> list[Player]:
@@ -179,8 +175,7 @@ class Roster:
 
         return [
             pairing.model_copy(update={"white": new_seat(pairing.white), "black": new_seat(pairing.black)})
-            for pairing in (*self._repository.all(Pairing), *self._repository.all(ImportedResult))
-            if any(seat.player == old.id for seat in seats_of([pairing]))
+            for pairing in (*self._headers.by_player.get(old.id), *self._headers.results_by_player.get(old.id))
         ]
 
     async def _erase_from_disk(self, player: Player, pairings: Sequence[Pairing | ImportedResult]) -> None:

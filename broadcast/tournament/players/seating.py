@@ -1,6 +1,5 @@
 """Turns the entrants of a round or a game into seats and players, and into questions for staff."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -83,13 +82,12 @@ class SeatingPlanner:
             questions.append(question)
         return questions
 
-    def plan(self, new_id: Callable[[], int], all_pairings: Iterable[Pairing]) -> SeatingPlan:
+    def plan(self, new_id: Callable[[], int], appearances: "Appearances") -> SeatingPlan:
         """Seat every entrant. One who could not be matched becomes a new player."""
         seats: dict[tuple[int, SeatColour], Seat] = {}
         unjournaled: list[Player] = []
         corrected: list[Player] = []
         ids_in_round = {match.player.id for match in self._matches if match.player is not None}
-        appearances = Appearances(all_pairings)
 
         for match in self._matches:
             if match.player is None:
@@ -167,15 +165,16 @@ class SeatingPlanner:
 class Appearances:
     """The rounds and club games that each player has been in. Two who share one are two people."""
 
-    def __init__(self, pairings: Iterable[Pairing]) -> None:
-        self._by_player: defaultdict[int, set[tuple[str, int]]] = defaultdict(set)
-        for pairing in pairings:
-            appearance = ("round", pairing.round) if pairing.round else ("game", pairing.id)
-            for seat in seats_of([pairing]):
-                self._by_player[seat.player].add(appearance)
+    def __init__(self, pairings_of: Callable[[int], Iterable[Pairing]]) -> None:
+        """`pairings_of` takes a player's id."""
+        self._pairings_of = pairings_of
 
     def appeared_together(self, first: Player, second: Player) -> bool:
-        return not self._by_player[first.id].isdisjoint(self._by_player[second.id])
+        return not self._of(first).isdisjoint(self._of(second))
+
+    def _of(self, player: Player) -> set[tuple[str, int]]:
+        pairings = self._pairings_of(player.id)
+        return {("round", pairing.round) if pairing.round else ("game", pairing.id) for pairing in pairings}
 
 
 def hidden_look_alikes(player: Player, index: PlayerIndex, appearances: Appearances) -> list[Player]:

@@ -9,7 +9,7 @@ from boardcast.broadcast.schemas.documents import Pairing, Player, Seat
 from boardcast.broadcast.schemas.requests import Entrant, PairingForm
 from boardcast.broadcast.tournament.game_headers import is_hidden
 from boardcast.broadcast.tournament.players.matching import PlayerIndex, SeatingContext
-from boardcast.broadcast.tournament.players.seating import SeatingPlanner
+from boardcast.broadcast.tournament.players.seating import Appearances, SeatingPlanner
 from boardcast.services.relay.url import KEY_VARIABLE
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -255,7 +255,8 @@ def test_nobody_sits_twice_and_no_spelling_of_a_hidden_name_is_shown_while_he_is
     earlier = [Pairing(id=1, round=1, board=1, white=Seat(player=1, start_number=1), black=Seat(player=2))]
     forms = [PairingForm(board=board, white=white, black=black) for board, (white, black) in enumerate(pairs, 1)]
     context = SeatingContext(earlier, earlier if is_replaced else [], [], short_names=False)
-    seating = SeatingPlanner(PlayerIndex(known.values()), forms, context).plan(iter(range(3, 99)).__next__, earlier)
+    appearances = Appearances(lambda player: earlier if player in (1, 2) else [])
+    seating = SeatingPlanner(PlayerIndex(known.values()), forms, context).plan(iter(range(3, 99)).__next__, appearances)
     known |= {player.id: player for player in (*seating.unjournaled, *seating.corrected)}
     seated = [known[seat.player] for seats in seating.seats for seat in seats]
     assert len({player.id for player in seated}) == 2 * len(pairs)

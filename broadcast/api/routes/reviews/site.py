@@ -44,10 +44,11 @@ def site_routes(public: ArchiveView, provider: AnalysisProvider) -> APIRouter:
         name = await provider.engine()
         return EngineState(name=name, advice=ENGINE_ADVICE if name is None else None)
 
-    @routes.get("/api/site")
-    async def site(_: AnyStaff, unsigned: WithUnsigned = False) -> SiteState:
+    @routes.get("/api/site", response_model=SiteState)
+    async def site(_: AnyStaff, unsigned: WithUnsigned = False) -> Response:
         """The games that the static site would hold. Ask for each one's `analysis` to give it a review."""
-        return await site_state(public, with_unsigned=unsigned)
+        state = await site_state(public, with_unsigned=unsigned)
+        return Response(state.model_dump_json(), media_type="application/json")
 
     @routes.get("/api/site.zip", response_class=Response)
     async def site_zip(
