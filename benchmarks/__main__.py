@@ -26,6 +26,7 @@ BENCHMARKS = {
     "phone": "load.phone",
     "shake": "spoiled.cost",
     "endurance": "load.endurance",
+    "soak": "load.soak",
     "throughput": "load.throughput",
     "viewers": "load.viewers",
     "growth": "load.growth",

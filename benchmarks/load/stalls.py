@@ -122,7 +122,8 @@ def main(parser: argparse.ArgumentParser) -> None:
         watching(server) as crowd,
     ):
         server.play()
-        print("| Longest stall, in ms | The loop's CPU | A timer's lag | Seconds in all |\n|---|---|---|---|")
+        print("| Longest stall, in ms | The loop's CPU | A timer's lag | Full collections | Seconds in all |")
+        print("|---|---|---|---|---|")
         for name, action in actions(staff, public).items():
             if options.only and not any(word.lower() in name.lower() for word in options.only):
                 continue
@@ -131,5 +132,12 @@ def main(parser: argparse.ArgumentParser) -> None:
             action()
             seconds = time.monotonic() - start
             stall = server.longest_stall()
-            print(f"| {name} | {1000 * stall.cpu:.0f} | {1000 * stall.lag:.0f} | {seconds:.1f} |", flush=True)
+            cells = [
+                name,
+                f"{1000 * stall.cpu:.0f}",
+                f"{1000 * stall.lag:.0f}",
+                stall.full_collections,
+                f"{seconds:.1f}",
+            ]
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
     print(f"\nEvents out of order: {sum(viewer.count_gaps() for viewer in crowd.viewers.values())}")

@@ -1,6 +1,7 @@
 """Measures for how long an event loop is kept from its other work."""
 
 import asyncio
+import gc
 import time
 from typing import NamedTuple
 
@@ -10,23 +11,31 @@ INTERVAL = 0.002
 class LongestStall(NamedTuple):
     """The longest waits between two turns of a timer, in seconds."""
 
-    cpu: float
+    cpu: float = 0.0
     """The CPU time of the loop's own thread."""
-    lag: float
+    lag: float = 0.0
     """How late the timer was. This includes waits for the GIL, for a lock and for a core."""
+    full_collections: int = 0
+    """How often the garbage collector looked at the whole heap meanwhile."""
+
+
+def _full_collections() -> int:
+    return gc.get_stats()[-1]["collections"]
 
 
 class LoopProbe:
     """A timer that runs on the current event loop for as long as that lasts."""
 
     def __init__(self) -> None:
-        self._longest = LongestStall(0.0, 0.0)
+        self._longest = LongestStall()
+        self._collections = _full_collections()
         self._schedule()
 
     def take(self) -> LongestStall:
         """The longest stall since the last call."""
-        longest = self._longest
-        self._longest = LongestStall(0.0, 0.0)
+        longest = self._longest._replace(full_collections=_full_collections() - self._collections)
+        self._longest = LongestStall()
+        self._collections = _full_collections()
         return longest
 
     def _schedule(self) -> None:
