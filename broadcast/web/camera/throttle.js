@@ -12,9 +12,8 @@ const BLIND_AFTER_MS = 600;
 const UPDATE_MS = 250;
 /**
  * An encoder divides its bit rate by the last second's frames. Given it all back at once, it makes frames five times
- * too large, and then stalls in mid-move. So the budget returns over a second, by this many frames at a time.
+ * too large, and then stalls in mid-move. So the budget returns by one frame at a time, at this interval.
  */
-const BUDGET_STEP = 2;
 const BUDGET_STEP_MS = 190;
 /** The frames that are really sent are counted over this long. */
 const COUNT_MS = 3000;
@@ -113,7 +112,7 @@ export class StillThrottle {
     if (isStill && this.#canThrottle) return STILL_FRAME_RATE;
 
     const isStepDue = this.#budget === STILL_FRAME_RATE || now - this.#budgetSetAt >= BUDGET_STEP_MS;
-    return isStepDue ? Math.min(FRAME_RATE, this.#budget + BUDGET_STEP) : this.#budget;
+    return isStepDue ? Math.min(FRAME_RATE, this.#budget + 1) : this.#budget;
   }
 
   /**

@@ -8,7 +8,7 @@ browser, server, tab = pages.browser, pages.server, pages.tab
 
 FULL = [10, 1_200_000]
 STILL = [2, 240_000]
-WAKING = [10, 480_000]
+WAKING = [10, 360_000]
 # The board is 128 pixels wide, which is the least that can be read.
 PHONE = """async () => {
   const { StillThrottle } = await import("/static/camera/throttle.js");
@@ -88,7 +88,7 @@ def test_only_motion_at_the_board_brings_the_full_rate(phone):
     assert limits_after(phone, 0.5) == STILL
     assert limits_after(phone, 4, handSpeed=5) == STILL  # A player fidgets.
     assert limits_after(phone, 0.1, handX=650, handSpeed=0) == WAKING
-    assert [limits_after(phone, 1, handSpeed=0.2) for _ in range(4)] == [FULL] * 4  # A square in eight seconds.
+    assert [limits_after(phone, 1.6, handSpeed=0.2) for _ in range(3)] == [FULL] * 3  # A square in eight seconds.
     assert limits_after(phone, 2.5, handSpeed=0, light=0.3) == STILL
     assert limits_after(phone, 0.1, handX=680) == WAKING
 
@@ -100,11 +100,11 @@ def test_in_doubt_the_phone_sends_at_the_full_rate(phone):
     phone.evaluate("start()")
     assert limits_after(phone, 2.5, light=0.05) == FULL
     assert limits_after(phone, 2.5, light=1) == STILL
-    assert limits_after(phone, 2, isHidden=True) == FULL
+    assert limits_after(phone, 3, isHidden=True) == FULL
     assert limits_after(phone, 1, isHidden=False) == FULL
     assert limits_after(phone, 1.5) == STILL
-    assert limits_after(phone, 3, handX=650, refusals=2) == FULL
+    assert limits_after(phone, 4, handX=650, refusals=2) == FULL
 
     phone.evaluate("start()")
     assert limits_after(phone, 2.5, ignoresLimit=True) == STILL
-    assert limits_after(phone, 4.5) == FULL
+    assert limits_after(phone, 5.5) == FULL
