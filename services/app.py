@@ -23,7 +23,7 @@ from ..models.moves.analysis.pool import AnalyzerPool
 from ..models.vision.config import VisionConfig
 from .advice.scheduler import AdviceScheduler
 from .boards.manager import BoardManager
-from .host.garbage_collection import schedule_full_collections
+from .host.memory import manage_memory
 from .host.tasks import BackgroundLoop, in_background, until_set
 from .host.token_file import load_or_create_token
 from .monitoring import Metrics
@@ -124,7 +124,7 @@ class App:
         """
         loops = (*loops, record_clock_steps(self.repository), *(service.run() for service in self._services))
         try:
-            async with in_background(*loops, schedule_full_collections()), asyncio.TaskGroup() as tasks:
+            async with in_background(*loops, manage_memory()), asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._writer.run(stopping.is_set))
                 await until_set(stopping)
                 await self.board_manager.stop()

@@ -29,9 +29,11 @@ import psutil
 from boardcast.game.advice import Advice
 from boardcast.game.events import Event, GameStarted, MovePlayed, Settled, StatusChanged, Update
 from boardcast.game.record import Ply
+from boardcast.models.malloc import release_free_memory
 from boardcast.models.moves.analysis.pool import LocalAnalyzerPool
 from boardcast.models.moves.analysis.protocol import AdviceRequest, PositionWithHistory, reply_content
 from boardcast.services.cameras.cpu_shares import RecentUse, cpu_scheduler
+from boardcast.services.host.memory import TRIM_INTERVAL
 from boardcast.services.host.threads import limit_library_threads
 from boardcast.services.pipeline.board_pipeline import BoardPipeline
 from boardcast.services.pipeline.priors import tracker_with_priors
@@ -135,6 +137,7 @@ def soak_trackers(boards: int) -> Generator[int]:
     trackers = [(tracker_with_priors(), random_games(seed)) for seed in range(boards)]
     seconds = itertools.count(step=4.0)
     while True:
+        release_free_memory()
         plies = 0
         for tracker, positions in trackers:
             board = next(positions)
@@ -160,6 +163,8 @@ def soak_boards(boards: int) -> Generator[int]:
         for step in itertools.count():
             frames = [next(video) for video in videos]
             seconds = step * FRAMES_PER_SAMPLE / clips[0].rate
+            if step % round(TRIM_INTERVAL * clips[0].rate / FRAMES_PER_SAMPLE) == 0:
+                release_free_memory()
             seen = [
                 thread.submit(see, pipeline, use, planes, seconds)
                 for (pipeline, use, thread), planes in zip(pipelines, itertools.cycle(frames))
@@ -186,9 +191,9 @@ def count_moves(update: Update) -> int:
 
 SOAKS: dict[str, tuple[Soak, int]] = {
     "server": (soak_server, PLIES_PER_HOUR),
-    "advisor": (soak_advisor, 300),
-    "trackers": (soak_trackers, 5000),
-    "boards": (soak_boards, 500),
+    "advisor": (soak_advisor, 100),
+    "trackers": (soak_trackers, PLIES_PER_HOUR // 2),
+    "boards": (soak_boards, 800),
 }
 """Each part, with the number of plies that it plays by default."""
 

@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from ...broadcast.api.server import serve_app
-from ..host.garbage_collection import schedule_full_collections
 from ..host.listener import listen, url_of
+from ..host.memory import manage_memory
 from ..host.signals import on_stop_signal
 from ..host.tasks import BackgroundLoop, in_background, until_set, unwrap_exception_group
 from ..monitoring import Metrics, MonitoringRoutes
@@ -58,7 +58,7 @@ async def run_role_until(
     """Run a role until `stopping` is set."""
     async with (
         open_role(role, redis, host, port) as context,
-        in_background(work(context), context.membership.run(), schedule_full_collections()),
+        in_background(work(context), context.membership.run(), manage_memory()),
     ):
         await until_set(stopping)
 

@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.hashes import SHA256
 
 from ...broadcast.api.server import serve_app
 from ..host.certificate import FILE_NAME as CERTIFICATE_FILE
-from ..host.garbage_collection import schedule_full_collections
 from ..host.listener import Listener
+from ..host.memory import manage_memory
 from ..host.signals import on_stop_signal
 from ..host.tasks import in_background, until_set, unwrap_exception_group
 from ..host.token_file import load_or_create_token
@@ -75,7 +75,7 @@ class PublicBroadcaster:
 
         with unwrap_exception_group():
             async with (
-                in_background(*(loop() for loop in loops), schedule_full_collections()),
+                in_background(*(loop() for loop in loops), manage_memory()),
                 serve_app(monitored_app, self._listener.server_socket, self._listener.tls),
             ):
                 await until_set(stopping)

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from ....game.errors import BoardcastError
 from ....game.record import Frozen
+from ...malloc import release_free_memory
 from .analyzer import Analyzer
 from .protocol import (
     ANSWERED,
@@ -91,6 +92,7 @@ def main(model: str, engine: str) -> None:
             send(error_reply(REFUSED, error))
             return
 
+        release_free_memory()  # Loading the model takes twice the memory that running it does.
         with analyzer:
             send(ANSWERED)
             for request in sys.stdin.buffer:

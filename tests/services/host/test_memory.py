@@ -3,8 +3,8 @@ import gc
 import weakref
 
 import pytest
-from boardcast.services.host import garbage_collection
-from boardcast.services.host.garbage_collection import schedule_full_collections
+from boardcast.services.host import memory
+from boardcast.services.host.memory import manage_memory
 from boardcast.services.host.tasks import in_background
 
 
@@ -13,13 +13,13 @@ class Cycle:
         self.itself = self
 
 
-@pytest.mark.parametrize(("limit", "value"), [("INTERVAL", 0.05), ("MAX_NEW_BLOCKS", 10_000)])
+@pytest.mark.parametrize(("limit", "value"), [("COLLECTION_INTERVAL", 0.05), ("MAX_NEW_BLOCKS", 10_000)])
 def test_an_old_dead_cycle_is_freed_after_the_interval_or_once_the_heap_has_grown(monkeypatch, limit, value):
-    monkeypatch.setattr(garbage_collection, "CHECK_INTERVAL", 0.01)
-    monkeypatch.setattr(garbage_collection, limit, value)
+    monkeypatch.setattr(memory, "TRIM_INTERVAL", 0.01)
+    monkeypatch.setattr(memory, limit, value)
 
     async def scenario():
-        async with in_background(schedule_full_collections()):
+        async with in_background(manage_memory()):
             await asyncio.sleep(0)
             cycle = Cycle()
             gc.collect()  # It is now in the oldest generation.
