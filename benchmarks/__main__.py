@@ -9,6 +9,7 @@ from pathlib import Path
 BENCHMARKS = {
     "games": "accuracy.games",
     "spoiled": "spoiled.main",
+    "skipping": "spoiled.skipping",
     "simulated": "accuracy.simulated",
     "rendered": "accuracy.rendered",
     "photos": "accuracy.photos",

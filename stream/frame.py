@@ -23,6 +23,8 @@ class Frame:
     """False if `time` only gives the order of the pictures, as for photos that carry no date."""
     recorded: bool = False
     """True for a frame of a video file, which may be faster than life."""
+    unchanged: bool = False
+    """True for a key frame in which no board has changed. The frames before it were not decoded."""
     # Before Python 3.12, `cached_property` would make all cameras share one lock.
     _image_cache: list[NDArray[np.uint8]] = field(default_factory=list, init=False, repr=False, compare=False)
 

@@ -12,6 +12,8 @@ STALL_TIMEOUT = 6.0
 """Seconds without a picture after which a camera counts as down, even if it is still connected."""
 JITTER = 0.08
 """Seconds by which a picture may come early and still be taken, since networks deliver pictures in bunches."""
+MAX_CATCH_UP = 3.5
+"""Seconds. A picture that was held back waits for the boards to take the one before, until it is this old."""
 
 
 class LiveSource(FrameSource):
@@ -27,8 +29,12 @@ class LiveSource(FrameSource):
         self.newest: Frame | None = None
         self.pictures_received = 0
         """The number of pictures offered, including those that were dropped."""
-        self._changed = threading.Condition()
+        lock = threading.Lock()
+        self._changed = threading.Condition(lock)
+        self._consumer_ready = threading.Condition(lock)
         self._next_frame_due = 0.0
+        self._consumers_waiting = 0
+        """How many have finished with the newest frame, and asked for the next."""
 
     @property
     def frame_age(self) -> float | None:
@@ -59,24 +65,34 @@ class LiveSource(FrameSource):
     def frame_after(self, previous: Frame | None, is_cancelled: Callable[[], bool] = lambda: False) -> Frame | None:
         """Wait for a frame newer than `previous`. Returns None once the source is stopped or the wait is cancelled."""
         with self._changed:
+            if self.newest is previous:
+                self._consumers_waiting += 1
+                self._consumer_ready.notify()
             while not self.stopped and not is_cancelled():
                 if self.newest is not previous:
                     return self.newest
                 self._changed.wait(POLL_INTERVAL)  # `stop` cannot notify, since a signal handler may call it.
         return None
 
-    def offer(self, fetch: Callable[[], Pixels]) -> None:
-        """Announce a new picture. `fetch` is called only for the MAX_FPS pictures a second that are kept."""
+    def offer(self, fetch: Callable[[], Pixels], held_since: float | None = None, *, unchanged: bool = False) -> None:
+        """Announce a new picture. `fetch` is called only for the MAX_FPS pictures a second that are kept.
+
+        Pictures that were held back come in a burst, so for those the call waits until the watchers are ready.
+        """
         self.pictures_received += 1
-        now = capture_time()
+        now = capture_time() if held_since is None else held_since
         if now < self._next_frame_due - JITTER and not self.outage:
             return
 
         self._next_frame_due = max(self._next_frame_due, now) + 1 / MAX_FPS
-        frame = Frame(fetch(), now)
+        frame = Frame(fetch(), now, unchanged=unchanged)
         if self.outage:
             self._on_recovery()
         with self._changed:
+            if held_since is not None:
+                timeout = held_since + MAX_CATCH_UP - capture_time()
+                self._consumer_ready.wait_for(lambda: self._consumers_waiting >= len(self.watchers), timeout)
+            self._consumers_waiting = 0
             self.newest = frame
             self.outage = None
             self._changed.notify_all()

@@ -42,6 +42,8 @@ class MotionGate:
     def __init__(self) -> None:
         self._previous: _TimedPatches | None = None
         self._last_read: _TimedPatches | None = None
+        self._is_unchanged = False
+        """Whether the latest frame showed nothing new."""
         self._rechecks = 0
         self._skip_until = -math.inf
         self._stabilised_at = -math.inf
@@ -56,12 +58,34 @@ class MotionGate:
         """Return whether a frame at this time can be skipped without sampling it."""
         return time < self._skip_until
 
-    def admit(self, time: float, patches: Floats, *, is_stabilised: bool = False) -> Mask | None:
-        """Return None if the frame is not worth reading. Otherwise return its moving squares, which are unreliable."""
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether the board has been read as it stands, and nothing calls for another reading soon."""
+        return self._is_unchanged and self._rechecks > 0 and not self._unread.any()
+
+    def sees_change(self, patches: Floats, *, is_stabilised: bool = False) -> bool:
+        """Return whether the board differs from its last reading. This changes nothing, so any thread may call it."""
+        last_read = self._last_read
+        if last_read is None:
+            return True
+        since_read = patch_difference(patches, last_read.patches)
+        min_change = MIN_STABILISED_CHANGE if is_stabilised else MIN_CHANGE
+        return bool(median_over_squares(since_read) > min_change or above_noise(since_read, min_change).any())
+
+    def admit(
+        self, time: float, patches: Floats, *, is_stabilised: bool = False, is_unchanged: bool = False
+    ) -> Mask | None:
+        """Return None if the frame is not worth reading. Otherwise return its moving squares, which are unreliable.
+
+        `is_unchanged` says that the frames before it were left out only because nothing changed.
+        """
         previous = self._previous
         self._previous = _TimedPatches(time, patches)
         self._under_hand = _no_squares()
-        if previous is None or self._last_read is None or time - previous.time > MAX_FRAME_GAP:
+        self._is_unchanged = False
+        if previous is None or self._last_read is None:
+            return _no_squares()
+        if time - previous.time > MAX_FRAME_GAP and not is_unchanged:
             return _no_squares()
 
         waited = time - self._last_read.time
@@ -73,6 +97,7 @@ class MotionGate:
         min_change = MIN_STABILISED_CHANGE if time - self._stabilised_at < STABILISED_SECONDS else MIN_CHANGE
         if waited < recheck_delay and since_read.max() <= min_change and not has_unread:
             self._skip_until = time + min(IDLE_INTERVAL, recheck_delay - waited)
+            self._is_unchanged = True
             return None
 
         changed = above_noise(since_read, min_change) | self._unread
@@ -94,7 +119,8 @@ class MotionGate:
             self._rechecks = 0
             return moving
 
-        if changed.any() or moving.any():
+        self._is_unchanged = not (changed.any() or moving.any())
+        if not self._is_unchanged:
             recheck_delay = RECHECK_DELAYS[-1]
         if waited >= recheck_delay:
             self._rechecks += 1

@@ -9,6 +9,7 @@ from contextlib import closing
 from ..game.errors import BoardcastError
 from .connection import LOGIN_REFUSED, PICTURE_TIMEOUT, STREAM_ENDED, CameraConnection
 from .frame import Frame
+from .key_frames.watchers import Watchers
 from .latest_frame import POLL_INTERVAL, LiveSource
 
 RETRY_DELAYS = (0.5, 1.0, 2.0)
@@ -29,7 +30,7 @@ class ReconnectingSource(LiveSource):
     A supervisor thread runs one connection attempt at a time, each in a thread of its own.
     """
 
-    def __init__(self, name: str, open_connection: Callable[[], CameraConnection]) -> None:
+    def __init__(self, name: str, open_connection: Callable[[Watchers], CameraConnection]) -> None:
         super().__init__(name)
         self._open_connection = open_connection
         self._retries_first_attempt = False
@@ -129,11 +130,11 @@ class ReconnectingSource(LiveSource):
     def _receive(self) -> None:
         failure = STREAM_ENDED
         try:
-            with closing(self._open_connection()) as connection:
-                for fetch in connection:
+            with closing(self._open_connection(self.watchers)) as connection:
+                for picture in connection:
                     if self.stopped or threading.current_thread() is not self._current_attempt:
                         break
-                    self.offer(fetch)
+                    self.offer(picture.fetch, picture.held_since, unchanged=picture.unchanged)
         except BoardcastError as error:
             failure = str(error)
         except Exception as error:  # Whatever a driver raises, the camera must be tried again.

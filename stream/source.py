@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator
 from datetime import date
 
 from .frame import Frame
+from .key_frames.watchers import Watchers
 
 MAX_FPS = 10
 """Frames a second that suffice to follow a game in real time."""
@@ -35,6 +36,8 @@ class FrameSource(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         """The name to show to users. It holds no password."""
+        self.watchers = Watchers()
+        """While all of these are at rest, the source may give only its key frames."""
         self._stopping = threading.Event()
 
     @abstractmethod
@@ -50,7 +53,7 @@ class FrameSource(ABC):
 
 
 class Footage(FrameSource):
-    """A recording: a source that has an end, and drops no frame however slowly it is consumed.
+    """A recording: a source that has an end, and gives the same frames however slowly it is consumed.
 
     If part of it is unreadable, BoardcastError is raised after the last frame that could be read.
     """

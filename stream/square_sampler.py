@@ -1,5 +1,6 @@
 """Samples a few colours from each square, straight from the decoder's YUV planes: cheap enough for every frame."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import av
@@ -29,7 +30,7 @@ class SquareSampler:
 
     def __init__(self, mesh: Floats) -> None:
         self._mesh = mesh
-        self._maps: dict[object, cv2.typing.MatLike] = {}
+        self._maps: dict[object, Sequence[cv2.typing.MatLike]] = {}
 
     def sample(self, frame: Frame) -> Floats:
         """Return 64 x 48 values from 0 to 1: each square's 4 x 4 BGR colours."""
@@ -64,8 +65,10 @@ class SquareSampler:
             shares = self._mesh / frame.size
             for _ in range(quarter_turns):
                 shares = np.dstack([1 - shares[..., 1], shares[..., 0]])
-            self._maps[key] = _interpolate(shares * plane.shape[1::-1] - 0.5, samples)
-        return cv2.remap(plane, self._maps[key], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            # OpenCV is over twice as quick with a map for each coordinate.
+            self._maps[key] = cv2.split(_interpolate(shares * plane.shape[1::-1] - 0.5, samples))
+        x_map, y_map = self._maps[key]
+        return cv2.remap(plane, x_map, y_map, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _is_planar(frame: Frame) -> bool:

@@ -40,6 +40,11 @@ class TimeLapseGate:
         self._hidden_counts: deque[int] = deque(maxlen=RECENT_READINGS)
         self._fast_until = -math.inf
 
+    @property
+    def is_fast(self) -> bool:
+        """Whether the video was faster than life at the latest frame."""
+        return self._previous_time <= self._fast_until
+
     def admit(self, time: float, patches: Floats) -> bool:
         """Return whether the frame must be read, because the video is fast and the board has changed."""
         if self._previous is None or self._last_read is None:
@@ -51,7 +56,7 @@ class TimeLapseGate:
         self._previous = patches
         self._previous_time = time
         self._previous_step = step
-        if time > self._fast_until:
+        if not self.is_fast:
             return False
 
         since_read = patch_difference(patches, self._last_read)

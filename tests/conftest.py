@@ -77,6 +77,7 @@ MARKED_FILES = {
         "services/storage/test_backup.py",
         "services/test_*",
         "services/uploads/*",
+        "stream/key_frames/*",
         "stream/sources/test_http.py",
         "stream/sources/test_mediamtx.py",
         "stream/sources/test_rtsp.py",

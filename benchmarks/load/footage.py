@@ -32,7 +32,7 @@ LEAD_IN = 4
 """The starting position is shown for at least this many seconds before the first move, and the last one at the end."""
 JITTER = 0.3
 """A ply begins up to this share of its period late, so that boards do not keep in step."""
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 """Raise this when films are made differently."""
 
 
@@ -47,12 +47,16 @@ class FootageSpec:
     period: float
     """Seconds for each ply, on average."""
     games: int = 4
+    is_phone: bool = False
+    """Whether it is encoded as a phone records, rather than as an IP camera sends."""
 
 
 FOOTAGE_KINDS = {
     "hall10": FootageSpec(size=(1280, 720), rate=10, kilobits=1000, plies=32, period=4),
     "hall25": FootageSpec(size=(1280, 720), rate=25, kilobits=2000, plies=32, period=4),
-    "long": FootageSpec(size=(1280, 720), rate=25, kilobits=2000, plies=74, period=8, games=1),
+    "slow25": FootageSpec(size=(1280, 720), rate=25, kilobits=2000, plies=6, period=30, games=3),
+    "long": FootageSpec(size=(1280, 720), rate=25, kilobits=2000, plies=20, period=30, games=1),
+    "phone": FootageSpec(size=(1920, 1080), rate=30, kilobits=8000, plies=6, period=30, games=1, is_phone=True),
     "small": FootageSpec(size=(640, 360), rate=10, kilobits=400, plies=12, period=3),
 }
 
@@ -134,10 +138,19 @@ def _hand_clear_time(film: SyntheticFilm, done_by: float, spec: FootageSpec) -> 
 
 
 def _render(film: SyntheticFilm, spec: FootageSpec, path: Path, name: str) -> None:
-    """Encode the film as an IP camera does: High profile, a steady bit rate, and no B-frames."""
     start = time.process_time()
+    frames = planar_frames(film, spec.size, spec.rate)
+    if spec.is_phone:
+        write_video(path, frames, spec.rate, _phone_options(spec), encoder="libx265")
+    else:
+        write_video(path, frames, spec.rate, _ip_camera_options(spec))
+    print(f"{name}: rendered in {time.process_time() - start:.0f} s of CPU", file=sys.stderr)
+
+
+def _ip_camera_options(spec: FootageSpec) -> dict[str, str]:
+    """H.264 in High profile, at a steady bit rate and with no B-frames."""
     bit_rate = f"{spec.kilobits}k"
-    options = {
+    return {
         "preset": "superfast",
         "tune": "zerolatency",
         "threads": "1",
@@ -147,8 +160,12 @@ def _render(film: SyntheticFilm, spec: FootageSpec, path: Path, name: str) -> No
         "g": str(KEY_INTERVAL * spec.rate),
         "sc_threshold": "0",
     }
-    write_video(path, planar_frames(film, spec.size, spec.rate), spec.rate, options)
-    print(f"{name}: rendered in {time.process_time() - start:.0f} s of CPU", file=sys.stderr)
+
+
+def _phone_options(spec: FootageSpec) -> dict[str, str]:
+    """HEVC with B-frames, and an open group of pictures every second."""
+    parameters = f"keyint={spec.rate}:scenecut=0:bframes=3:pools=none:frame-threads=1:log-level=none"
+    return {"preset": "ultrafast", "b": f"{spec.kilobits}k", "x265-params": parameters}
 
 
 def main(parser: argparse.ArgumentParser) -> None:

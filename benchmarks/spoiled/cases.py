@@ -74,12 +74,21 @@ class SpoiledCase:
             return f"{self.game}-{self.kind}"
         return f"{self.game}-{self.kind}-{self.plies}-{self.seed}"
 
-    def film(self, data: Path) -> SpoiledFilm:
+    def film(self, data: Path, max_slowdown: float = 1.0) -> SpoiledFilm:
+        """Each position stands for up to `max_slowdown` times as long as usual."""
         rng = np.random.default_rng([self.seed, *f"{self.game} {self.kind}".encode()])
         film = SpoiledFilm.of(game_folders(data)[self.game], self.plies, rng)
+        if max_slowdown > 1:
+            for shot in film.shots:
+                shot.seconds *= rng.uniform(1, max_slowdown)
         for spoil in (KINDS | FIXED_KINDS)[self.kind].spoilers:
             spoil(film)
         return film
+
+    def truth(self, film: SpoiledFilm) -> CaseTruth:
+        games = tuple(_played_game(film, index) for index in range(len(film.games)))
+        knowable = all(game.is_knowable(film.hidden) for game in games)
+        return CaseTruth(games, knowable, (KINDS | FIXED_KINDS)[self.kind].expects)
 
     def run(
         self, data: Path, vision: VisionConfig, *, encode: bool = False, videos: Path | None = None
@@ -89,11 +98,7 @@ class SpoiledCase:
             return self._run_unspoiled(LabelledGame(game_folders(data)[self.game]), vision)
 
         film = self.film(data)
-        games = tuple(_played_game(film, index) for index in range(len(film.games)))
-        knowable = all(game.is_knowable(film.hidden) for game in games)
-        truth = CaseTruth(games, knowable, (KINDS | FIXED_KINDS)[self.kind].expects)
-        is_unusual = chess.Board(film.game.start_fen) != chess.Board()
-        kept = TrackerInput(self.name, self.kind, truth, film.game.start_fen if is_unusual else None)
+        kept = TrackerInput(self.name, self.kind, self.truth(film), given_fen(film))
 
         if not (encode or videos or film.needs_file):
             kept.watch((Frame(image, number / film.fps) for number, image in film.frames()), vision)
@@ -110,6 +115,11 @@ class SpoiledCase:
         kept = TrackerInput(self.name, self.kind, CaseTruth((played,), knowable=True), fen)
         kept.watch(game.frames(), vision)
         return kept
+
+
+def given_fen(film: SpoiledFilm) -> str | None:
+    """The start that a user would give, which is only an unusual one."""
+    return None if chess.Board(film.game.start_fen) == chess.Board() else film.game.start_fen
 
 
 def _played_game(film: SpoiledFilm, index: int) -> PlayedGame:

@@ -1,5 +1,6 @@
 """One board's frames from a camera or a file, up to the rectified image. `serve` and the ingest role share this."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -18,12 +19,15 @@ VIDEO_SIDE = 720
 """The longest side of a frame of a board's video, in pixels."""
 MAX_VIDEO_LEAD = 0.5
 """Seconds by which the video may be ahead of the last frame that showed the board. The camera may have been knocked."""
+VIDEO_LINGER = 2.0
+"""Every frame is decoded for this many seconds after someone has asked for the board's video."""
 
 
 class BoardFeed:
     """Gives a source's frames to one board's `BoardCapture`. Subclasses say what becomes of the images.
 
-    The board's own thread takes the frames. The event loop sets `paused` and the slot, and reads the state.
+    The board's own thread takes the frames. The event loop sets `paused` and the slot, and reads the state. The
+    decoder's thread uses it as a `Watcher`.
     """
 
     def __init__(self, board: int, source: LiveSource | Footage, board_capture: BoardCapture) -> None:
@@ -41,11 +45,23 @@ class BoardFeed:
         self._capture_seconds = 0.0
         """How long the latest image took to make."""
         self._video_crop: tuple[float, bytes] | None = None
+        self._video_asked_at = -math.inf
+        source.watchers.add(self)
 
     @property
     def problem(self) -> str | None:
         """Why the board cannot be read at present."""
         return self.board_capture.problem
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether the source may leave frames undecoded, as far as this board goes."""
+        if time.monotonic() - self._video_asked_at < VIDEO_LINGER:
+            return False
+        return self._slot is self._slot_in_use and (self.paused or self.board_capture.is_at_rest)
+
+    def sees_change(self, frame: Frame) -> bool:
+        return not self.paused and self.board_capture.sees_change(frame)
 
     def set_slot(self, layout: BoardLayout, slot: BoardSlot) -> None:
         """Say which board in the picture is this one. It applies from the next frame on."""
@@ -66,6 +82,7 @@ class BoardFeed:
 
         Any thread may call this.
         """
+        self._video_asked_at = time.monotonic()
         last_seen = self.board_capture.last_seen
         if last_seen is None:
             return None
@@ -81,6 +98,7 @@ class BoardFeed:
     def stop(self) -> None:
         """Take no more frames. A live camera runs on, for its other boards."""
         self._stopping.set()
+        self.source.watchers.discard(self)
         if isinstance(self.source, Footage):
             self.source.stop()
 

@@ -30,6 +30,8 @@ class Recording:
         self.source = open_source(source)
         self.names = [str(source)] if isinstance(source, SourceName) else [str(name) for name in source]
         self.pipeline = BoardPipeline(fen=fen, vision=vision)
+        if isinstance(self.source, Footage):  # Ctrl-C would lose a move in the packets that a camera is holding.
+            self.source.watchers.add(self.pipeline.board_capture)
         self.records: dict[int, Record] = {}
         self.time = 0.0
         """The latest frame's capture time."""

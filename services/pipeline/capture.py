@@ -1,6 +1,7 @@
 """The first half of the board pipeline: from a camera's frames to rectified images of one board."""
 
 from collections import deque
+from copy import copy
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class BoardCapture:
     """Chooses the frames that are worth reading, follows the board's corners through them, and rectifies the board.
 
     Viewpoints are numbered on from `viewpoint`, which must be at least the last that the board's tracker has seen.
-    One thread at a time gives it frames.
+    One thread at a time gives it frames. As a source's `Watcher`, it spares the decoding of a still board.
     """
 
     def __init__(self, vision: VisionConfig = DEFAULT_VISION, *, viewpoint: int = 0) -> None:
@@ -55,6 +56,18 @@ class BoardCapture:
     def problem(self) -> str | None:
         """Why the board cannot be read at present."""
         return self.corner_tracker.problem
+
+    @property
+    def is_at_rest(self) -> bool:
+        is_fast = self.last_frame is not None and self.last_frame.recorded and self._time_lapse.is_fast
+        return self.problem is None and self._gate.is_at_rest and not is_fast
+
+    def sees_change(self, frame: Frame) -> bool:
+        sampler = copy(self._sampler)  # Sampling moves the sampler's grid with any shake.
+        if sampler is None or sampler.grid.size != frame.size:
+            return True
+        sample = sampler.sample(frame)
+        return self._gate.sees_change(sample.patches, is_stabilised=sample.is_stabilised)
 
     def crop(self) -> bytes | None:
         """The board as last seen, as a JPEG: the same object until there is a newer one. Any thread may call this."""
@@ -143,8 +156,7 @@ class BoardCapture:
         if not frame.recorded:
             if self._gate.can_skip(frame.time):
                 return None
-            sample = self._sample_squares(self._sampler, frame)
-            return self._gate.admit(frame.time, sample.patches, is_stabilised=sample.is_stabilised)
+            return self._put_to_gate(frame, self._sample_squares(self._sampler, frame))
 
         sample = self._sample_squares(self._sampler, frame)
         if self._time_lapse.admit(frame.time, sample.patches):
@@ -152,7 +164,12 @@ class BoardCapture:
             return _no_squares()
         if not self._gate_limiter.admits(frame.time) or self._gate.can_skip(frame.time):
             return None
-        return self._gate.admit(frame.time, sample.patches, is_stabilised=sample.is_stabilised)
+        return self._put_to_gate(frame, sample)
+
+    def _put_to_gate(self, frame: Frame, sample: SteadySample) -> Mask | None:
+        return self._gate.admit(
+            frame.time, sample.patches, is_stabilised=sample.is_stabilised, is_unchanged=frame.unchanged
+        )
 
     def _sample_squares(self, sampler: SteadySampler, frame: Frame) -> SteadySample:
         """Return a few pixels of each square, and move the grid with any shake."""

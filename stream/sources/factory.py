@@ -13,7 +13,6 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from natsort import natsorted, ns
@@ -158,7 +157,7 @@ def _open_url(address: str) -> ReconnectingSource:
 def _open_usb(device: str) -> ReconnectingSource:
     ask_for_camera_access()  # The camera's own thread cannot do this.
     number_or_path = int(device) if device.isdecimal() else device
-    return ReconnectingSource(device, partial(usb_connection, number_or_path))
+    return ReconnectingSource(device, lambda _: usb_connection(number_or_path))
 
 
 SOURCE_KINDS = (

@@ -32,6 +32,8 @@ class JoinedVideos(Footage):
         self._pauses = [0.0, *map(_pause_between, self._videos, self._videos[1:])]
         """The seconds before each video in which nothing was recorded. None where that is not known."""
         self.date = self._videos[0].date
+        for video in self._videos:
+            video.watchers = self.watchers
 
         durations = [video.duration for video in self._videos]
         if all(durations):

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import partial
+from typing import cast
 
 import av
 import av.error
@@ -10,7 +12,10 @@ from av.stream import Discard
 from av.video.codeccontext import VideoCodecContext
 
 from ...game.errors import BoardcastError
-from ..connection import PICTURE_TIMEOUT, STREAM_ENDED, CameraConnection
+from ..clock import capture_time
+from ..connection import PICTURE_TIMEOUT, STREAM_ENDED, CameraConnection, CameraPicture
+from ..key_frames.selector import LIVE_POLICY, PacketSelector, SelectedPacket, UnchangedKeyFrame, decode_key_frame
+from ..key_frames.watchers import Watchers
 from .hls import HlsPlayer
 from .packet_reader import PacketReader
 from .protocols import explain_error, open_stream
@@ -26,17 +31,17 @@ class NetworkStream:
         self._protocol = protocol
         self._hls = HlsPlayer()
 
-    def connection(self) -> CameraConnection:
+    def connection(self, watchers: Watchers) -> CameraConnection:
         """Connect, and yield the stream's pictures until the connection ends."""
         try:
-            yield from self._pictures()
+            yield from self._pictures(watchers)
             cause = STREAM_ENDED
         except av.error.FFmpegError as error:
             cause = explain_error(error, self._protocol)
         # Raised outside the handler, so that it does not carry PyAV's error, which quotes the password.
         raise BoardcastError(cause)
 
-    def _pictures(self) -> CameraConnection:
+    def _pictures(self, watchers: Watchers) -> CameraConnection:
         with open_stream(self._address, self._protocol) as container:
             if not container.streams.video:
                 raise BoardcastError("it sends no video")
@@ -52,8 +57,8 @@ class NetworkStream:
 
             with closing(PacketReader(container.demux(stream))) as reader:
                 packets = self._hls.packets(reader) if container.format.name == "hls" else _newest_packets(reader)
-                for frame in _undamaged_frames(decoder, packets):
-                    yield lambda frame=frame: frame
+                selector = PacketSelector(watchers, partial(decode_key_frame, _copy_of(decoder)), LIVE_POLICY)
+                yield from _undamaged_pictures(decoder, _selected(selector, packets))
 
 
 def _newest_packets(reader: PacketReader) -> Iterator[av.Packet | None]:
@@ -66,15 +71,38 @@ def _newest_packets(reader: PacketReader) -> Iterator[av.Packet | None]:
         yield from waiting[start:]
 
 
-def _undamaged_frames(decoder: VideoCodecContext, packets: Iterable[av.Packet | None]) -> Iterator[av.VideoFrame]:
+def _selected(
+    selector: PacketSelector, packets: Iterable[av.Packet | None]
+) -> Iterator[SelectedPacket | UnchangedKeyFrame]:
+    follows_gap = False
+    try:
+        for packet in packets:
+            if packet is not None:
+                yield from selector.add(packet, capture_time(), follows_gap=follows_gap)
+            follows_gap = packet is None
+    except av.error.FFmpegError:
+        yield from selector.release()  # They may show the last move before the connection broke.
+        raise
+    yield from selector.release()
+
+
+def _undamaged_pictures(
+    decoder: VideoCodecContext, selection: Iterable[SelectedPacket | UnchangedKeyFrame]
+) -> CameraConnection:
     """Decode the packets. After a gap or damage, skip to the next key frame, since pictures are smeared until then."""
     deadline = time.monotonic() + PICTURE_TIMEOUT
     needs_key_frame = False
-    for packet in packets:
+    for item in selection:
         if time.monotonic() > deadline:
             raise BoardcastError(NO_PICTURE)
-        if packet is None or (needs_key_frame and not packet.is_keyframe):
-            needs_key_frame = True
+        if isinstance(item, UnchangedKeyFrame):
+            yield CameraPicture(lambda frame=item.frame: frame, item.time, unchanged=True)
+            deadline = time.monotonic() + PICTURE_TIMEOUT
+            continue
+
+        packet = item.packet
+        needs_key_frame |= item.follows_gap
+        if needs_key_frame and not packet.is_keyframe:
             continue
 
         if needs_key_frame:
@@ -87,5 +115,13 @@ def _undamaged_frames(decoder: VideoCodecContext, packets: Iterable[av.Packet | 
             continue
 
         if frames and not needs_key_frame:
-            yield from frames
+            for frame in frames:
+                yield CameraPicture(lambda frame=frame: frame, item.time if item.was_held else None)
             deadline = time.monotonic() + PICTURE_TIMEOUT
+
+
+def _copy_of(decoder: VideoCodecContext) -> VideoCodecContext:
+    copy = cast(VideoCodecContext, av.CodecContext.create(decoder.codec))
+    copy.extradata = decoder.extradata
+    copy.thread_count = 1
+    return copy

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...game.errors import BoardcastError
-from ..connection import CameraConnection
+from ..connection import CameraConnection, CameraPicture
 
 WIDTH = 1280
 HEIGHT = 720
@@ -56,9 +56,9 @@ def usb_connection(device: int | str) -> CameraConnection:
             if sys.platform == "win32":
                 # DirectShow's `grab` returns at once. Only `retrieve` waits for the next frame.
                 image = _retrieve(capture)
-                yield lambda image=image: image
+                yield CameraPicture(lambda image=image: image)
             else:
-                yield partial(_retrieve, capture)
+                yield CameraPicture(partial(_retrieve, capture))
         raise BoardcastError(NO_PICTURES)
     finally:
         capture.release()

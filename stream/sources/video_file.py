@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from av.video.stream import VideoStream
 
 from ...game.errors import BoardcastError
 from ..frame import Frame
+from ..key_frames.file_decoder import FileDecoder
 from ..source import MAX_FILE_FPS, Footage, FrameRateLimiter
 from .file_dates import creation_time, recording_date
 
@@ -69,12 +71,18 @@ class VideoFile(Footage):
         return f"{digest}:{self.path.stat().st_size}"
 
     def frames(self, start: float = 0.0) -> Generator[Frame, None, None]:
-        with self._open() as container:
+        # Only a container makes a decoder that knows all about the stream, such as its rotation.
+        with self._open() as container, self._open() as second_container:
             stream = self._video_stream(container)
-            decoder = stream.codec_context
-            decoder.thread_type = "AUTO"
-            decoder.thread_count = 1 if decoder.width * decoder.height <= MAX_SINGLE_THREAD_PIXELS else 0
+            main_decoder = stream.codec_context
+            main_decoder.thread_type = "AUTO"
+            main_decoder.thread_count = 1 if main_decoder.width * main_decoder.height <= MAX_SINGLE_THREAD_PIXELS else 0
+            key_frame_decoder = self._video_stream(second_container).codec_context
+            key_frame_decoder.thread_count = 1
+
             timestamps = _Timestamps(stream, _can_be_spliced(container), self.discontinuities)
+            decoder = FileDecoder(main_decoder, key_frame_decoder, self.watchers, timestamps.mark_damage)
+            demuxer = _Demuxer(container, stream)
             limiter = FrameRateLimiter(MAX_FILE_FPS)
 
             if start > SEEK_MARGIN and stream.time_base and stream.start_time is not None:
@@ -82,47 +90,31 @@ class VideoFile(Footage):
                 with suppress(av.error.FFmpegError):  # Then the file is decoded from its beginning.
                     container.seek(offset, stream=stream)
 
-            for frame in self._decode(container, stream, timestamps):
-                time = timestamps.time_of(frame)
+            packets = takewhile(lambda _: not self.stopped, demuxer.packets())
+            for pixels, unchanged in decoder.frames(packets, float(stream.time_base or 0)):
+                if self.stopped:
+                    return
+                time = timestamps.time_of(pixels)
                 if limiter.admits(time) and time >= start:
-                    yield Frame(frame, time, recorded=True)
+                    yield Frame(pixels, time, recorded=True, unchanged=unchanged)
 
-    def _decode(
-        self, container: InputContainer, stream: VideoStream, timestamps: "_Timestamps"
-    ) -> Iterator[av.VideoFrame]:
-        """Yield every frame that can be decoded. Then raise BoardcastError if the file was truncated or damaged."""
-        demuxed_until = 0.0
-        ends_abruptly = False
-        damaged_at = None
-        for packet in _packets(container):
             if self.stopped:
                 return
-            if packet is None:
-                ends_abruptly = True
-                packet = av.Packet()  # An empty packet flushes the frames that the decoder still holds.
-            elif packet.size:
-                ends_abruptly = packet.is_corrupt
-                demuxed_until = max(demuxed_until, _end_time(packet))
-                if packet.stream_index != stream.index:
-                    continue
+            is_truncated = demuxer.ends_abruptly or self._is_truncated(container, stream, demuxer.demuxed_until)
+            self._check_whole(timestamps, is_truncated)
 
-            try:
-                yield from stream.codec_context.decode(packet)
-            except av.error.EOFError:
-                continue  # Each stream ends with an empty packet, and the first of those has flushed the decoder.
-            except av.error.FFmpegError:
-                if damaged_at is None:
-                    damaged_at = timestamps.latest  # Still None before the first key frame, where errors are normal.
-
+    def _check_whole(self, timestamps: "_Timestamps", is_truncated: bool) -> None:
+        """After the last frame, raise BoardcastError if the file was truncated or damaged."""
         if timestamps.latest is None:
             raise BoardcastError(f"{self.name}: the video is truncated or damaged: no frame could be read")
-        if ends_abruptly or self._is_truncated(container, stream, demuxed_until):
+        if is_truncated:
             end = format_time(timestamps.latest)
             if self.duration and self.duration > timestamps.latest + 1:
                 end += f" of {format_time(self.duration)}"
             raise BoardcastError(f"{self.name}: the video is truncated: it ends at {end}")
-        if damaged_at is not None:
-            raise BoardcastError(f"{self.name}: the video is damaged at {format_time(damaged_at)}; the rest was read")
+        if timestamps.damaged_at is not None:
+            damaged_at = format_time(timestamps.damaged_at)
+            raise BoardcastError(f"{self.name}: the video is damaged at {damaged_at}; the rest was read")
 
     def _is_truncated(self, container: InputContainer, stream: VideoStream, demuxed_until: float) -> bool:
         # MPEG-TS declares no duration, but all of its packets have one size.
@@ -151,6 +143,30 @@ class VideoFile(Footage):
         raise BoardcastError(f"{self.name}: the file holds no video")
 
 
+class _Demuxer:
+    """Reads a video stream's packets, and notes how the file ends."""
+
+    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
+        self._container = container
+        self._stream = stream
+        self.demuxed_until = 0.0
+        """The end of the longest stream, which is the duration that a file declares."""
+        self.ends_abruptly = False
+
+    def packets(self) -> Iterator[av.Packet]:
+        time_bases = [float(stream.time_base or 0) for stream in self._container.streams]  # Fractions are slow.
+        try:
+            for packet in self._container.demux():
+                if packet.size == 0:  # It would flush the decoder, which then takes no more.
+                    continue
+                self.ends_abruptly = packet.is_corrupt
+                self.demuxed_until = max(self.demuxed_until, _end_timestamp(packet) * time_bases[packet.stream_index])
+                if packet.stream_index == self._stream.index:
+                    yield packet
+        except av.error.FFmpegError:
+            self.ends_abruptly = True
+
+
 class _Timestamps:
     """Gives frames times that start at 0 and never decrease, even if timestamps are missing or restart midway.
 
@@ -164,6 +180,12 @@ class _Timestamps:
         self._interval = _frame_interval(stream)
         self._origin = (stream.start_time or 0) * self._time_base
         self.latest: float | None = None
+        self.damaged_at: float | None = None
+
+    def mark_damage(self) -> None:
+        """Note that a frame could not be decoded. That is normal before the first key frame, when `latest` is None."""
+        if self.damaged_at is None:
+            self.damaged_at = self.latest
 
     def time_of(self, frame: av.VideoFrame) -> float:
         expected = 0.0 if self.latest is None else self.latest + self._interval
@@ -196,17 +218,7 @@ def _can_be_spliced(container: InputContainer) -> bool:
     return bool(container.format.flags & av.format.Flags.ts_discont.value)
 
 
-def _packets(container: InputContainer) -> Iterator[av.Packet | None]:
-    """Yield every stream's packets, since the declared duration is the longest stream's. None marks a read error."""
-    try:
-        yield from container.demux()
-    except av.error.FFmpegError:
-        yield None
-
-
-def _end_time(packet: av.Packet) -> float:
-    """Return the time in seconds at which a packet ends, or 0 if it has no timestamp."""
+def _end_timestamp(packet: av.Packet) -> int:
+    """Return the timestamp at which a packet ends, or 0 if it has none."""
     timestamp = packet.dts if packet.pts is None else packet.pts
-    if timestamp is None or not packet.time_base:
-        return 0.0
-    return float((timestamp + (packet.duration or 0)) * packet.time_base)
+    return 0 if timestamp is None else timestamp + (packet.duration or 0)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from boardcast.game.errors import BoardcastError
 from boardcast.stream import latest_frame, reconnect
+from boardcast.stream.connection import CameraPicture
 from boardcast.stream.reconnect import ReconnectingSource
 from boardcast.stream.sources import protocols
 from boardcast.stream.sources.factory import open_source
@@ -41,10 +42,10 @@ def error_message(source):
 def test_a_slow_consumer_gets_the_newest_frame():
     fetched = []
 
-    def connection():
+    def connection(_):
         for number in itertools.count():
             time.sleep(0.01)
-            yield lambda number=number: fetched.append(number) or np.full(1, number)
+            yield CameraPicture(lambda number=number: fetched.append(number) or np.full(1, number))
 
     source = ReconnectingSource("counter", connection)
     frames = iter(source)
@@ -71,10 +72,10 @@ def test_a_camera_is_retried_whatever_goes_wrong_and_its_loss_is_logged_once(mon
     monkeypatch.setattr(reconnect, "RETRY_DELAYS", (0.001,))
     attempts = itertools.count()
 
-    def connection():
+    def connection(_):
         attempt = next(attempts)
         if attempt in (0, 30):
-            yield lambda: np.full(1, attempt)
+            yield CameraPicture(lambda: np.full(1, attempt))
         while attempt == 30 and not source.stopped:
             time.sleep(0.01)
         raise BoardcastError("unplugged") if attempt % 2 == 0 else OSError("a driver's fault")
@@ -91,10 +92,10 @@ def test_a_camera_whose_driver_hangs_is_shown_as_down_and_tried_again(monkeypatc
     attempts = itertools.count()
     released = threading.Event()
 
-    def connection():
+    def connection(_):
         attempt = next(attempts)
         while True:
-            yield lambda: np.full(1, attempt)
+            yield CameraPicture(lambda: np.full(1, attempt))
             released.wait(0.01 if attempt else None)
 
     source = ReconnectingSource("stuck", connection)

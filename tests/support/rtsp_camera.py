@@ -19,6 +19,7 @@ from urllib.request import parse_http_list, parse_keqv_list
 import av
 import cv2
 import numpy as np
+from boardcast.stream.key_frames.watchers import Watchers
 from boardcast.stream.sources.network import NetworkStream
 from boardcast.stream.sources.protocols import protocol_of
 
@@ -263,8 +264,8 @@ def rtsp_camera(**oddities):
 def frames_from(address, count):
     """The first so many pictures of one connection."""
     with closing(feed_of(address)) as connection:
-        return [fetch() for fetch in itertools.islice(connection, count)]
+        return [picture.fetch() for picture in itertools.islice(connection, count)]
 
 
 def feed_of(address):
-    return NetworkStream(address, protocol_of(address)).connection()
+    return NetworkStream(address, protocol_of(address)).connection(Watchers())

@@ -1,18 +1,25 @@
-"""Writes frames to a video file, as H.264."""
+"""Writes frames to a video file."""
 
 from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
+from typing import cast
 
 import av
+from av.video.stream import VideoStream
 
 from ...vision.geometry.homography import Image
 
 
 def write_video(
-    path: Path, frames: Iterable[tuple[Image, float]], rate: int, options: dict[str, str], title: str = ""
+    path: Path,
+    frames: Iterable[tuple[Image, float]],
+    rate: int,
+    options: dict[str, str],
+    title: str = "",
+    encoder: str = "libx264",
 ) -> None:
-    """Write an MP4 file. Each frame keeps its time, so a camera outage stays a gap. `options` are x264's.
+    """Write an MP4 file. Each frame keeps its time, so a camera outage stays a gap. `options` are the encoder's.
 
     A frame is BGR, or the planes of YUV 4:2:0 one below another.
     """
@@ -20,7 +27,7 @@ def write_video(
     try:
         with av.open(str(partial), "w", format="mp4", options={"movflags": "faststart"}) as container:
             container.metadata["title"] = title
-            stream = container.add_stream("libx264", rate, {"bf": "0", **options})
+            stream = cast(VideoStream, container.add_stream(encoder, rate, {"bf": "0", **options}))
             stream.pix_fmt = "yuv420p"
             for index, (image, time) in enumerate(frames):
                 frame = av.VideoFrame.from_ndarray(image, format="bgr24" if image.ndim == 3 else "yuv420p")

@@ -18,6 +18,7 @@ import cv2
 import numpy as np
 import pytest
 from boardcast.game.errors import BoardcastError
+from boardcast.stream.key_frames.watchers import Watchers
 from boardcast.stream.sources.factory import open_source
 from boardcast.stream.sources.network import NetworkStream
 from boardcast.stream.url import with_login
@@ -190,8 +191,8 @@ def test_a_segment_is_not_played_again_after_a_reconnection():
         stream = NetworkStream(f"{camera.url}/live.m3u8", "http")
 
         def connect():
-            with closing(stream.connection()) as pictures:
-                numbers = [number_of(fetch().to_ndarray(format="bgr24")) for fetch in itertools.islice(pictures, 3)]
+            with closing(stream.connection(Watchers())) as pictures:
+                numbers = [number_of(next(pictures).fetch().to_ndarray(format="bgr24")) for _ in range(3)]
                 listed.append(f"{len(listed)}.ts")
             return numbers
 

@@ -75,7 +75,7 @@ def test_a_connection_that_has_fallen_behind_goes_on_from_the_newest_key_frame()
     with rtsp_camera(interval=0.01) as camera, closing(feed_of(camera.address())) as connection:
         next(connection)
         wait_for(lambda: camera.pictures_sent > 3 * FRAMES, "a backlog")
-        frames = [fetch() for fetch in itertools.islice(connection, KEY_INTERVAL + 1)]
+        frames = [picture.fetch() for picture in itertools.islice(connection, KEY_INTERVAL + 1)]
     assert frames[-1].time > 2 * FRAMES / 10
     assert None not in map(camera.film.number_of, frames)
 

@@ -126,7 +126,7 @@ def test_a_usb_connection_gives_pictures_until_the_device_stops(tmp_path, monkey
     monkeypatch.setattr(usb, "open_usb", lambda _: cv2.VideoCapture(str(clip)))
     shapes = []
     with pytest.raises(BoardcastError, match="unplugged"):
-        shapes.extend(convert().shape for convert in usb.usb_connection(0))
+        shapes.extend(picture.fetch().shape for picture in usb.usb_connection(0))
     assert shapes == [(64, 96, 3)] * 25
 
 
