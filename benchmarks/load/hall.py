@@ -1,6 +1,6 @@
 """A hall full of cameras: the time from the hand to a viewer, and the CPU and memory used.
 
-    python -m benchmarks hall [--rtsp 16] [--webrtc 0] [--fps 10]
+    python -m benchmarks hall [--rtsp 16] [--webrtc 0] [--footage hall10]
 
 Rendered games (see the `footage` benchmark) go through MediaMTX or by WHIP into `boardcast serve`, or into the roles'
 processes. A ply's latency starts when its first frame with the hand clear is due at the camera. It ends when a
@@ -104,11 +104,12 @@ def make_playbacks(clips: Sequence[GameClip]) -> list[ClipPlayback]:
 
 
 def start_games(playbacks: Sequence[ClipPlayback]) -> None:
-    """Start each board at a slightly different moment."""
+    """Start each board at a different moment, so that their moves do not come in step."""
     rng = random.Random("starts")
     now = time.time()
     for playback in playbacks:
-        playback.play(now + 0.5 + rng.uniform(0, KEY_INTERVAL))
+        seconds_per_ply = playback.clip.seconds / len(playback.clip.uci)
+        playback.play(now + 0.5 + rng.uniform(0, seconds_per_ply))
 
 
 def sleep_until_first_move(playbacks: Sequence[ClipPlayback]) -> None:
@@ -217,7 +218,7 @@ def report(playthroughs: Sequence[Playthrough], meter: ResourceMeter, recorded: 
 def parse_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
     parser.add_argument("--rtsp", type=int, default=16, help="how many boards come by RTSP")
     parser.add_argument("--webrtc", type=int, default=0, help="how many more come by WHIP")
-    parser.add_argument("--fps", type=int, choices=(10, 25), default=10)
+    parser.add_argument("--footage", choices=("hall10", "hall25", "slow25"), default="hall10")
     parser.add_argument("--roles", action="store_true", help="separate processes over Redis, in place of `serve`")
     parser.add_argument("--advice", nargs="+", choices=("off", "on"), default=["off", "on"], help="a run for each")
     parser.add_argument("--minutes", type=float, help="games are cut short, or played again; one game by default")
@@ -232,9 +233,9 @@ def parse_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
 
 def main(parser: argparse.ArgumentParser) -> None:
     options = parse_options(parser)
-    clips = [game_clip(f"hall{options.fps}", number) for number in range(options.rtsp + options.webrtc)]
+    clips = [game_clip(options.footage, number) for number in range(options.rtsp + options.webrtc)]
     seconds = clips[0].seconds if options.minutes is None else 60 * options.minutes
-    print(f"720p at {options.fps} fps: {options.rtsp} by RTSP and {options.webrtc} by WebRTC", flush=True)
+    print(f"{options.footage}: {options.rtsp} by RTSP and {options.webrtc} by WebRTC", flush=True)
 
     recorded: dict[Path, list[str]] = {}
     if not options.alone:

@@ -3,8 +3,8 @@
     python -m benchmarks skipping DATA [--cases N] [--seed S] [--real] [--only CASE...]
 
 Each case of the `spoiled` benchmark is slowed down, so that there are frames to leave out, and written as H.264. It is
-then recorded twice: as `record` does, and with every frame decoded. `--real` takes each real game whole and unspoiled.
-Exits with 1 if skipping makes any game worse.
+then recorded twice: as `record` does, and with every frame decoded. `--real` takes each real game of labelled
+stills, whole and unspoiled. Exits with 1 if skipping makes any game worse.
 """
 
 import argparse
@@ -92,10 +92,9 @@ def describe(comparison: Comparison) -> str:
 def chosen_cases(options: argparse.Namespace) -> list[SpoiledCase]:
     cases = list(options.only)
     if options.real:
-        folders = game_folders(options.data).items()
-        cases += [
-            SpoiledCase(name, "clean", ALL_PLIES) for name, folder in folders if read_meta(folder).get("frame_ply")
-        ]
+        metas = {name: read_meta(folder) for name, folder in game_folders(options.data).items()}
+        filmable = [name for name, meta in metas.items() if meta.get("frame_ply") and meta.get("corners")]
+        cases += [SpoiledCase(name, "clean", ALL_PLIES) for name in filmable]
     return cases or draw_cases(options.data, list(KINDS), options.cases, options.seed, DEFAULT_PLIES)
 
 
@@ -103,7 +102,7 @@ def main(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--cases", type=int, default=100, help="how many to draw")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--real", action="store_true", help="run every real game")
+    parser.add_argument("--real", action="store_true", help="run the real games")
     parser.add_argument("--only", nargs="+", type=SpoiledCase.parse, default=[], metavar="CASE", help="run these")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
     options = parser.parse_args()

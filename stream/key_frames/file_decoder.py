@@ -1,14 +1,15 @@
 """Decodes a file's packets, leaving out those that the `PacketSelector` drops."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 import av
 import av.error
 from av.video.codeccontext import VideoCodecContext
 
-from .selector import FILE_POLICY, MAX_HOLD, PacketSelector, Selection, UnchangedKeyFrame, decode_key_frame
+from .prefetch import KeyFramePrefetcher
+from .selector import FILE_POLICY, MAX_HOLD, PacketSelector, Selection, UnchangedKeyFrame
 from .watchers import Watchers
 
 
@@ -18,30 +19,31 @@ class DecodedFrame(NamedTuple):
 
 
 class FileDecoder:
-    """Takes two decoders of one stream. `on_damage` is called for each packet that cannot be decoded."""
+    """Takes several decoders of one stream. `on_damage` is called for each packet that cannot be decoded."""
 
     def __init__(
         self,
         decoder: VideoCodecContext,
-        key_frame_decoder: VideoCodecContext,
+        key_frame_decoders: Sequence[VideoCodecContext],
         watchers: Watchers,
         on_damage: Callable[[], None],
     ) -> None:
         self._decoder = decoder
-        self._key_frame_decoder = key_frame_decoder
+        self._key_frame_decoders = key_frame_decoders
         self._watchers = watchers
         self._on_damage = on_damage
         self._key_frame_pts: int | None = None
         """The timestamp of the last unchanged key frame, until the main decoder has passed it."""
 
-    def frames(self, packets: Iterable[av.Packet], time_base: float) -> Iterator[DecodedFrame]:
-        selector = PacketSelector(self._watchers, partial(decode_key_frame, self._key_frame_decoder), FILE_POLICY)
-        for packet in packets:
-            if packet.pts is None or not time_base:  # Its time is known only by counting every frame.
-                yield from self._decode_selection(selector.release())
-                yield from self._decode(packet)
-            else:
-                yield from self._decode_selection(selector.add(packet, packet.pts * time_base))
+    def frames(self, packets: Iterable[av.Packet], time_base: float) -> Generator[DecodedFrame, None, None]:
+        with closing(KeyFramePrefetcher(self._key_frame_decoders, time_base)) as prefetcher:
+            selector = PacketSelector(self._watchers, prefetcher.decode, FILE_POLICY)
+            for packet in prefetcher.read_ahead(packets):
+                if packet.pts is None or not time_base:  # Its time is known only by counting every frame.
+                    yield from self._decode_selection(selector.release())
+                    yield from self._decode(packet)
+                else:
+                    yield from self._decode_selection(selector.add(packet, packet.pts * time_base))
 
         yield from self._decode_selection(selector.release())
         yield from self._decode(None)

@@ -1,8 +1,9 @@
 """Reads video files, and detects those that are truncated or damaged."""
 
 import hashlib
+import os
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import av.error
 import av.format
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from ...game.errors import BoardcastError
@@ -32,8 +34,9 @@ MAX_STREAM_GAP = 10.0
 """Seconds. In a format that can be spliced, such as MPEG-TS, a longer step may be a lost signal or a cut."""
 MIN_WRAPPED_STEP = 12 * 3600.0
 """Seconds. MPEG timestamps wrap after 26.5 hours, so FFmpeg reads a restart as a step forward of nearly that."""
-MAX_SINGLE_THREAD_PIXELS = 1_000_000
-"""One thread decodes pictures up to this size far faster than real time, with less CPU. Larger ones get all cores."""
+DECODING_THREADS = min(os.cpu_count() or 1, 16)
+KEY_FRAME_DECODERS = min(os.cpu_count() or 1, 4)
+"""More would only wait for the board to be read."""
 FINGERPRINT_BYTES = 1 << 20
 ASSUMED_FPS = 25
 LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
@@ -71,17 +74,15 @@ class VideoFile(Footage):
         return f"{digest}:{self.path.stat().st_size}"
 
     def frames(self, start: float = 0.0) -> Generator[Frame, None, None]:
-        # Only a container makes a decoder that knows all about the stream, such as its rotation.
-        with self._open() as container, self._open() as second_container:
+        with ExitStack() as stack:
+            container = stack.enter_context(self._open())
             stream = self._video_stream(container)
-            main_decoder = stream.codec_context
-            main_decoder.thread_type = "AUTO"
-            main_decoder.thread_count = 1 if main_decoder.width * main_decoder.height <= MAX_SINGLE_THREAD_PIXELS else 0
-            key_frame_decoder = self._video_stream(second_container).codec_context
-            key_frame_decoder.thread_count = 1
+            stream.codec_context.thread_type = "AUTO"
+            stream.codec_context.thread_count = DECODING_THREADS
+            key_frame_decoders = [self._open_decoder(stack) for _ in range(KEY_FRAME_DECODERS)]
 
             timestamps = _Timestamps(stream, _can_be_spliced(container), self.discontinuities)
-            decoder = FileDecoder(main_decoder, key_frame_decoder, self.watchers, timestamps.mark_damage)
+            decoder = FileDecoder(stream.codec_context, key_frame_decoders, self.watchers, timestamps.mark_damage)
             demuxer = _Demuxer(container, stream)
             limiter = FrameRateLimiter(MAX_FILE_FPS)
 
@@ -91,7 +92,8 @@ class VideoFile(Footage):
                     container.seek(offset, stream=stream)
 
             packets = takewhile(lambda _: not self.stopped, demuxer.packets())
-            for pixels, unchanged in decoder.frames(packets, float(stream.time_base or 0)):
+            decoded = stack.enter_context(closing(decoder.frames(packets, float(stream.time_base or 0))))
+            for pixels, unchanged in decoded:
                 if self.stopped:
                     return
                 time = timestamps.time_of(pixels)
@@ -102,6 +104,12 @@ class VideoFile(Footage):
                 return
             is_truncated = demuxer.ends_abruptly or self._is_truncated(container, stream, demuxer.demuxed_until)
             self._check_whole(timestamps, is_truncated)
+
+    def _open_decoder(self, stack: ExitStack) -> VideoCodecContext:
+        """Open the file again, since only a container makes a decoder that knows the stream's rotation."""
+        decoder = self._video_stream(stack.enter_context(self._open())).codec_context
+        decoder.thread_count = 1
+        return decoder
 
     def _check_whole(self, timestamps: "_Timestamps", is_truncated: bool) -> None:
         """After the last frame, raise BoardcastError if the file was truncated or damaged."""

@@ -178,7 +178,7 @@ def test_hls_pictures_are_spread_over_their_segment_so_that_they_are_all_looked_
         source = open_source(f"{camera.url}/live.m3u8")
         seen = []
         offer = source.offer
-        source.offer = lambda fetch: (offer(fetch), seen.append(number_of(source.newest.image)))
+        source.offer = lambda fetch, *_, **__: (offer(fetch), seen.append(number_of(source.newest.image)))
         for _ in source:
             if len(seen) >= 25:
                 source.stop()
