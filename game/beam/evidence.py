@@ -13,7 +13,7 @@ from ..square_diff import SquareChangeDetector
 
 PIECE_TYPE_SMOOTHING = 0.15
 """The share of a piece's probability that goes to all types of its colour: types are misread far more than colours."""
-CAREFUL_TYPE_SMOOTHING = 0.08
+CAREFUL_TYPE_SMOOTHING = 0.09
 """The same for a careful reading."""
 MIN_PROBABILITY = 0.01
 """Added to every probability, so that no reading rules anything out."""

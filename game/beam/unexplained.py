@@ -125,6 +125,7 @@ def propose_new_games(beam: Beam, source: Hypothesis, conditions: BoardCondition
         for board, variant_cost in starts:
             cost = costs.NEW_GAME + variant_cost + orientation_cost(orientation, conditions.far_left_light)
             root = make_node(None, "start", board, beam.moment)
+            cost += _retyping_gain(beam, source, root, orientation)
             if (source.phase, source.tip.line_id, source.orientation) != ("playing", root.line_id, orientation):
                 yield _begin_game(beam, source, root, cost, orientation, conditions)
 
