@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 from boardcast.game.reading import Floats
-from boardcast.models.vision.geometry.homography import Image
+from cv2.typing import MatLike
 
 from benchmarks.spoiled.film import FrameTime, SpoiledFilm
 from benchmarks.spoiled.stills import TABLE_COLOUR
@@ -16,7 +16,7 @@ def shake(film: SpoiledFilm, squares: float, degrees: float, hertz: tuple[float,
     centre = film.game.corners.mean(0).tolist()
     reach = squares * film.game.square_pixels
 
-    def effect(frame: Image, now: FrameTime) -> Image:
+    def effect(frame: MatLike, now: FrameTime) -> MatLike:
         warp = cv2.getRotationMatrix2D(centre, degrees * turn(now.seconds), 0.88 + degrees / 100 * zoom(now.seconds))
         warp[:, 2] += reach * x(now.seconds), reach * y(now.seconds)
         return cv2.warpAffine(frame, warp, film.size, borderMode=cv2.BORDER_REPLICATE)
@@ -31,6 +31,7 @@ def bumps(film: SpoiledFilm) -> None:
         warp = cv2.getRotationMatrix2D(centre, film.rng.uniform(-2.5, 2.5), 0.8)
         warp[:, 2] += film.rng.uniform(-0.5, 0.5, 2) * film.game.square_pixels
         for shot in film.shots[first : first + 6]:
+            assert shot.image is not None
             shot.image = cv2.warpAffine(shot.image, warp, film.size, borderValue=TABLE_COLOUR)
 
 
@@ -39,7 +40,7 @@ def hunting(film: SpoiledFilm) -> None:
     light = film.wave(0.1, 0.5)
     focus = film.wave(0.1, 0.4)
 
-    def effect(frame: Image, now: FrameTime) -> Image:
+    def effect(frame: MatLike, now: FrameTime) -> MatLike:
         frame = cv2.convertScaleAbs(frame, alpha=2 ** (0.7 * light(now.seconds)))
         blur = film.game.square_pixels / 10 * focus(now.seconds)
         return cv2.GaussianBlur(frame, (0, 0), blur) if blur > 0.5 else frame
@@ -52,7 +53,7 @@ def flicker(film: SpoiledFilm) -> None:
     width, height = film.size
     rows = np.arange(height) / height
 
-    def effect(frame: Image, now: FrameTime) -> Image:
+    def effect(frame: MatLike, now: FrameTime) -> MatLike:
         gain = (200 + 50 * np.sin(math.tau * (4 * rows + 0.7 * now.seconds))).astype(np.uint8)
         return cv2.multiply(frame, np.repeat(gain, width * 3).reshape(frame.shape), scale=1 / 210)
 
@@ -107,7 +108,7 @@ def corner_out(film: SpoiledFilm) -> None:
     _aim(film, warp)
 
 
-def _aim(film: SpoiledFilm, warp: Floats) -> None:
+def _aim(film: SpoiledFilm, warp: MatLike) -> None:
     film.change_stills(lambda still: cv2.warpAffine(still, warp, film.size, borderValue=TABLE_COLOUR))
     centres = cv2.transform(film.game.centres()[None], warp)[0]
     overhang = centres[:, 1] - film.size[1]
@@ -130,7 +131,7 @@ def smear(film: SpoiledFilm) -> None:
 def _add_grain(film: SpoiledFilm, sigma: float) -> None:
     sheets = [cv2.merge([film.rng.normal(0, sigma, film.size[::-1]).astype(np.int16)] * 3) for _ in range(7)]
 
-    def effect(frame: Image, now: FrameTime) -> Image:
+    def effect(frame: MatLike, now: FrameTime) -> MatLike:
         return cv2.add(frame, sheets[round(now.seconds * film.fps) % len(sheets)], dtype=cv2.CV_8U)
 
     film.effects.append(effect)
@@ -139,7 +140,7 @@ def _add_grain(film: SpoiledFilm, sigma: float) -> None:
 def night(film: SpoiledFilm) -> None:
     """Grey, flat and grainy, by the red channel, as under an infrared lamp."""
 
-    def dim(still: Image) -> Image:
+    def dim(still: MatLike) -> MatLike:
         return cv2.GaussianBlur(cv2.convertScaleAbs(still[..., [2, 2, 2]], alpha=0.55, beta=25), (0, 0), 1)
 
     film.change_stills(dim)

@@ -43,7 +43,7 @@ class TimedPipeline:
 
     def frames(self) -> Iterator[Frame]:
         for number, image in self.film.frames():
-            planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+            planes = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), np.uint8)
             yield Frame(av.VideoFrame.from_ndarray(planes, format="yuv420p"), number / self.film.fps)
 
     def see(self, frame: Frame) -> None:

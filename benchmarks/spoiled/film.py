@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from boardcast.game.reading import Mask
 from boardcast.models.vision.geometry.homography import Image
+from cv2.typing import MatLike
 
 from benchmarks.spoiled.stills import StillGame, load_stills
 
@@ -24,7 +25,7 @@ HOLD_SECONDS = (2.0, 4.0)
 class Shot:
     """A picture, held for a while. With no picture, no frames are sent."""
 
-    image: Image | None
+    image: MatLike | None
     seconds: float
     shows: tuple[int, int] | None = None
     """The index of the game and the ply whose position the picture shows, if it shows one."""
@@ -41,7 +42,7 @@ class FrameTime:
     """Seconds since the shot began."""
 
 
-Effect = Callable[[Image, FrameTime], Image]
+Effect = Callable[[MatLike, FrameTime], MatLike]
 
 
 @dataclass
@@ -88,7 +89,7 @@ class SpoiledFilm:
         """Whether the codec or the file's frame rate is part of what spoils the film."""
         return self.bit_rate is not None or self.speed > 1
 
-    def change_stills(self, change: Callable[[Image], Image]) -> None:
+    def change_stills(self, change: Callable[[MatLike], MatLike]) -> None:
         for shot in self.shots:
             if shot.image is not None:
                 shot.image = change(shot.image)
@@ -115,7 +116,7 @@ class SpoiledFilm:
                     frame = shot.image
                     for effect in self.effects:
                         frame = effect(frame, FrameTime(seconds, shot, seconds - start))
-                    yield number, frame
+                    yield number, np.asarray(frame, np.uint8)
             start = end
 
     def write(self, path: Path) -> None:
@@ -132,7 +133,8 @@ class SpoiledFilm:
             stream.width, stream.height = self.size
             stream.pix_fmt = "yuv420p"
             for number, image in self.frames():
-                frame = av.VideoFrame.from_ndarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), format="yuv420p")
+                planes = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), np.uint8)
+                frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
                 frame.pts = number
                 frame.time_base = Fraction(1, rate)
                 for packet in stream.encode(frame):

@@ -11,7 +11,8 @@ import chess
 import cv2
 import numpy as np
 from boardcast.game.reading import Floats
-from boardcast.models.vision.geometry.homography import BOARD_CORNERS, Image, crop_around
+from boardcast.models.vision.geometry.homography import BOARD_CORNERS, crop_around
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from benchmarks.spoiled.film import FrameTime, SpoiledFilm
@@ -30,7 +31,7 @@ FINGERTIPS = (40, 95)
 
 
 @cache
-def _arm_cutout(games: Path) -> Image:
+def _arm_cutout(games: Path) -> MatLike:
     """A real hand and forearm as BGRA, with the fingers at the left, drawn out to reach across a board."""
     with av.open(str(games / ARM_CLIP)) as clip:
         frame = next(frame for index, frame in enumerate(clip.decode(video=0)) if index == ARM_FRAME)
@@ -40,14 +41,14 @@ def _arm_cutout(games: Path) -> Image:
     return np.hstack([arm[:, :270], cv2.resize(arm[:, 270:], (600, arm.shape[0]))])
 
 
-def _lay_arm(film: SpoiledFilm, frame: Image, tip: Floats, shoulder: Floats) -> Image:
+def _lay_arm(film: SpoiledFilm, frame: MatLike, tip: Floats, shoulder: Floats) -> MatLike:
     arm = _arm_cutout(film.folder.parent)
     right, down = shoulder - tip
     angle = -math.degrees(math.atan2(down, right))
     warp = cv2.getRotationMatrix2D(FINGERTIPS, angle, film.game.square_pixels / ARM_SQUARE_PIXELS)
     warp[:, 2] += tip - FINGERTIPS
 
-    frame = frame.copy()
+    frame = np.array(frame, np.uint8)
     part, origin = crop_around(frame, cv2.transform((BOARD_CORNERS / 8 * arm.shape[1::-1])[None], warp)[0])
     warp[:, 2] -= origin
     layer = cv2.warpAffine(arm, warp, part.shape[1::-1])
@@ -63,7 +64,7 @@ def hand_moves(film: SpoiledFilm, reach_seconds: float = 0.6) -> None:
     white_seat, black_seat = film.game.pixels((5, -2.5), (3, 10.5))
     white_starts = chess.Board(film.game.start_fen).turn
 
-    def effect(frame: Image, now: FrameTime) -> Image:
+    def effect(frame: MatLike, now: FrameTime) -> MatLike:
         before = shot_before.get(now.shot)
         remaining = now.shot.seconds - now.within
         if now.shot.move is not None and remaining < reach_seconds:
@@ -73,6 +74,7 @@ def hand_moves(film: SpoiledFilm, reach_seconds: float = 0.6) -> None:
         else:
             return frame
 
+        assert mover.shows is not None
         _, ply = mover.shows
         seat = white_seat if (ply % 2 == 0) == white_starts else black_seat
         return _lay_arm(film, frame, centres[square] + (seat - centres[square]) * 0.8 * away**2, seat)
@@ -86,11 +88,11 @@ def hand_rests(film: SpoiledFilm) -> None:
     places = [((6.2, 1.4), (10, -1)), ((6.2, 6.6), (10, 9))]
     tip, seat = film.game.pixels(*places[film.rng.integers(2)])
 
-    def effect(frame: Image, now: FrameTime) -> Image:
+    def effect(frame: MatLike, now: FrameTime) -> MatLike:
         return _lay_arm(film, frame, tip + sway(now.seconds), seat) if now.seconds > 10 else frame
 
     film.effects.append(effect)
-    film.hide_under(_lay_arm(film, np.zeros_like(film.game.stills[0]), tip, seat).any(2))
+    film.hide_under(_lay_arm(film, np.zeros_like(film.game.stills[0]), tip, seat).max(2) > 0)
 
 
 def hidden_at_end(film: SpoiledFilm) -> None:
@@ -116,7 +118,7 @@ def spectator(film: SpoiledFilm) -> None:
         stood = min(max(since - 1.5, 0), stay)
         return (since - stood) / 3
 
-    def effect(frame: Image, now: FrameTime) -> Image:
+    def effect(frame: MatLike, now: FrameTime) -> MatLike:
         place = crossing(now.seconds)
         if place is None:
             return frame
@@ -140,7 +142,7 @@ def cover_corner(film: SpoiledFilm, thing: str) -> None:
     def pixels(*points: tuple[float, float]) -> NDArray[np.int32]:
         return film.game.pixels(*np.where(is_flipped, 8 - np.array(points), points)).astype(np.int32)
 
-    def draw(still: Image) -> Image:
+    def draw(still: MatLike) -> MatLike:
         still = still.copy()
         if thing == "cup":
             centre = pixels((0.4, 0.5))[0].tolist()
@@ -153,11 +155,12 @@ def cover_corner(film: SpoiledFilm, thing: str) -> None:
         else:
             cv2.fillConvexPoly(still, pixels((-1, -1), (2.1, -1), (2.1, 2), (-1, 2)), (228, 232, 232))
             for y in np.arange(-0.8, 2, 0.25):
-                cv2.line(still, *pixels((-0.8, y), (1.9, y)).tolist(), (140, 130, 130))
+                start, end = pixels((-0.8, y), (1.9, y)).tolist()
+                cv2.line(still, start, end, (140, 130, 130))
         return still
 
     film.change_stills(draw)
-    film.hide_under(draw(np.zeros_like(film.game.stills[0])).any(2))
+    film.hide_under(draw(np.zeros_like(film.game.stills[0])).max(2) > 0)
 
 
 def other_game(film: SpoiledFilm) -> StillGame:
@@ -166,23 +169,23 @@ def other_game(film: SpoiledFilm) -> StillGame:
     return next(game for game in games if game.moves[:6] != film.game.moves[:6])
 
 
-def _board_crop(game: StillGame, still: Image) -> Image:
+def _board_crop(game: StillGame, still: MatLike) -> MatLike:
     x, y, width, height = cv2.boundingRect(game.corners)
     margin = round(0.4 * game.square_pixels)
     return still[max(y - 2 * margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
 
 
-def _add_panel(film: SpoiledFilm, panel: Callable[[FrameTime], Image], share: float) -> None:
+def _add_panel(film: SpoiledFilm, panel: Callable[[FrameTime], MatLike], share: float) -> None:
     """The board takes the left of the picture, and the panel so much of the right."""
     width, height = film.size
     left = width - round(width * share)
 
-    def fit(still: Image) -> Image:
+    def fit(still: MatLike) -> MatLike:
         crop = _board_crop(film.game, still)
         zoom = min(left / crop.shape[1], height / crop.shape[0])
         return cv2.warpAffine(crop, np.eye(2, 3) * zoom, film.size, borderValue=TABLE_COLOUR)
 
-    def effect(frame: Image, now: FrameTime) -> Image:
+    def effect(frame: MatLike, now: FrameTime) -> MatLike:
         frame = frame.copy()
         part = panel(now)[:height, : width - left]
         frame[: part.shape[0], left : left + part.shape[1]] = part
@@ -199,7 +202,7 @@ def neighbour(film: SpoiledFilm) -> None:
     _add_panel(film, lambda now: crops[min(int(now.seconds / 4), len(crops) - 1)], 0.3)
 
 
-def draw_diagram(board: chess.Board, cell: int) -> Image:
+def draw_diagram(board: chess.Board, cell: int) -> MatLike:
     """A flat drawing of a position, with squares of so many pixels."""
     image = np.zeros((8 * cell, 8 * cell, 3), np.uint8)
     for square in chess.SQUARES:
@@ -224,5 +227,6 @@ def draw_diagram(board: chess.Board, cell: int) -> Image:
 def diagram(film: SpoiledFilm, share: float) -> None:
     """A drawn board, two plies behind, stands beside the real one."""
     cell = min(round(film.size[0] * share), film.size[1]) // 8
-    drawn = {shot: draw_diagram(film.game.board(max(shot.shows[1] - 2, 0)), cell) for shot in film.shots}
+    plies = {shot: shot.shows[1] for shot in film.shots if shot.shows is not None}
+    drawn = {shot: draw_diagram(film.game.board(max(ply - 2, 0)), cell) for shot, ply in plies.items()}
     _add_panel(film, lambda now: drawn[now.shot], share)

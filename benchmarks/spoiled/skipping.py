@@ -30,7 +30,7 @@ ALL_PLIES = 1000
 
 
 class Pass(NamedTuple):
-    games: list[tuple[object, ...]]
+    games: list[tuple[str, ...]]
     """Each game's start, moves and result."""
     verdict: CaseVerdict
     frames: int

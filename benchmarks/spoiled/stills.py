@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +11,8 @@ import chess
 import cv2
 import numpy as np
 from boardcast.game.reading import Floats
-from boardcast.models.vision.geometry.homography import BOARD_CORNERS, Image, homography, project
+from boardcast.models.vision.geometry.homography import BOARD_CORNERS, homography, project
+from cv2.typing import MatLike
 
 WIDTH = 800
 """Stills are scaled to this many pixels across."""
@@ -19,7 +21,7 @@ TABLE_COLOUR = (95, 110, 125)
 
 @dataclass(frozen=True)
 class StillGame:
-    stills: list[Image]
+    stills: list[MatLike]
     plies: list[int]
     """How many plies have been played in each still."""
     moves: list[str]
@@ -54,7 +56,7 @@ class StillGame:
             board.push_uci(uci)
         return board
 
-    def stage(self, base: int, wanted: chess.Board) -> Image:
+    def stage(self, base: int, wanted: chess.Board) -> MatLike:
         """A position that was never photographed, patched onto still `base` from real squares. For high cameras."""
         positions = [self.board(ply).piece_map() for ply in self.plies]
         image = self.stills[base].copy()
@@ -82,6 +84,13 @@ def _unlikeness(square: chess.Square, other: chess.Square) -> tuple[int, float]:
     return chess.square_manhattan_distance(square, other) % 2, math.dist(divmod(square, 8), divmod(other, 8))
 
 
+def _read_still(path: Path) -> MatLike:
+    still = cv2.imread(str(path))
+    if still is None:
+        sys.exit(f"{path}: not a picture")
+    return still
+
+
 def read_meta(folder: Path) -> dict:
     return json.loads((folder / "meta.json").read_text(encoding="utf-8"))
 
@@ -95,7 +104,7 @@ def load_stills(folder: Path, plies: int) -> StillGame:
     """Load a game's first plies from a folder with frames/ and a meta.json that has `frame_ply` and `corners`."""
     meta = read_meta(folder)
     counts = [ply for ply in meta["frame_ply"] if ply <= plies]
-    stills = [cv2.imread(str(path)) for path in sorted((folder / "frames").iterdir())[: len(counts)]]
+    stills = [_read_still(path) for path in sorted((folder / "frames").iterdir())[: len(counts)]]
     corners = labelled_corners(meta)
 
     height, width = stills[0].shape[:2]

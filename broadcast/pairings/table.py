@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from itertools import islice, pairwise
+from typing import Any
 
 from ...game.errors import BoardcastError
 from .columns import (
@@ -152,7 +153,7 @@ def read_games(parsed: ParsedFile, rows: Sequence[TableRow], columns: Columns, r
         else:
             if values.get(("", "round")):  # A merged cell gives the round only in its first row.
                 round_ = values["", "round"]
-            details = {
+            details: dict[str, Any] = {
                 name: values.get(("", name), "") for name in ("board", "result", "event", "site", "time_control")
             }
             parsed.add(ParsedGame(row.location, white, black, round=round_, **details))

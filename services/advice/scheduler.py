@@ -153,7 +153,7 @@ class AdviceScheduler:
     async def likely_line(self, record: Record, rating: int, scale: Scale, *, is_staff: bool) -> LikelyLine:
         """How players of a rating might go on from a record's last position. Raises AdviceBusy."""
         request = LineRequest(position=PositionWithHistory.of(record), rating=rating, scale=scale)
-        text = await self._explore(request, partial(self._send, request), is_staff=is_staff)
+        text = await self._explore(request.model_dump_json(), partial(self._send, request), is_staff=is_staff)
         return LikelyLine.model_validate_json(text)
 
     async def suggest(self, board: chess.Board, rating: int, scale: Scale, model: str | None) -> Answer:

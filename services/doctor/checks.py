@@ -45,15 +45,14 @@ class DoctorChecks:
         if "data" in parts:
             yield from check_folder(self.data)
         if "servers" in parts:
-            with asyncio.Runner(
-                loop_factory=asyncio.SelectorEventLoop
-            ) as runner:  # aiomqtt needs this loop on Windows.
+            # aiomqtt needs this loop on Windows.
+            with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
                 yield from runner.run(check_servers(self.redis, self.mqtt, self.urls, self.relays))
-        if "engine" in parts:
-            yield check_engine(self.engine)
         try:
             if "cameras" in parts:
                 yield from check_cameras(self.cameras, self.data, lambda: self._locator)
+            if "engine" in parts:
+                yield check_engine(self.engine)
             if "device" in parts:
                 yield check_device(self._reader)
             if "speed" in parts:

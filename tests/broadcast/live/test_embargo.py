@@ -142,7 +142,7 @@ def test_behind_a_short_delay_the_positions_that_follow_are_barred_too():
 def test_a_question_that_was_waiting_when_the_round_was_armed_is_refused(venue, monkeypatch):
     asked, armed = threading.Semaphore(0), threading.Event()
 
-    async def slowly(*_):
+    async def slowly(*_, **__):
         asked.release()
         await asyncio.to_thread(armed.wait, 60)
 

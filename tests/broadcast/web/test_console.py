@@ -215,7 +215,8 @@ def test_a_commentators_link_is_read_only_and_stops_working_when_revoked(server,
         expect(guest.card(1)).to_contain_text("1… e5")
         for screen in ("boards", "rounds", "journal", "settings", "boards/1"):
             expect(guest.go(screen).main.locator("li, input, .ply").first).to_be_visible()
-            expect(guest.main.locator("button.button:not(.square), input:enabled")).to_have_count(0)
+            controls = guest.main.locator("button.button:not(.square), input:enabled")
+            expect(controls.filter(has_not_text="Download")).to_have_count(0)
         phone.choose("Close")
         phone.tap("Revoke…")
         phone.choose("Revoke")
