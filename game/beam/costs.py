@@ -41,6 +41,8 @@ FORBIDDEN_TAKEBACK = 30.0
 """Added in a round, and after a move that ended the game."""
 REDIRECT = 8.0
 """A piece only paused on a square, and then went on to another."""
+REDIRECT_IN_PASSING = 3.0
+"""Instead, if it was seen there only a moment ago: it was probably on its way."""
 SLOW_CASTLING = 4.0
 """A king or rook move turns out to be the first half of castling."""
 

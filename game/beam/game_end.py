@@ -66,7 +66,9 @@ def _log_odds_of_no_move(node: Node, target: Cells | None, began: float, is_sign
     if (node.move is None and node.kind != "gap") or node.ending is not None:
         return None
 
-    leads_to_target = target is not None and bool((node.cells == target)[node.touched].all())
+    # A capture is undone in two steps, so the square that was left may yet be filled.
+    arrivals = node.touched if is_signal else node.touched & (node.cells != EMPTY)
+    leads_to_target = target is not None and bool((node.cells == target)[arrivals].all())
     if is_signal:  # The signal keeps all but the kings where play left them.
         leads_to_target &= bool((node.kings & node.touched).any())
     # Pieces that are put away can look like a run of captures.

@@ -12,12 +12,14 @@ from ..rules import MAX_TAKEBACK_PLIES, SETTLING_SECONDS
 from . import costs
 from .beam import Beam
 from .game_end import end_cost, ended
-from .history import Node, Takeback
+from .history import Moment, Node, Takeback
 from .hypothesis import Hypothesis, rivals_up_to
 from .unexplained import BoardConditions
 
 PAUSE_SECONDS = 3.0
 """The longer a piece has stood beyond this, the less likely it is to be only pausing."""
+PASSING_SECONDS = 0.75
+"""Not even in blitz do both players move again this soon after a piece has arrived."""
 USUAL_HANDSHAKE_SECONDS = 20.0
 """How long a game's last position usually stands before the players analyse."""
 MAX_REWIND_PLIES = 200
@@ -86,6 +88,13 @@ def _go_back_to(beam: Beam, source: Hypothesis, node: Node, conditions: BoardCon
         yield beam.branch(source, node, cost, phase="analysing", end=over.end, rivals=over.rivals)
 
 
+def _redirect_cost(first_seen: Moment, now: Moment) -> float:
+    seconds = now.time - first_seen.time
+    if first_seen.timed and now.timed and seconds <= PASSING_SECONDS:
+        return costs.REDIRECT_IN_PASSING
+    return costs.REDIRECT + min(max(seconds - PAUSE_SECONDS, 0), 3)
+
+
 def propose_redirects(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
     """Propose, in place of the last move, the two other moves of the same piece that best fit the picture."""
     tip = source.tip
@@ -105,7 +114,7 @@ def propose_redirects(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
         if parent.board.is_castling(move):
             cost = costs.SLOW_CASTLING
         else:
-            cost = costs.REDIRECT + min(max(beam.moment.time - tip.moment.time - PAUSE_SECONDS, 0), 3)
+            cost = _redirect_cost(tip.moment, beam.moment)
             if move.to_square != tip.move.to_square and parent.takeback is None:
                 parent = replace(parent, takeback=Takeback(tip, beam.moment))
         rivals = source.rivals if source.end is not None else rivals_up_to(source.rivals, parent.depth)

@@ -55,7 +55,7 @@ def search(beam: Beam, conditions: BoardConditions) -> None:
     free = [hypothesis for hypothesis in before if not hypothesis.follows_tip]
     within_reach = [hypothesis for hypothesis in free if hypothesis.score > before[0].score - PRUNE_MARGIN]
     # These are extended before they are merged: one that fits badly itself may still lead to the best continuation.
-    returned = [hypothesis for source in within_reach[:LEADERS_PER_GROUP] for hypothesis in put_back(beam, source)]
+    returned = _returned(beam, free, within_reach, before[0].score)
     beam.add(returned)
     extend_by_legal_moves(beam, [*before, *returned])
 
@@ -70,6 +70,21 @@ def search(beam: Beam, conditions: BoardConditions) -> None:
         free += [leader for leader in _leaders(beam, before, []) if leader.tip.moment is not beam.moment]
     charge_for_misfits(beam)
     beam.add([hypothesis for source in free for hypothesis in propose_unexplained(beam, source, conditions)])
+
+
+def _returned(
+    beam: Beam, free: list[Hypothesis], within_reach: list[Hypothesis], best_score: float
+) -> list[Hypothesis]:
+    """The hypotheses that an unexplained board is as it was.
+
+    A source may be far behind for the very reason that the pieces are back, as when an unnoticed arm has left.
+    """
+    return [
+        hypothesis
+        for source in free[:LEADERS_PER_GROUP]
+        for hypothesis in put_back(beam, source)
+        if source in within_reach or hypothesis.score > best_score - PRUNE_MARGIN
+    ]
 
 
 def _try_rare_transitions(
