@@ -63,6 +63,21 @@ def propose_missed_pieces(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis
             yield from beam.reinterpret(source, repaired, costs.MISSED_PIECE + max(misfit, 0), source.orientation)
 
 
+def without_move_already_made(tip: Node) -> Node:
+    """If a position's own picture already showed the move that follows it, that position with the move made."""
+    origin = tip.parent
+    if tip.kind != "move" or origin is None or origin.kind not in READ_FROM_PICTURE or origin.observations is None:
+        return tip
+    scores = origin.observations.scores
+    favours_move = scores[SQUARES, tip.cells] > scores[SQUARES, origin.cells]
+    if not favours_move[tip.touched].all():
+        return tip
+
+    board = tip.board.copy()
+    board.ep_square = None
+    return make_node(origin.parent, origin.kind, board, origin.moment).seen_like(origin)
+
+
 def _better_moves(beam: Beam, source: Hypothesis) -> Iterator[tuple[float, Node, int]]:
     """Yield each gain in nats, with the node to replace and the index of its replacement in the parent's move table."""
     evidence = beam.evidence

@@ -9,9 +9,10 @@ from ..beam import costs
 from ..beam.beam import Beam
 from ..beam.evidence import Evidence
 from ..beam.game_end import end_cost
-from ..beam.history import Moment, root_node
+from ..beam.history import Moment, Node, root_node
 from ..beam.hypothesis import RIVAL_MARGIN, Hypothesis
 from ..beam.piece_identity import is_reidentification_due, reidentify_pieces
+from ..beam.repairs import without_move_already_made
 from ..beam.search import begin_search, search
 from ..beam.start_position import PlacementPrior
 from ..beam.unexplained import BoardConditions
@@ -282,7 +283,10 @@ class Tracker:
             beam.swap(hypothesis, mark_seen(hypothesis, self._evidence, self._now, final=final))
 
         best = beam.best
-        refined = collect_observations(self._weigher.likeliest_way(best), self._evidence)
+        refined = self._weigher.likeliest_way(best)
+        if refined.phase == "playing" and not refined.tip.piece_types_known:
+            refined = self._with_tip(refined, without_move_already_made(refined.tip))
+        refined = collect_observations(refined, self._evidence)
         tip = refined.tip
         has_new_move = tip.landed and tip.depth != self._reidentified_depth and is_reidentification_due(tip)
         if (
@@ -294,7 +298,7 @@ class Tracker:
             self._reidentified_depth = tip.depth
             correction = reidentify_pieces(tip, self._placer)
             if correction is not None:
-                refined = next(iter(beam.reinterpret(refined, correction.tip, 0.0, refined.orientation)), refined)
+                refined = self._with_tip(refined, correction.tip)
         beam.swap(best, refined)
 
         ranked = beam.ranked()
@@ -304,6 +308,10 @@ class Tracker:
             ]
             ranked.sort(key=lambda hypothesis: -hypothesis.score)
         return self._weigher.reranked(ranked)
+
+    def _with_tip(self, hypothesis: Hypothesis, tip: Node) -> Hypothesis:
+        """The hypothesis with a corrected history, unless that would undo what a person entered."""
+        return next(iter(self._beam.reinterpret(hypothesis, tip, 0.0, hypothesis.orientation)), hypothesis)
 
     def _write(self, shown: Hypothesis, ranked: list[Hypothesis], reading: Reading, *, final: bool) -> None:
         """Write the hypothesis's game. If that is the next game, close the last one first."""
