@@ -27,7 +27,7 @@ export class MotionDetector {
    * @param {Outline[]} outlines
    */
   watch(outlines) {
-    this.#watchedCells = outlines.flatMap(cellsAround);
+    this.#watchedCells = [...new Set(outlines.flatMap(cellsAround))];
   }
 
   /**
@@ -37,7 +37,7 @@ export class MotionDetector {
   seesMotion(thumbnail) {
     const cells = cellBrightness(thumbnail);
     const watched = this.#watchedCells.map((index) => cells[index]);
-    const hasContrast = watched.some((brightness) => Math.abs(brightness - watched[0]) >= MIN_CONTRAST);
+    const hasContrast = Math.max(...watched) - Math.min(...watched) >= MIN_CONTRAST;
     const hasChanged = this.#watchedCells.some((index) => differ(cells[index], this.#reference[index]));
     if (hasChanged) this.#reference = cells;
     return hasChanged || !hasContrast;

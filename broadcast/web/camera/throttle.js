@@ -52,6 +52,7 @@ export class StillThrottle {
     canvas.height = THUMBNAIL_SIDE;
     // With `true`, each whole frame would be copied from the GPU before it is scaled.
     this.#thumbnail = canvas.getContext("2d", { willReadFrequently: false });
+    this.#thumbnail.imageSmoothingQuality = "medium"; // It averages all pixels, and so their noise.
     this.#timer = setInterval(() => this.#update(), UPDATE_MS);
     this.#awaitFrame();
   }
