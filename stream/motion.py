@@ -86,6 +86,9 @@ class MotionGate:
         if previous is None or self._last_read is None:
             return _no_squares()
         if time - previous.time > MAX_FRAME_GAP and not is_unchanged:
+            # An overloaded server sees few frames, and recovers only if its boards can still come to rest.
+            self._is_unchanged = not self.sees_change(patches, is_stabilised=is_stabilised)
+            self._rechecks = self._rechecks + 1 if self._is_unchanged else 0
             return _no_squares()
 
         waited = time - self._last_read.time

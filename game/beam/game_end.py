@@ -66,9 +66,7 @@ def _log_odds_of_no_move(node: Node, target: Cells | None, began: float, is_sign
     if (node.move is None and node.kind != "gap") or node.ending is not None:
         return None
 
-    # A capture is undone in two steps, so the square that was left may yet be filled.
-    arrivals = node.touched if is_signal else node.touched & (node.cells != EMPTY)
-    leads_to_target = target is not None and bool((node.cells == target)[arrivals].all())
+    leads_to_target = target is not None and _is_step_towards(node, target)
     if is_signal:  # The signal keeps all but the kings where play left them.
         leads_to_target &= bool((node.kings & node.touched).any())
     # Pieces that are put away can look like a run of captures.
@@ -82,6 +80,13 @@ def _log_odds_of_no_move(node: Node, target: Cells | None, began: float, is_sign
     usual_seconds = MAX_SIGNAL_SECONDS if is_first_king else TIDYING_SECONDS
     log_odds = PAUSE_SLOPE * math.log(usual_seconds / max(began - node.moment.time, 0.1))
     return float(np.clip(log_odds, *(SIGNAL_LOG_ODDS if is_first_king else TIDYING_LOG_ODDS)))
+
+
+def _is_step_towards(node: Node, target: Cells) -> bool:
+    """Whether the ply leaves its squares as the target has them, but for a captured piece yet to be put back."""
+    assert node.parent is not None
+    awaits_captured_piece = (node.cells == EMPTY) & (SIDES[target] != SIDES[node.parent.cells])
+    return bool(((node.cells == target) | awaits_captured_piece)[node.touched].all())
 
 
 def signalled_result(board: chess.Board) -> Result:

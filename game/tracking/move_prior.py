@@ -81,10 +81,12 @@ class LineWeigher:
     def _handicap(self, line: Node, other: Node) -> float:
         """The nats by which people are less likely to play one line than another."""
         shared = shared_depth(line, other)
-        if self._prior is None or shared < 0 or max(line.depth, other.depth) - shared > MAX_WEIGHED_PLIES:
+        is_long = max(line.depth, other.depth) - shared > MAX_WEIGHED_PLIES
+        if self._prior is None or shared < 0 or (is_long and line.depth != other.depth):
             return 0.0
-        own_nodes = line.path_after(shared)
-        other_nodes = other.path_after(shared)
+        # Lines that differ on a hidden square stay level for long. They keep the verdict on how they began.
+        own_nodes = line.path_after(shared)[:MAX_WEIGHED_PLIES]
+        other_nodes = other.path_after(shared)[:MAX_WEIGHED_PLIES]
         if own_nodes and other_nodes and _differ_in_promotion(own_nodes[0], other_nodes[0]):
             # The prior knows when a knight is called for, so it takes the place of the usual cost.
             return self._promotion_surprise(own_nodes[0]) - self._promotion_surprise(other_nodes[0])

@@ -68,3 +68,13 @@ def test_a_change_of_exposure_is_no_change():
 
 def test_every_frame_of_a_time_lapse_is_read_whole():
     assert read_frames([painted(number) for number in range(5)], interval=2.0) == {n: [] for n in range(5)}
+
+
+def test_a_board_comes_to_rest_even_if_its_frames_are_far_apart():
+    gate = MotionGate()
+    at_rest = []
+    for time, patches in enumerate([BOARD, BOARD, painted(36), painted(36)]):
+        gate.admit(time, patches)
+        gate.mark_read(time, patches)
+        at_rest.append(gate.is_at_rest)
+    assert at_rest == [False, True, False, True]

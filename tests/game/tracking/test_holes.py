@@ -126,3 +126,14 @@ def test_a_promoted_piece_that_cannot_be_made_out_is_the_one_that_people_choose(
     tracked = table("7r/1P1k4/6p1/8/8/6P1/6K1/8 w - - 0 50", prior=prior)
     tracked.play("b8=N+", misread={"b8": "P"}).play("Rxb8 Kf3").finish()
     assert tracked.moves == f"{expected} Rxb8 Kf3"
+
+
+@pytest.mark.parametrize("liked", ["h3", "h4"])
+def test_a_move_that_stays_hidden_keeps_the_prior_s_choice(table, liked):
+    def prior(board):
+        return {move: 0.5 if board.san(move) == liked else 0.01 for move in board.legal_moves}
+
+    moves = f"e4 e5 {liked} Nc6 Nc3 d6 Bb5 a6 Ba4 b5 Bb3 Na5 d3 c6 Be3 Qc7"
+    tracked = table(prior=prior).play("e4 e5").play(moves[6:], hidden="h3 h4").finish()
+    assert tracked.moves == moves
+    assert tracked.record.plies[2].doubt

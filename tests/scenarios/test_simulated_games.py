@@ -1,0 +1,27 @@
+"""Games of the `simulated` benchmark that were once recorded wrongly."""
+
+import random
+
+import pytest
+
+from benchmarks.accuracy.simulated import GAME_LENGTHS, track_game
+from benchmarks.support.scoring import GAMES_PER_SEED, draw_game, load_games
+
+GAMES = {
+    "a piece is seen on its way": (20, 15),
+    "an arm is read as empty squares": (20, 246),
+    "analysis begins by undoing a capture": (20, 215),
+    "the last move brings a piece where the analysis wants its twin": (20, 292),
+    "a gap is read with a pawn where it used to be": (20, 270),
+}
+
+
+@pytest.fixture(scope="module")
+def real_games(shared_data):
+    return load_games(shared_data / "human" / "test.tsv.xz", GAME_LENGTHS)
+
+
+@pytest.mark.parametrize(("seed", "number"), GAMES.values(), ids=GAMES)
+def test_the_game_is_exact(real_games, seed, number):
+    seed = seed * GAMES_PER_SEED + number
+    assert track_game(number, seed, draw_game(real_games, random.Random(f"moves {seed}"))).error is None
