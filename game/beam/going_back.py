@@ -12,8 +12,9 @@ from ..rules import MAX_TAKEBACK_PLIES, SETTLING_SECONDS
 from . import costs
 from .beam import Beam
 from .game_end import end_cost, ended
-from .history import Moment, Node, Takeback
+from .history import Moment, Node, Takeback, make_node, replay, shared_depth
 from .hypothesis import Hypothesis, rivals_up_to
+from .legal_moves import SHORT_ANALYSIS_PLIES
 from .unexplained import BoardConditions
 
 PAUSE_SECONDS = 3.0
@@ -23,6 +24,8 @@ PASSING_SECONDS = 0.75
 USUAL_HANDSHAKE_SECONDS = 20.0
 """How long a game's last position usually stands before the players analyse."""
 MAX_REWIND_PLIES = 200
+MAX_SHARED_OPENING = 8
+"""Two games on one board may well begin with this many of the same plies."""
 
 
 def undoes_settled_move(node: Node) -> bool:
@@ -86,6 +89,25 @@ def _go_back_to(beam: Beam, source: Hypothesis, node: Node, conditions: BoardCon
             cost += costs.HASTY_ANALYSIS * max(math.log(USUAL_HANDSHAKE_SECONDS / seconds_stood), -0.5)
         over = ended(beam, at_end, node.cells, began.time)
         yield beam.branch(source, node, cost, phase="analysing", end=over.end, rivals=over.rivals)
+
+
+def propose_analysis_as_game(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
+    """Propose that a line of analysis which left the game in its opening is the next game, joined in progress."""
+    if source.end is None or source.game != beam.game or not beam.takebacks:
+        return
+    shared = shared_depth(source.tip, source.end)
+    line = source.tip.path_after(shared)
+    first_seen = next((node for node in line if node.position_seen), None)
+    if first_seen is None or shared > MAX_SHARED_OPENING or source.end.depth - shared <= MAX_TAKEBACK_PLIES:
+        return
+
+    refund = costs.ANALYSIS + costs.LONG_ANALYSIS * (len(line) - SHORT_ANALYSIS_PLIES)
+    root = make_node(None, "joined", first_seen.board, first_seen.moment).seen_like(first_seen)
+    tip = replay(root, source.tip.path_after(first_seen.depth)) if refund > costs.JOIN else None
+    if tip is not None:
+        over = replace(source, tip=source.end, previous=None)
+        game = replace(source, game=beam.game + 1, phase="playing", end=None, rivals=(), signals=(), previous=over)
+        yield replace(game, score=source.score + refund - costs.JOIN, tip=tip)
 
 
 def _redirect_cost(first_seen: Moment, now: Moment) -> float:

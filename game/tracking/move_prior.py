@@ -8,7 +8,7 @@ from itertools import islice
 import chess
 import numpy as np
 
-from ..beam.history import Node, SquareObservations, make_node, replay, shared_depth
+from ..beam.history import NEVER_SEEN, Node, SquareObservations, make_node, replay, shared_depth
 from ..beam.hypothesis import Hypothesis, Rival, rivals_up_to
 
 MovePrior = Callable[[chess.Board], Mapping[chess.Move, float]]
@@ -30,6 +30,8 @@ MAX_ODDS_AGAINST = 0.25
 """A run of that many unseen plies is written as a gap, unless the odds against it are lower than this."""
 LONGER_WAY_ODDS = 0.4
 """The odds that more moves were played than the search found, if both sides could have lost a move on the way."""
+MISFIT_ODDS = 1.0
+"""The same, if a square disagrees with the position that the run leads to."""
 KNOWN_PIECE_MARGIN = 3.0
 """Nats by which each piece of a position that was worked out is taken to beat the other classes."""
 
@@ -145,7 +147,9 @@ def _gap_if_uncertain(hypothesis: Hypothesis) -> Hypothesis:
     if before is None:
         return hypothesis
     odds = sum(math.exp(-rival.margin) for rival in hypothesis.rivals if before.depth < rival.own.depth <= last.depth)
-    if odds + LONGER_WAY_ODDS * _allows_longer_way(last.path_after(before.depth)) < MAX_ODDS_AGAINST:
+    odds += LONGER_WAY_ODDS * _allows_longer_way(last.path_after(before.depth))
+    odds += MISFIT_ODDS * (0 < last.mismatches < NEVER_SEEN)
+    if odds < MAX_ODDS_AGAINST:
         return hypothesis
 
     gap = make_node(before, "gap", last.board, last.moment, cells=last.cells)

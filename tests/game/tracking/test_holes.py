@@ -137,3 +137,21 @@ def test_a_move_that_stays_hidden_keeps_the_prior_s_choice(table, liked):
     tracked = table(prior=prior).play("e4 e5").play(moves[6:], hidden="h3 h4").finish()
     assert tracked.moves == moves
     assert tracked.record.plies[2].doubt
+
+
+def test_a_long_line_that_leaves_the_game_in_its_opening_is_the_next_game(table):
+    tracked = table().play(SPANISH)
+    tracked.board = chess.Board()
+    tracked.unseen("e4 e5 Nf3 Nc6 Bc4 Bc5 c3").look()
+    tracked.play("Nf6 d3 d6 O-O a6 a4 Ba7 Re1 O-O h3 h6 Nbd2 Re8 b4 Be6 Bxe6 Rxe6").finish()
+    first, second = tracked.records
+    assert len(first.plies) == 20
+    assert second.fen.split()[0] == tracked.board.board_fen()
+    assert [ply.san for ply in second.plies][-17:-15] == ["Nf6", "d3"]
+
+
+def test_a_long_run_that_leaves_a_piece_on_the_record_but_not_on_the_board_is_a_gap(table):
+    tracked = table().play("d4 d5 c4 e6 Nc3 Nf6 Bg5 Be7 e3 O-O Nf3")
+    tracked.unseen("h6 Bh4 Ne4 Bxe7 Qxe7 Qc2 Nxc3 Qxc3 dxc4").look(misread={"c3": "N"})
+    tracked.play("Bxc4 Nd7 O-O Nb6 Rac1 c6", misread={"c3": "N"}).play("Qa5 Rd8").finish()
+    assert tracked.record.fen.split()[0] == tracked.board.board_fen()
