@@ -49,6 +49,7 @@ REGRESSIONS = (
     "bgu_game2:left_out:34:7",
     "bgu_game5:cut_into_game:16:7",
     "butler_game9:row_out:32:7",
+    "butler_game4:smeared:32:7",
     "cvchess_2:real_no_fen",
 )
 """Cases that were once recorded wrongly."""

@@ -25,7 +25,7 @@ from ..geometry.homography import (
 from ..reading.board_image import BoardImage, GridFeedback
 from ..reading.output import ReaderOutput
 from ..reading.postprocess import is_aligned, is_in_place, is_in_view, square_sides
-from .locator import CLEAR_MARGIN
+from .locator import CLEAR_MARGIN, LocatedBoard
 from .multi_board import NO_BOARD, SAME_PLACE, BoardLayout, BoardSlot
 
 SCENE_CHANGE = 0.25
@@ -45,6 +45,8 @@ CHANGE_CHECK_INTERVAL = 0.3
 """Seconds between checks of whether the picture has changed."""
 DIAGRAM_SEARCH_INTERVAL = 5.0
 """Seconds between searches for a real board, while a diagram is all that has been seen."""
+FIRST_REFIT_DELAY = 3.0
+"""Seconds until the first search for a better grid than one that may be wrong. The wait doubles each time."""
 
 TOO_SMALL = "the board is too small to read: move the camera closer or raise its resolution"
 
@@ -83,6 +85,13 @@ class _FailedSearch(NamedTuple):
     thumbnail: Floats
 
 
+class _GridFit(NamedTuple):
+    """When the grid was found in its present place, and how much of it was hidden or off the picture then."""
+
+    time: float
+    hidden_share: float
+
+
 class CornerTracker:
     """Keeps a grid on the board in one slot of a layout, by default the first.
 
@@ -108,6 +117,7 @@ class CornerTracker:
         self._failed_search: _FailedSearch | None = None
         self._next_search_time = -math.inf
         self._last_search_time = -math.inf
+        self._fit = _GridFit(0.0, 0.0)
 
         self._last_read_time = 0.0
         self._last_capture_time = -math.inf
@@ -164,7 +174,8 @@ class CornerTracker:
                     median_over_squares(patch_difference(board.patches, self._last_patches)) > SCENE_CHANGE
                 )
 
-        if board is None or still or scene_changed or self._lost or self._seeks_real_board(time):
+        is_due_for_search = self._seeks_real_board(time) or (self._is_refit_due(time) and not moving.any())
+        if board is None or still or scene_changed or self._lost or is_due_for_search:
             board = self._relocate(image, time, board, scene_changed=scene_changed, in_motion=bool(moving.any()))
         if board is None:
             return None
@@ -215,6 +226,12 @@ class CornerTracker:
     def _seeks_real_board(self, time: float) -> bool:
         return self._is_diagram and time - self._last_search_time >= DIAGRAM_SEARCH_INTERVAL
 
+    def _is_refit_due(self, time: float) -> bool:
+        """A grid that was fitted to part of a board may lie whole squares off, and the reader would never object."""
+        if self._fit.hidden_share <= MAX_HIDDEN_SHARE or self._slot.by_hand:
+            return False
+        return time - self._last_search_time >= max(FIRST_REFIT_DELAY, self._last_search_time - self._fit.time)
+
     def _has_slipped(self, board: _RectifiedBoard) -> bool:
         """Return whether the checker pattern fits better a whole square away."""
         if self._unslipped_patches is not None:
@@ -244,6 +261,8 @@ class CornerTracker:
                 found = self._search(image, time)
                 if found is not None:
                     board = found
+        elif self._is_refit_due(time) and not in_motion:
+            board = self._search(image, time, only_if_clearer=True) or board
 
         self._lost = board is None
         if board is not None and board.output is not None:
@@ -287,7 +306,7 @@ class CornerTracker:
             board = _RectifiedBoard(grid, board.straight, rectify(board.straight, grid.straight_corners))
         return None
 
-    def _search(self, image: Image, time: float) -> _RectifiedBoard | None:
+    def _search(self, image: Image, time: float, *, only_if_clearer: bool = False) -> _RectifiedBoard | None:
         """Search the whole picture for the board, unless that has just failed."""
         if not self.may_search(time):
             return None
@@ -298,6 +317,8 @@ class CornerTracker:
 
         self._last_search_time = time
         found = self.layout.find(self._slot, image, time)
+        if only_if_clearer and not self._is_clearer(found):
+            return None
         if found is None or found.too_small:
             self.problem = self._slot.missing_reason if found is None else TOO_SMALL
             self._failed_search = _FailedSearch(time, thumbnail)
@@ -311,6 +332,7 @@ class CornerTracker:
         if self.grid is not None and covered.mean() > MAX_HIDDEN_SHARE and time - self._last_read_time < GRACE_SECONDS:
             return None
 
+        self._fit = _GridFit(time, _hidden_share(found))
         was_diagram = self._is_diagram
         self._is_diagram = found.is_diagram and not self._slot.by_hand
         known = self.grid_in(image.shape[1::-1])
@@ -325,12 +347,26 @@ class CornerTracker:
         self._far_left_light = far_left_light(found.view)
         return _RectifiedBoard(found.grid, found.grid.lens.straighten(image), found.view, found.squares)
 
+    def _is_clearer(self, found: LocatedBoard | None) -> bool:
+        """Return whether a search has found the same board with much less of it hidden."""
+        if found is None or found.too_small or self.grid is None:
+            return False
+        overlap, _ = cv2.intersectConvexConvex(self.grid.corners.astype(np.float32), found.corners.astype(np.float32))
+        return overlap > 0 and _hidden_share(found) <= self._fit.hidden_share / 2
+
     def _would_fail_again(self, thumbnail: Floats, time: float) -> bool:
         """Return whether a search has recently failed on much the same picture."""
         if self._failed_search is None:
             return False
         changed = np.abs(thumbnail - self._failed_search.thumbnail).max() > 0.1 * thumbnail.mean() + 2
         return not changed and time - self._failed_search.time < IDLE_SEARCH_INTERVAL
+
+
+def _hidden_share(found: LocatedBoard) -> float:
+    hidden = found.squares.hidden > 0.5
+    if found.grid.off_picture is not None:
+        hidden |= found.grid.off_picture
+    return float(hidden.mean())
 
 
 def _as_shares(grid: BoardGrid) -> Floats:

@@ -1,10 +1,13 @@
-"""Games of the `simulated` benchmark that were once recorded wrongly."""
+"""Games of the `simulated` and `spoiled` benchmarks that were once recorded wrongly."""
 
 import random
 
 import pytest
+from boardcast.models.vision.config import DEFAULT_VISION
 
 from benchmarks.accuracy.simulated import GAME_LENGTHS, track_game
+from benchmarks.spoiled.cases import SpoiledCase
+from benchmarks.spoiled.verdict import judge
 from benchmarks.support.scoring import GAMES_PER_SEED, draw_game, load_games
 
 GAMES = {
@@ -25,3 +28,8 @@ def real_games(shared_data):
 def test_the_game_is_exact(real_games, seed, number):
     seed = seed * GAMES_PER_SEED + number
     assert track_game(number, seed, draw_game(real_games, random.Random(f"moves {seed}"))).error is None
+
+
+def test_a_grid_that_was_fitted_to_half_of_a_smeared_board_is_replaced(shared_data):
+    given = SpoiledCase.parse("butler_game4:smeared:32:7").run(shared_data, DEFAULT_VISION)
+    assert judge(given.truth, given.records()).error is None
