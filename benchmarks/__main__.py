@@ -26,6 +26,7 @@ BENCHMARKS = {
     "record": "load.record",
     "phone": "load.phone",
     "shake": "spoiled.cost",
+    "shares": "load.shares",
     "endurance": "load.endurance",
     "soak": "load.soak",
     "throughput": "load.throughput",
