@@ -4,7 +4,7 @@ import { request } from "../api.js";
 
 const ENDPOINT = "/whip/video";
 const GATHERING_MS = 3000;
-/** For 720p. A camera's noise fills all of it, however still the board. */
+/** For 720p. A camera's noise fills all of it, however still the board, unless throttle.js lowers it. */
 export const MEGABITS_PER_SECOND = 1.2;
 export const FRAME_RATE = 10;
 
