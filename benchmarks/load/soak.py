@@ -17,7 +17,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from unittest import mock
@@ -38,7 +38,8 @@ from boardcast.services.host.threads import limit_library_threads
 from boardcast.services.pipeline.board_pipeline import BoardPipeline
 from boardcast.services.pipeline.priors import tracker_with_priors
 from boardcast.stream.frame import Frame
-from websockets.sync.client import connect
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import ClientConnection, connect
 
 from benchmarks.load.endurance import made_up_reading
 from benchmarks.load.footage import GameClip, game_clip
@@ -86,6 +87,12 @@ def random_updates(seed: int) -> Iterator[Update]:
         yield Update(events, {picture: bytes(PICTURE_BYTES)})
 
 
+def discard_messages(socket: ClientConnection) -> None:
+    with suppress(ConnectionClosed):
+        for _ in socket:
+            pass
+
+
 def soak_server(boards: int) -> Generator[int]:
     with ExitStack() as stack:
         stack.enter_context(
@@ -95,7 +102,7 @@ def soak_server(boards: int) -> Generator[int]:
         venue = stack.enter_context(running_server(folder, settings={"delay_minutes": 0.02, "time_control": "90+30"}))
         for form in ("full", "lean", "wall"):
             socket = stack.enter_context(connect(f"{venue.url.replace('http', 'ws')}/ws?form={form}", proxy=None))
-            threading.Thread(target=all, args=[socket], daemon=True).start()
+            threading.Thread(target=discard_messages, args=[socket], daemon=True).start()
 
         feeds = [(venue.feed(board), random_updates(board)) for board in range(1, boards + 1)]
         for step in itertools.count():
@@ -191,7 +198,7 @@ def count_moves(update: Update) -> int:
 
 SOAKS: dict[str, tuple[Soak, int]] = {
     "server": (soak_server, PLIES_PER_HOUR),
-    "advisor": (soak_advisor, 100),
+    "advisor": (soak_advisor, 1000),
     "trackers": (soak_trackers, PLIES_PER_HOUR // 2),
     "boards": (soak_boards, 800),
 }
