@@ -9,8 +9,8 @@ from contextlib import closing
 from ..game.errors import BoardcastError
 from .connection import LOGIN_REFUSED, PICTURE_TIMEOUT, STREAM_ENDED, CameraConnection
 from .frame import Frame
-from .key_frames.watchers import Watchers
 from .latest_frame import POLL_INTERVAL, LiveSource
+from .watchers import Watchers
 
 RETRY_DELAYS = (0.5, 1.0, 2.0)
 """Seconds before each new attempt. The last delay is repeated for ever."""

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator
 from datetime import date
 
 from .frame import Frame
-from .key_frames.watchers import Watchers
+from .watchers import Watchers
 
 MAX_FPS = 10
 """Frames a second that suffice to follow a game in real time."""

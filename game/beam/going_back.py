@@ -28,15 +28,19 @@ MAX_SHARED_OPENING = 8
 """Two games on one board may well begin with this many of the same plies."""
 
 
-def undoes_settled_move(node: Node) -> bool:
-    """Whether the players went back to this node from more than a piece that was put down for a moment."""
-    if node.takeback is None:
-        return False
-    old_tip, began = node.takeback
-    seen = [undone for undone in old_tip.path_after(node.depth) if undone.landed]
-    if len(seen) != 1:
-        return bool(seen)
-    return not (began.timed and seen[0].moment.timed) or began.time - seen[0].moment.time >= SETTLING_SECONDS
+def with_takeback_from(hypothesis: Hypothesis, shown: Hypothesis, now: Moment) -> Hypothesis:
+    """The hypothesis, marked as a takeback if it lacks a move that was shown and has stood.
+
+    In poor light it may be cheaper to suppose that the move was never made, but it must not vanish without a word.
+    """
+    tip = hypothesis.tip
+    is_same_game = (hypothesis.game, hypothesis.phase, shown.phase) == (shown.game, "playing", "playing")
+    if not is_same_game or tip.takeback is not None or tip.depth >= shown.tip.depth or not shown.tip.extends(tip):
+        return hypothesis
+    undone = shown.tip.at_depth(tip.depth + 1)
+    if undone.kind != "move" or undone.mismatches > 0 or now.time - undone.moment.time < SETTLING_SECONDS:
+        return hypothesis
+    return replace(hypothesis, tip=replace(tip, takeback=Takeback(shown.tip, now)))
 
 
 def propose_going_back(
@@ -71,7 +75,7 @@ def _go_back_to(beam: Beam, source: Hypothesis, node: Node, conditions: BoardCon
     takeback = Takeback(tip, beam.moment) if tip.takeback is None else tip.takeback
     old_tip, began = takeback
     marked = replace(node, takeback=None if conditions.correcting else takeback)
-    is_real = undoes_settled_move(marked)
+    is_real = marked.undoes_settled_move
     if old_tip.depth - node.depth <= MAX_TAKEBACK_PLIES:
         cost = costs.TAKEBACK if tip.takeback is None else costs.CONTINUED_TAKEBACK
         cost += costs.FURTHER_TAKEBACK * further_plies

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..reading import EMPTY, Cells, Floats, Mask, cells_of
 from ..record import Record
-from ..rules import Ending, position_ending
+from ..rules import SETTLING_SECONDS, Ending, position_ending
 from .move_table import NO_MOVES, MoveTable, move_table_of
 
 NodeKind = Literal["start", "odds", "given", "joined", "move", "illegal", "gap", "position", "signal"]
@@ -152,6 +152,17 @@ class Node:
     def position_seen(self) -> bool:
         """Whether the whole board was seen in this position, but for one square that may be misread."""
         return self.mismatches <= 1
+
+    @property
+    def undoes_settled_move(self) -> bool:
+        """Whether the players went back to this node from more than a piece that was put down for a moment."""
+        if self.takeback is None:
+            return False
+        old_tip, began = self.takeback
+        seen = [undone for undone in old_tip.path_after(self.depth) if undone.landed]
+        if len(seen) != 1:
+            return bool(seen)
+        return not (began.timed and seen[0].moment.timed) or began.time - seen[0].moment.time >= SETTLING_SECONDS
 
     @property
     def kings(self) -> Mask:

@@ -65,6 +65,9 @@ def search(beam: Beam, conditions: BoardConditions) -> None:
             _try(beam, propose_redirects(beam, leader))
 
     if beam.best.phase == "analysing":
+        # While it trails, play has little room in the beam, so its guess at a move under a hand is often wrong.
+        for playing in [hypothesis for hypothesis in before if hypothesis.phase == "playing"][:1]:
+            _try(beam, propose_redirects(beam, playing))
         beam.add(propose_analysis_as_game(beam, beam.best))
 
     if _count_mismatches(beam) > 0 or conditions.new_viewpoint or _best_is_implausible(beam):

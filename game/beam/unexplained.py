@@ -126,6 +126,8 @@ def propose_new_games(beam: Beam, source: Hypothesis, conditions: BoardCondition
             cost = costs.NEW_GAME + variant_cost + orientation_cost(orientation, conditions.far_left_light)
             root = make_node(None, "start", board, beam.moment)
             cost += _retyping_gain(beam, source, root, orientation)
+            if not source.follows_tip:
+                cost -= (1 - costs.MISREAD_TYPES_SHARE) * _retyping_loss(beam, source, root, orientation)
             if (source.phase, source.tip.line_id, source.orientation) != ("playing", root.line_id, orientation):
                 yield _begin_game(beam, source, root, cost, orientation, conditions)
 
@@ -203,6 +205,14 @@ def _retyping_gain(beam: Beam, source: Hypothesis, node: Node, orientation: int)
     is_unmoved = (SIDES[cells] == SIDES[source.cells]) & evidence.visible & ~evidence.changed_since_move
     gains = evidence.accumulated[SQUARES, cells] - evidence.accumulated[SQUARES, source.cells]
     return max(float(gains[is_unmoved].sum()), 0.0)
+
+
+def _retyping_loss(beam: Beam, source: Hypothesis, node: Node, orientation: int) -> float:
+    """What a position loses by its pieces' types against a source that took whatever types were read."""
+    scores = beam.evidence.accumulated
+    cells = node.cells[PICTURE_ORDER[orientation]]
+    losses = scores[SQUARES, source.cells] - scores[SQUARES, cells]
+    return max(float(losses[(SIDES[cells] == SIDES[source.cells]) & beam.evidence.visible].sum()), 0.0)
 
 
 def _refund(source: Hypothesis) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import chess
@@ -21,6 +21,8 @@ MISFIT = (0.0, 0.02, 0.3)
 """The same, if 0, 1 or more squares always disagreed with the position that they led to."""
 UNSEEN_ARRIVAL = 0.25
 """The same, if the piece was never seen on its new square."""
+REWRITTEN = 0.1
+"""The same, if the search had gone astray for several plies from here, and so had dropped the likely rivals."""
 VANISHED_PIECE = 0.05
 UPTURNED_ROOK = 0.1
 ARRIVAL_LOOKAHEAD_PLIES = 40
@@ -50,9 +52,17 @@ def rivals_in_beam(hypothesis: Hypothesis, ranked: Sequence[Hypothesis]) -> list
     return rivals
 
 
-def assess(nodes: Sequence[Node], first: int, merged: Sequence[Rival], in_beam: Sequence[Rival]) -> list[Assessment]:
-    """Assess a line's plies from the depth `first` on. `nodes` is the line, root first."""
+def assess(
+    nodes: Sequence[Node], first: int, merged: Sequence[Rival], in_beam: Sequence[Rival], rewritten: Collection[int]
+) -> list[Assessment]:
+    """Assess a line's plies from the depth `first` on. `nodes` is the line, root first.
+
+    `rewritten` has the `line_id` of each ply that took the place of several which had been written.
+    """
     risks: defaultdict[int, list[tuple[float, str]]] = defaultdict(list)
+    for node in nodes[first:]:
+        if node.line_id in rewritten:
+            risks[node.depth].append((REWRITTEN, "the moves from here were first read otherwise"))
     for rivals in ([rival for rival in merged if rival.own.depth >= first], in_beam):
         _add_rival_risks(risks, rivals)
 

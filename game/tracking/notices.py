@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..beam.going_back import undoes_settled_move
 from ..beam.history import Node, shared_depth
 from ..beam.hypothesis import Hypothesis, Rival
 from ..beam.orientation import is_mirrored, mirrored_history
@@ -80,7 +79,7 @@ def takeback_notices(nodes: Sequence[Node], *, is_over: bool) -> Iterator[Notice
     """Yield a notice for each takeback among a line's last nodes, once the game has gone another way or is over."""
     tip = nodes[-1]
     for node in nodes:
-        if node.takeback is not None and undoes_settled_move(node):
+        if node.takeback is not None and node.undoes_settled_move:
             old_line = node.takeback.old_tip.path_beyond(tip)
             if old_line and (is_over or tip.depth >= old_line[0].depth):
                 yield line_notice("taken back", old_line, doubt=True)

@@ -18,6 +18,7 @@ from .notation import node_san
 
 REASSESSED_PLIES = 12
 """The confidence of this many of the last plies is computed again after every change."""
+MIN_REWRITTEN_PLIES = 3
 MIN_RISK_RATIO = 2.0
 MIN_RISK_CHANGE = 0.005
 """A ply's chance of being wrong must change by that ratio and by this much to be worth an event."""
@@ -37,6 +38,8 @@ class RecordWriter:
         """Plies that were written elsewhere. Only their stored confidence is known, so they are not reassessed."""
         self._contested_from = 0
         """The first ply that a hypothesis in the beam lacked, when the plies were last assessed."""
+        self._rewritten: set[int] = set()
+        """See `assess`."""
 
     @property
     def is_final(self) -> bool:
@@ -49,6 +52,7 @@ class RecordWriter:
     def adopt(self, record: Record, tip: Node | None = None, known_plies: int = 0) -> None:
         """Continue from a record that was written elsewhere. Its line is `tip`, with its last `known_plies` in full."""
         self.record = record
+        self._rewritten = set()
         self.nodes = nodes_of(record) if tip is None else tip.path_after(-1)
         self.locked = self.nodes[record.locked_plies] if record.locked_plies else None
         self._inherited_plies = max(len(record.plies) - known_plies, 0)
@@ -78,10 +82,12 @@ class RecordWriter:
         first = min(line.depth - REASSESSED_PLIES, kept, contested_from, self._contested_from)
         first = max(first, self._inherited_plies + 1)
         self._contested_from = contested_from
+        self._note_rewriting(line, kept)
         self.nodes[first - 1 :] = line.path_after(first - 2)
 
         plies = list(record.plies[: first - 1])
-        for node, assessment in zip(self.nodes[first:], assess(self.nodes, first, merged, in_beam), strict=True):
+        assessments = assess(self.nodes, first, merged, in_beam, self._rewritten)
+        for node, assessment in zip(self.nodes[first:], assessments, strict=True):
             if node.depth <= kept:
                 plies.append(_reassessed(record.plies[node.depth - 1], assessment))
             else:
@@ -149,6 +155,15 @@ class RecordWriter:
             events = events_between(self.record, record, restoring=len(record.notices) < len(self.record.notices))
             self._update.events += events
             self.record = reduce(apply, events, self.record)
+
+    def _note_rewriting(self, line: Node, kept: int) -> None:
+        """Note if the line has other moves in place of several that were written, and the players took none back."""
+        old_nodes = self.nodes[kept + 1 :]
+        if len(old_nodes) < MIN_REWRITTEN_PLIES or line.depth <= kept:
+            return
+        parent, node, *_ = line.path_after(kept - 1)
+        if node.move is not None and node.move != old_nodes[0].move and parent.takeback is None:
+            self._rewritten.add(node.line_id)
 
     def _with_status(self, record: Record, now: Moment, squares: tuple[str, ...] = ()) -> Record:
         return record.model_copy(update={"squares": squares, "picture": self._store_picture(now.picture)})

@@ -9,6 +9,7 @@ from ..beam import costs
 from ..beam.beam import Beam
 from ..beam.evidence import Evidence
 from ..beam.game_end import end_cost
+from ..beam.going_back import with_takeback_from
 from ..beam.history import Moment, Node, root_node
 from ..beam.hypothesis import RIVAL_MARGIN, Hypothesis
 from ..beam.piece_identity import is_reidentification_due, reidentify_pieces
@@ -286,6 +287,8 @@ class Tracker:
         refined = self._weigher.likeliest_way(best)
         if refined.phase == "playing" and not refined.tip.piece_types_known:
             refined = self._with_tip(refined, without_move_already_made(refined.tip))
+        if self._shown is not None and not self._corrections.is_pending:
+            refined = with_takeback_from(refined, self._shown, self._now)
         refined = collect_observations(refined, self._evidence)
         tip = refined.tip
         has_new_move = tip.landed and tip.depth != self._reidentified_depth and is_reidentification_due(tip)

@@ -8,9 +8,9 @@ import av
 import av.error
 from av.video.codeccontext import VideoCodecContext
 
+from ..watchers import Watchers
 from .prefetch import KeyFramePrefetcher
 from .selector import FILE_POLICY, MAX_HOLD, PacketSelector, Selection, UnchangedKeyFrame
-from .watchers import Watchers
 
 
 class DecodedFrame(NamedTuple):

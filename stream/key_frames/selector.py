@@ -14,8 +14,8 @@ import av.error
 from av.video.codeccontext import VideoCodecContext
 
 from ..frame import Frame
+from ..watchers import Watchers
 from .packet_sizes import PacketSizeMonitor
-from .watchers import Watchers
 
 MAX_HOLD = 2.7
 """Seconds. With key frames further apart, every frame is decoded, or the tracker would take the wait for an outage."""

@@ -15,7 +15,7 @@ from ...game.errors import BoardcastError
 from ..clock import capture_time
 from ..connection import PICTURE_TIMEOUT, STREAM_ENDED, CameraConnection, CameraPicture
 from ..key_frames.selector import LIVE_POLICY, PacketSelector, SelectedPacket, UnchangedKeyFrame, decode_key_frame
-from ..key_frames.watchers import Watchers
+from ..watchers import Watchers
 from .hls import HlsPlayer
 from .packet_reader import PacketReader
 from .protocols import explain_error, open_stream

@@ -19,9 +19,9 @@ from urllib.request import parse_http_list, parse_keqv_list
 import av
 import cv2
 import numpy as np
-from boardcast.stream.key_frames.watchers import Watchers
 from boardcast.stream.sources.network import NetworkStream
 from boardcast.stream.sources.protocols import protocol_of
+from boardcast.stream.watchers import Watchers
 
 START_CODE = b"\x00\x00\x00\x01"
 FRAMES = 20

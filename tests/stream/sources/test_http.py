@@ -18,10 +18,10 @@ import cv2
 import numpy as np
 import pytest
 from boardcast.game.errors import BoardcastError
-from boardcast.stream.key_frames.watchers import Watchers
 from boardcast.stream.sources.factory import open_source
 from boardcast.stream.sources.network import NetworkStream
 from boardcast.stream.url import with_login
+from boardcast.stream.watchers import Watchers
 
 from tests.support.games import write_video
 from tests.support.rtsp_camera import feed_of, frames_from

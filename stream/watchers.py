@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from ..frame import Frame
+from .frame import Frame
 
 
 class Watcher(Protocol):
