@@ -66,6 +66,8 @@ REWIND = 3.0
 REWIND_PER_PLY = 0.5
 LONG_ANALYSIS = 0.8
 """Added for each ply of a long line. Analysis soon goes back again, and a game does not."""
+ANALYSIS_WAS_PLAY = 7.0
+"""What was taken for analysis is a game after all. The cost for its length is refunded."""
 BEYOND_THE_END = 2.5
 """Added for each ply that goes on from the last position, which is much more often play."""
 REARRANGEMENT = 14.0

@@ -12,7 +12,7 @@ from ..rules import MAX_TAKEBACK_PLIES, SETTLING_SECONDS
 from . import costs
 from .beam import Beam
 from .game_end import end_cost, ended
-from .history import Moment, Node, Takeback, make_node, replay, shared_depth
+from .history import Moment, Node, Takeback, graft, make_node, replay, shared_depth
 from .hypothesis import Hypothesis, rivals_up_to
 from .legal_moves import SHORT_ANALYSIS_PLIES
 from .unexplained import BoardConditions
@@ -95,23 +95,31 @@ def _go_back_to(beam: Beam, source: Hypothesis, node: Node, conditions: BoardCon
         yield beam.branch(source, node, cost, phase="analysing", end=over.end, rivals=over.rivals)
 
 
-def propose_analysis_as_game(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
-    """Propose that a line of analysis which left the game in its opening is the next game, joined in progress."""
-    if source.end is None or source.game != beam.game or not beam.takebacks:
+def propose_analysis_as_play(beam: Beam, source: Hypothesis) -> Iterator[Hypothesis]:
+    """Propose that a long line of analysis is the game going on, or the next game if it left this one in the opening.
+
+    Those paths were proposed when the line began, but may have been pruned since.
+    """
+    end = source.end
+    if end is None or source.game != beam.game or not beam.takebacks:
         return
-    shared = shared_depth(source.tip, source.end)
+    shared = shared_depth(source.tip, end)
     line = source.tip.path_after(shared)
+    gain = costs.LONG_ANALYSIS * (len(line) - SHORT_ANALYSIS_PLIES) - costs.ANALYSIS_WAS_PLAY
     first_seen = next((node for node in line if node.position_seen), None)
-    if first_seen is None or shared > MAX_SHARED_OPENING or source.end.depth - shared <= MAX_TAKEBACK_PLIES:
+    if gain <= 0 or shared < 0 or first_seen is None or any(node.kind != "move" for node in line):
         return
 
-    refund = costs.ANALYSIS + costs.LONG_ANALYSIS * (len(line) - SHORT_ANALYSIS_PLIES)
-    root = make_node(None, "joined", first_seen.board, first_seen.moment).seen_like(first_seen)
-    tip = replay(root, source.tip.path_after(first_seen.depth)) if refund > costs.JOIN else None
-    if tip is not None:
-        over = replace(source, tip=source.end, previous=None)
-        game = replace(source, game=beam.game + 1, phase="playing", end=None, rivals=(), signals=(), previous=over)
-        yield replace(game, score=source.score + refund - costs.JOIN, tip=tip)
+    playing = replace(source, score=source.score + gain, phase="playing", end=None, rivals=(), signals=())
+    if end.depth - shared <= MAX_TAKEBACK_PLIES:
+        fork = replace(end.at_depth(shared), takeback=Takeback(end, line[0].moment))
+        if end.ending is None and beam.keeps_locked(fork):
+            yield replace(playing, tip=graft(fork, line))
+    elif shared <= MAX_SHARED_OPENING:
+        root = make_node(None, "joined", first_seen.board, first_seen.moment).seen_like(first_seen)
+        tip = replay(root, source.tip.path_after(first_seen.depth))
+        if tip is not None:
+            yield replace(playing, game=beam.game + 1, tip=tip, previous=replace(source, tip=end, previous=None))
 
 
 def _redirect_cost(first_seen: Moment, now: Moment) -> float:

@@ -12,7 +12,7 @@ from ..reading import EMPTY
 from . import costs
 from .beam import FAMILY_PRUNE_MARGIN, PRUNE_MARGIN, Beam
 from .game_end import propose_result_signals
-from .going_back import propose_analysis_as_game, propose_going_back, propose_redirects
+from .going_back import propose_analysis_as_play, propose_going_back, propose_redirects
 from .history import Moment, Node, make_node
 from .hypothesis import PICTURE_ORDER, Hypothesis
 from .illegal_moves import propose_illegal_moves
@@ -65,10 +65,7 @@ def search(beam: Beam, conditions: BoardConditions) -> None:
             _try(beam, propose_redirects(beam, leader))
 
     if beam.best.phase == "analysing":
-        # While it trails, play has little room in the beam, so its guess at a move under a hand is often wrong.
-        for playing in [hypothesis for hypothesis in before if hypothesis.phase == "playing"][:1]:
-            _try(beam, propose_redirects(beam, playing))
-        beam.add(propose_analysis_as_game(beam, beam.best))
+        beam.add(propose_analysis_as_play(beam, beam.best))
 
     if _count_mismatches(beam) > 0 or conditions.new_viewpoint or _best_is_implausible(beam):
         sources = [*within_reach[:1], *_origins(beam, before)]

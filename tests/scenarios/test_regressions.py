@@ -43,3 +43,9 @@ def test_moves_that_are_rewritten_when_a_head_leaves_are_doubted(real_games):
 def test_a_grid_that_was_fitted_to_half_of_a_smeared_board_is_replaced(shared_data):
     given = SpoiledCase.parse("butler_game4:smeared:32:7").run(shared_data, DEFAULT_VISION)
     assert judge(given.truth, given.records()).error is None
+
+
+def test_a_repetition_that_was_taken_for_analysis_does_not_lose_the_rest_of_the_game(real_games):
+    score = track(real_games, 21, 24)
+    assert score.warned
+    assert len(score.moves) > 110
