@@ -58,10 +58,16 @@ class BoardFeed:
         """Whether the source may leave frames undecoded, as far as this board goes."""
         if time.monotonic() - self._video_asked_at < VIDEO_LINGER:
             return False
-        return self._slot is self._slot_in_use and (self.paused or self.board_capture.is_at_rest)
+        return self._slot is self._slot_in_use and (self._needs_only_key_frames or self.board_capture.is_at_rest)
 
     def sees_change(self, frame: Frame) -> bool:
-        return not self.paused and self.board_capture.sees_change(frame)
+        return not self._needs_only_key_frames and self.board_capture.sees_change(frame)
+
+    @property
+    def _needs_only_key_frames(self) -> bool:
+        """Decoding every frame of many cameras at the start would leave no CPU to find their boards with."""
+        is_searching = isinstance(self.source, LiveSource) and self.board_capture.corner_tracker.grid is None
+        return self.paused or is_searching
 
     def set_slot(self, layout: BoardLayout, slot: BoardSlot) -> None:
         """Say which board in the picture is this one. It applies from the next frame on."""

@@ -96,7 +96,7 @@ def _undamaged_pictures(
         if time.monotonic() > deadline:
             raise BoardcastError(NO_PICTURE)
         if isinstance(item, UnchangedKeyFrame):
-            yield CameraPicture(lambda frame=item.frame: frame, item.time, unchanged=True)
+            yield CameraPicture(lambda frame=item.frame: frame, unchanged=True)
             deadline = time.monotonic() + PICTURE_TIMEOUT
             continue
 

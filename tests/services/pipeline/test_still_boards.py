@@ -78,6 +78,12 @@ def test_every_frame_is_decoded_while_the_board_s_video_is_shown(feed):
     assert not feed.source.watchers.are_at_rest
 
 
+def test_a_camera_s_board_is_searched_for_in_key_frames_alone():
+    feed = BoardFeed(1, LiveSource("camera"), BoardCapture(DEFAULT_VISION))
+    assert feed.source.watchers.are_at_rest
+    assert not feed.sees_change(Frame(demo_pictures()[0], 0.0))
+
+
 def test_a_board_that_is_stopped_no_longer_watches(feed):
     feed.stop()
     assert len(feed.source.watchers) == 0
