@@ -47,6 +47,8 @@ class FootageSpec:
     period: float
     """Seconds for each ply, on average."""
     games: int = 4
+    is_variable: bool = False
+    """Whether the bit rate is variable, so that `kilobits` is only its limit."""
     is_phone: bool = False
     """Whether it is encoded as a phone records, rather than as an IP camera sends."""
 
@@ -55,6 +57,7 @@ FOOTAGE_KINDS = {
     "hall10": FootageSpec(size=(1280, 720), rate=10, kilobits=1000, plies=32, period=4),
     "hall25": FootageSpec(size=(1280, 720), rate=25, kilobits=2000, plies=32, period=4),
     "slow25": FootageSpec(size=(1280, 720), rate=25, kilobits=2000, plies=6, period=30, games=3),
+    "slow25vbr": FootageSpec(size=(1280, 720), rate=25, kilobits=4000, plies=6, period=30, games=3, is_variable=True),
     "long": FootageSpec(size=(1280, 720), rate=25, kilobits=2000, plies=20, period=30, games=1),
     "phone": FootageSpec(size=(1920, 1080), rate=30, kilobits=8000, plies=6, period=30, games=1, is_phone=True),
     "small": FootageSpec(size=(640, 360), rate=10, kilobits=400, plies=12, period=3),
@@ -148,13 +151,13 @@ def _render(film: SyntheticFilm, spec: FootageSpec, path: Path, name: str) -> No
 
 
 def _ip_camera_options(spec: FootageSpec) -> dict[str, str]:
-    """H.264 in High profile, at a steady bit rate and with no B-frames."""
+    """H.264 in High profile, with no B-frames."""
     bit_rate = f"{spec.kilobits}k"
     return {
         "preset": "superfast",
         "tune": "zerolatency",
         "threads": "1",
-        "b": bit_rate,
+        **({"crf": "23"} if spec.is_variable else {"b": bit_rate}),
         "maxrate": bit_rate,
         "bufsize": bit_rate,
         "g": str(KEY_INTERVAL * spec.rate),

@@ -51,7 +51,7 @@ def decode(address):
 for address in sys.argv[1:]:
     threading.Thread(target=decode, args=(address,)).start()
 """
-_GAME_LOG_LINE = re.compile(r"board \d+: (game \d|\d+\.)")
+_GAME_LOG_LINE = re.compile(r"board \d+: (game \d|\d+\.|result needed: the pieces were set up again)")
 
 
 @dataclass(frozen=True)
@@ -157,12 +157,22 @@ def connect_cameras(
         yield
 
 
+def wait_for_boards(server: ServerUnderTest, spectator: Spectator, count: int) -> None:
+    try:
+        wait_for(lambda: len(spectator.games) == count, "every board to be found")
+    except TimeoutError:
+        print_unexpected_lines(server.read_log())
+        boards = httpx.get(f"{server.url}/api/boards", trust_env=False).json()
+        missing = {board["board"]: board["camera"] for board in boards if board["board"] not in spectator.games}
+        sys.exit(f"No game has begun on these boards: {missing}")
+
+
 def measure_games(
     server: ServerUnderTest, playbacks: Sequence[ClipPlayback], seconds: float
 ) -> tuple[list[Playthrough], ResourceMeter, int]:
     """Play the games. Returns what a viewer saw, what that cost, and how many advice messages arrived."""
     with Spectator(server.url) as spectator:
-        wait_for(lambda: len(spectator.games) == len(playbacks), "every board to be found")
+        wait_for_boards(server, spectator, len(playbacks))
         start_games(playbacks)
         log_start = len(server.read_log())
         end = max(playback.start_time for playback in playbacks) + seconds
@@ -218,7 +228,7 @@ def report(playthroughs: Sequence[Playthrough], meter: ResourceMeter, recorded: 
 def parse_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
     parser.add_argument("--rtsp", type=int, default=16, help="how many boards come by RTSP")
     parser.add_argument("--webrtc", type=int, default=0, help="how many more come by WHIP")
-    parser.add_argument("--footage", choices=("hall10", "hall25", "slow25"), default="hall10")
+    parser.add_argument("--footage", choices=("hall10", "hall25", "slow25", "slow25vbr"), default="hall10")
     parser.add_argument("--roles", action="store_true", help="separate processes over Redis, in place of `serve`")
     parser.add_argument("--advice", nargs="+", choices=("off", "on"), default=["off", "on"], help="a run for each")
     parser.add_argument("--minutes", type=float, help="games are cut short, or played again; one game by default")
