@@ -127,7 +127,9 @@ def _lacking(rival: Rival, shared: int) -> list[tuple[Node, Node | None]]:
 
 def _unsearched_risks(nodes: Sequence[Node], node: Node, move: chess.Move) -> list[tuple[float, str]]:
     last = _last_inferred_with(nodes, node)
-    count = last.plies_since_seen
+    # A move that is seen being made inherits the count of a run before it, but is no part of that run.
+    is_seen_alone = last.position_seen and last.plies_since_seen == nodes[last.depth - 1].plies_since_seen
+    count = 1 if is_seen_alone else last.plies_since_seen
     risks = [
         (UNSEARCHED[min(count, len(UNSEARCHED)) - 1], f"one of {count} half-moves worked out from a later picture")
     ]
