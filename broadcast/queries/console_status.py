@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...game.editing.apply import count_doubts
@@ -94,7 +94,7 @@ class ConsoleStatus:
         """Report on one round."""
         return self._round_report(round_, await self._games_of([round_]), caller)
 
-    async def _games_of(self, rounds: list[Round]) -> RowsByGame:
+    async def _games_of(self, rounds: Sequence[Round]) -> RowsByGame:
         pairings = [pairing for round_ in rounds for pairing in self._headers.pairings(round_.id)]
         games = [(pairing.board, pairing.game) for pairing in pairings if pairing.game]
         rows = await asyncio.to_thread(self._view.archive.indexed, games)
@@ -192,7 +192,7 @@ class ConsoleStatus:
             return "Marked as late: start it when the players sit down."
         return "It was never started."
 
-    def _late_starts(self, rounds: list[Round]) -> defaultdict[int, list[_LateStart]]:
+    def _late_starts(self, rounds: Sequence[Round]) -> defaultdict[int, list[_LateStart]]:
         """Return, by board, the live rounds that have not begun there."""
         late_starts: defaultdict[int, list[_LateStart]] = defaultdict(list)
         for round_ in rounds:
