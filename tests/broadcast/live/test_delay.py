@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from boardcast.game.events import Settled
 
@@ -11,7 +13,8 @@ def everything_public(venue):
     paths += ["/api/archive.pgn", "/api/archive.csv", "/api/archive?opening=sicilian", "/api/boards/1/games"]
     paths += [f"/api/boards/1/games/1{tail}" for tail in ("", ".pgn", "/view")]
     with listening(venue.url) as viewer:
-        return "\n".join([str(viewer.until("snapshot")), *(venue.public.get(path).text for path in paths)])
+        text = "\n".join([str(viewer.until("snapshot")), *(venue.public.get(path).text for path in paths)])
+    return re.sub(r"\d{4}-\d\d-\d\d", "", text)  # A date such as 2027-01-01 would seem to hold a result.
 
 
 def test_every_public_output_waits_is_released_by_the_clock_and_survives_a_restart(venue, later):
