@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from ...broadcast.schemas.messages import CameraState
@@ -21,6 +22,8 @@ MAX_VIDEO_LEAD = 0.5
 """Seconds by which the video may be ahead of the last frame that showed the board. The camera may have been knocked."""
 VIDEO_LINGER = 2.0
 """Every frame is decoded for this many seconds after someone has asked for the board's video."""
+MAX_BUSY_TIME = 1.0
+"""A board that spends more seconds than this on one frame, waits for its turn included, has fallen behind."""
 
 
 class BoardFeed:
@@ -46,6 +49,10 @@ class BoardFeed:
         """How long the latest image took to make."""
         self._video_crop: tuple[float, bytes] | None = None
         self._video_asked_at = -math.inf
+        self._busy_since = math.inf
+        """When the board took the frame that it is working on."""
+        self._was_slow = False
+        """Whether it fell behind on the frame before."""
         source.watchers.add(self)
 
     @property
@@ -65,9 +72,13 @@ class BoardFeed:
 
     @property
     def _needs_only_key_frames(self) -> bool:
-        """Decoding every frame of many cameras at the start would leave no CPU to find their boards with."""
+        """Decoding frames that would only be skipped takes the CPU that the boards need to catch up."""
         is_searching = isinstance(self.source, LiveSource) and self.board_capture.corner_tracker.grid is None
-        return self.paused or is_searching
+        return self.paused or is_searching or self._was_slow or self._is_slow
+
+    @property
+    def _is_slow(self) -> bool:
+        return time.monotonic() - self._busy_since > MAX_BUSY_TIME
 
     def set_slot(self, layout: BoardLayout, slot: BoardSlot) -> None:
         """Say which board in the picture is this one. It applies from the next frame on."""
@@ -111,9 +122,12 @@ class BoardFeed:
     def _newest_frames(self, camera: LiveSource) -> Iterator[Frame]:
         """A camera's frames until `stop`. Those that come while the board is busy, or waits its turn, are skipped."""
         while True:
+            self._was_slow = self._is_slow
+            self._busy_since = math.inf
             frame = camera.frame_after(self.frame, self._stopping.is_set)
             if frame is None:
                 return
+            self._busy_since = time.monotonic()
             yield frame
 
     def _take_frame(self, frame: Frame) -> BoardImage | None:
@@ -122,6 +136,8 @@ class BoardFeed:
         self._update_capture()
         if self.paused:
             return None
+        if self._needs_only_key_frames:
+            frame = replace(frame, unchanged=False)  # This board did not compare it.
 
         with cpu_scheduler.turn(self._cpu_use):
             moving = self.board_capture.admit(frame)

@@ -1,12 +1,14 @@
 """A still board lets its source leave frames undecoded, and the game comes out the same."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from boardcast.game.events import fold
 from boardcast.models.synthetic.film.video import write_video
 from boardcast.models.vision.config import DEFAULT_VISION
+from boardcast.services.cameras import board_feed
 from boardcast.services.cameras.board_feed import BoardFeed
 from boardcast.services.offline.recording import Recording
 from boardcast.services.pipeline.board_pipeline import BoardPipeline
@@ -82,6 +84,27 @@ def test_a_camera_s_board_is_searched_for_in_key_frames_alone():
     feed = BoardFeed(1, LiveSource("camera"), BoardCapture(DEFAULT_VISION))
     assert feed.source.watchers.are_at_rest
     assert not feed.sees_change(Frame(demo_pictures()[0], 0.0))
+
+
+def test_a_board_that_has_fallen_behind_takes_key_frames_until_it_keeps_up(feed, monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(board_feed, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    feed.board_capture.capture(Frame(demo_pictures()[1], 1.1))
+    frames = feed._newest_frames(feed.source)
+
+    def take_frame():
+        feed.source.newest = Frame(demo_pictures()[1], clock.now)
+        feed.frame = next(frames)
+
+    take_frame()
+    assert not feed.is_at_rest
+    clock.now += 3
+    assert feed.is_at_rest
+    take_frame()
+    assert feed.is_at_rest
+    clock.now += 0.1
+    take_frame()
+    assert not feed.is_at_rest
 
 
 def test_a_board_that_is_stopped_no_longer_watches(feed):
