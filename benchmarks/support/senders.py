@@ -38,8 +38,13 @@ class ClipPlayback:
         self.start_time = self._key_frame_after(not_before)
 
     def packets(self, bitstream_filter: str) -> Iterator[tuple[float, av.Packet]]:
-        """Yield each packet's due Unix time and the packet, passed through FFmpeg's bitstream filter of that name."""
-        frames = _encoded_frames(self.clip.video, bitstream_filter)
+        """Each packet's due Unix time and the packet, passed through FFmpeg's bitstream filter of that name.
+
+        The clip is loaded at once, since a server drops a sender that connects and then stays silent.
+        """
+        return self._timed_packets(_encoded_frames(self.clip.video, bitstream_filter))
+
+    def _timed_packets(self, frames: list[bytes]) -> Iterator[tuple[float, av.Packet]]:
         rate = self.clip.rate
         group_size = KEY_INTERVAL * rate
         first_due = self._key_frame_after(time.time())
@@ -74,6 +79,7 @@ def _encoded_frames(video: Path, bitstream_filter: str) -> list[bytes]:
 @contextmanager
 def rtsp_sender(playback: ClipPlayback, address: str) -> Iterator[None]:
     """Publish the playback to an RTSP server, on a thread."""
+    packets = playback.packets("null")
     output = av.open(escape_login(address), "w", format="rtsp", options={"rtsp_transport": "tcp"})
     with av.open(playback.clip.video) as source:
         stream = output.add_stream_from_template(source.streams.video[0])
@@ -82,7 +88,7 @@ def rtsp_sender(playback: ClipPlayback, address: str) -> Iterator[None]:
 
     def send() -> None:
         with suppress(av.error.BrokenPipeError, av.error.ConnectionResetError), closing(output):
-            for due, packet in playback.packets("null"):
+            for due, packet in packets:
                 if stopping.wait(due - time.time()):
                     return
                 packet.stream = stream
