@@ -31,6 +31,8 @@ class SkipPolicy(NamedTuple):
 FILE_POLICY = SkipPolicy(min_interval=1.3, linger=0.2)
 LIVE_POLICY = SkipPolicy(min_interval=0.25, linger=4.0)
 """Holding packets can make a move late, so it waits until a quick reply is no longer likely."""
+WARNED_LINGER = 0.5
+"""The longest linger after a change that the packets' sizes warned of, since they will warn of the next one too."""
 
 
 class SelectedPacket(NamedTuple):
@@ -66,6 +68,7 @@ class PacketSelector:
         self._held: list[SelectedPacket] = []
         self._changed_at = -math.inf
         """When a watcher was last busy, or saw a change."""
+        self._linger = policy.linger
         self._key_time = -math.inf
         self._key_interval = math.inf
         """The seconds between the last two key frames."""
@@ -81,13 +84,17 @@ class PacketSelector:
             self._note_change(time)
 
         self._held.append(SelectedPacket(packet, time, follows_gap))
-        if shows_motion or not self._may_hold(time):
+        if not self._may_hold(time):
+            return self._release_with_newest()
+        if shows_motion:
+            self._linger = min(self._policy.linger, WARNED_LINGER)
             return self._release_with_newest()
         if not packet.is_keyframe or time - self._held[0].time < self._min_hold():
             return []
 
         frame = self._decode_alone(packet)
         if frame is None or self._watchers.see_change(Frame(frame, time)):
+            self._linger = self._policy.linger
             self._note_change(time)
             return self._release_with_newest()
 
@@ -111,7 +118,7 @@ class PacketSelector:
 
     def _may_hold(self, time: float) -> bool:
         # The differences are absolute, because a file's timestamps may restart.
-        if abs(time - self._changed_at) <= self._policy.linger:
+        if abs(time - self._changed_at) <= self._linger:
             return False
         waits = (self._key_interval, abs(time - self._key_time), abs(time - self._held[0].time))
         return max(waits) <= MAX_HOLD

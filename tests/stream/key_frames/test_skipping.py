@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 import pytest
-from boardcast.stream.key_frames import packet_sizes, selector
+from boardcast.stream.key_frames import file_decoder, packet_sizes, selector
 from boardcast.stream.sources import network
 from boardcast.stream.sources.factory import open_source
 
@@ -133,6 +133,16 @@ def test_a_change_that_is_undone_between_key_frames_is_found_by_the_sizes_of_its
     frames = watched(write(tmp_path / "clip.mp4", places, key_interval=20))
     assert changes(frames) == [(12.5, 3), (13.0, 0)]
     assert len(frames) < 100
+
+
+@pytest.mark.parametrize(("min_ratio", "linger"), [(packet_sizes.MIN_RATIO, 0.5), (math.inf, 4.0)])
+def test_a_camera_rests_sooner_after_a_change_that_sizes_warned_of(tmp_path, monkeypatch, min_ratio, linger):
+    monkeypatch.setattr(packet_sizes, "MIN_RATIO", min_ratio)
+    monkeypatch.setattr(file_decoder, "FILE_POLICY", selector.LIVE_POLICY)
+    frames = watched(write(tmp_path / "clip.mp4", [0] * 205 + [3] * 150, key_interval=20))
+    assert changes(frames) == [(20.5, 3)]
+    last_decoded = max(frame.time for frame in frames if not frame.unchanged and frame.time < 30)
+    assert 20.5 + linger <= last_decoded <= 22.2 + linger
 
 
 def test_constant_motion_beside_the_board_is_soon_ignored(tmp_path):
