@@ -157,7 +157,7 @@ def _ip_camera_options(spec: FootageSpec) -> dict[str, str]:
         "preset": "superfast",
         "tune": "zerolatency",
         "threads": "1",
-        **({"crf": "23"} if spec.is_variable else {"b": bit_rate}),
+        **({"crf": "28"} if spec.is_variable else {"b": bit_rate}),
         "maxrate": bit_rate,
         "bufsize": bit_rate,
         "g": str(KEY_INTERVAL * spec.rate),
