@@ -60,7 +60,12 @@ class LeanChange(EventMessage):
 
 
 LEAN_CHANGE_OF_EVENT: dict[type, type[EventMessage]] = {
-    event: create_model(f"Lean{full.__name__}", __base__=(event, LeanChange), __doc__=full.__doc__)
+    event: create_model(
+        f"Lean{full.__name__}",
+        __base__=(event, LeanChange),
+        __doc__=full.__doc__,
+        __cls_kwargs__={"use_attribute_docstrings": False},  # It has no source, and the search for one is slow.
+    )
     for event, full in MESSAGE_OF_EVENT.items()
     if issubclass(full, GameChange)
 }

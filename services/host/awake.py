@@ -5,10 +5,12 @@ import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
 from wakepy import keep
 
-from ...broadcast.live.log_view import LogView
+if TYPE_CHECKING:  # `record` uses this module too, and the server's are slow to import.
+    from ...broadcast.live.log_view import LogView
 
 CHECK_INTERVAL = 5.0
 IDLE_AFTER = 2 * 3600
@@ -26,7 +28,7 @@ def prevent_sleep() -> Iterator[None]:
         yield
 
 
-def is_recording(staff_view: LogView) -> bool:
+def is_recording(staff_view: "LogView") -> bool:
     """Return whether a camera or a sensor board is being followed, or a move was made lately."""
     for board in staff_view.hub.shown.values():
         if board.camera.state == "live":
@@ -36,7 +38,7 @@ def is_recording(staff_view: LogView) -> bool:
     return False
 
 
-async def stay_awake_while_recording(staff_view: LogView) -> None:
+async def stay_awake_while_recording(staff_view: "LogView") -> None:
     """Prevent sleep whenever a game is being recorded. This runs until it is cancelled."""
     # A request to the system may block, and must be ended by the thread that made it.
     request = ExitStack()
