@@ -52,7 +52,7 @@ class CutawayFilter:
         self._held = []
         for reading in readings:
             is_new_view = self._followed is None or reading.viewpoint != self._followed.viewpoint
-            if is_new_view or (reading.hidden > 0.5).sum() <= MAX_HIDDEN_SQUARES:
+            if is_new_view or _is_clear(reading):
                 self._followed = reading
         return readings
 
@@ -69,14 +69,20 @@ class CutawayFilter:
         if changed <= MISREAD_SQUARES or is_new_game:
             return True
 
-        if self._held:
-            other = self._held[-1]
+        # Someone who walks past can make the board look like another, so a clear reading overrules unclear ones.
+        others = [held for held in self._held if _is_clear(held) or not _is_clear(reading)]
+        if others:
+            other = others[-1]
             is_nearer_to_other = _look_alike(reading, other) and _changed_squares(sides, _sides(other)) <= changed
             if reading.viewpoint == other.viewpoint or is_nearer_to_other:
                 return False
 
         could_change = MAX_CHANGED_SQUARES + CHANGED_SQUARES_PER_SECOND * (reading.time - followed.time)
         return changed <= could_change and _look_alike(reading, followed)
+
+
+def _is_clear(reading: Reading) -> bool:
+    return bool((reading.hidden > 0.5).sum() <= MAX_HIDDEN_SQUARES)
 
 
 def _sides(reading: Reading) -> Cells:

@@ -1,5 +1,7 @@
 """Which readings reach the tracker when the picture shows another board."""
 
+from dataclasses import replace
+
 import chess
 import numpy as np
 from boardcast.game.reading import CLASSES, ORIENTATIONS, Reading, cells_of
@@ -46,6 +48,12 @@ def test_the_same_board_is_not_held_from_another_angle_or_after_an_outage_or_for
     turned = reading(1, 2, f"{OURS} Ba4 Nf6", turns=1, exposure=0.6)
     later = reading(200, 3, f"{OURS} Ba4 Nf6 O-O Be7 Re1 b5 Bb3 d6 c3 O-O")
     assert passed_times(reading(0, 1, OURS), turned, later, reading(201, 4, "", GREEN)) == [[0], [1], [200], [201]]
+
+
+def test_a_board_that_looked_like_another_behind_a_passer_by_is_followed_once_it_is_clear():
+    obscured = replace(reading(1, 2, OURS + " Ba4 Nf6", GREEN), hidden=np.arange(64) % 8 < 3)
+    clear = reading(9, 2, f"{OURS} Ba4 Nf6 O-O")
+    assert passed_times(reading(0, 1, OURS), obscured, clear) == [[0], [], [1, 9]]
 
 
 def test_a_diagram_is_passed_on_only_if_no_real_board_follows_soon():
