@@ -48,6 +48,7 @@ class ConsolePage:
 
     def tap_squares(self, squares, within=None):
         board = (within or self.main).locator(".board")
+        expect(board).to_have_count(1)  # The list of all boards may still be showing.
         side = board.bounding_box()["width"] / 8
         for square in map(chess.parse_square, squares.split()):
             x = chess.square_file(square) + 0.5
