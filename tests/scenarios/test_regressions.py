@@ -48,4 +48,4 @@ def test_a_grid_that_was_fitted_to_half_of_a_smeared_board_is_replaced(shared_da
 def test_a_repetition_that_was_taken_for_analysis_does_not_lose_the_rest_of_the_game(real_games):
     score = track(real_games, 21, 24)
     assert score.warned
-    assert len(score.moves) > 100
+    assert len(score.moves) >= 110  # The game has 118.
