@@ -47,7 +47,7 @@ class FootageSpec:
     period: float
     """Seconds for each ply, on average."""
     games: int = 4
-    is_variable: bool = False
+    is_vbr: bool = False
     """Whether the bit rate is variable, so that `kilobits` is only its limit."""
     is_phone: bool = False
     """Whether it is encoded as a phone records, rather than as an IP camera sends."""
@@ -57,7 +57,7 @@ FOOTAGE_KINDS = {
     "hall10": FootageSpec(size=(1280, 720), rate=10, kilobits=1000, plies=32, period=4),
     "hall25": FootageSpec(size=(1280, 720), rate=25, kilobits=2000, plies=32, period=4),
     "slow25": FootageSpec(size=(1280, 720), rate=25, kilobits=2000, plies=6, period=30, games=3),
-    "slow25vbr": FootageSpec(size=(1280, 720), rate=25, kilobits=4000, plies=6, period=30, games=3, is_variable=True),
+    "slow25vbr": FootageSpec(size=(1280, 720), rate=25, kilobits=4000, plies=6, period=30, games=3, is_vbr=True),
     "long": FootageSpec(size=(1280, 720), rate=25, kilobits=2000, plies=20, period=30, games=1),
     "phone": FootageSpec(size=(1920, 1080), rate=30, kilobits=8000, plies=6, period=30, games=1, is_phone=True),
     "small": FootageSpec(size=(640, 360), rate=10, kilobits=400, plies=12, period=3),
@@ -153,11 +153,12 @@ def _render(film: SyntheticFilm, spec: FootageSpec, path: Path, name: str) -> No
 def _ip_camera_options(spec: FootageSpec) -> dict[str, str]:
     """H.264 in High profile, with no B-frames."""
     bit_rate = f"{spec.kilobits}k"
+    rate_control = {"crf": "28"} if spec.is_vbr else {"b": bit_rate}
     return {
         "preset": "superfast",
         "tune": "zerolatency",
         "threads": "1",
-        **({"crf": "28"} if spec.is_variable else {"b": bit_rate}),
+        **rate_control,
         "maxrate": bit_rate,
         "bufsize": bit_rate,
         "g": str(KEY_INTERVAL * spec.rate),

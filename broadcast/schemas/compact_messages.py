@@ -64,7 +64,8 @@ LEAN_CHANGE_OF_EVENT: dict[type, type[EventMessage]] = {
         f"Lean{full.__name__}",
         __base__=(event, LeanChange),
         __doc__=full.__doc__,
-        __cls_kwargs__={"use_attribute_docstrings": False},  # It has no source, and the search for one is slow.
+        # A generated class has no source code, and pydantic's search for it is slow.
+        __cls_kwargs__={"use_attribute_docstrings": False},
     )
     for event, full in MESSAGE_OF_EVENT.items()
     if issubclass(full, GameChange)

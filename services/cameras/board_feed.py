@@ -23,7 +23,7 @@ MAX_VIDEO_LEAD = 0.5
 VIDEO_LINGER = 2.0
 """Every frame is decoded for this many seconds after someone has asked for the board's video."""
 MAX_BUSY_TIME = 1.0
-"""A board that spends more seconds than this on one frame, waits for its turn included, has fallen behind."""
+"""Seconds. A board is behind if one frame takes it longer than this, including the wait for its turn on the CPU."""
 
 
 class BoardFeed:
@@ -51,8 +51,8 @@ class BoardFeed:
         self._video_asked_at = -math.inf
         self._busy_since = math.inf
         """When the board took the frame that it is working on."""
-        self._was_slow = False
-        """Whether it fell behind on the frame before."""
+        self._was_behind = False
+        """Whether the board was behind on the previous frame."""
         source.watchers.add(self)
 
     @property
@@ -74,10 +74,10 @@ class BoardFeed:
     def _needs_only_key_frames(self) -> bool:
         """Decoding frames that would only be skipped takes the CPU that the boards need to catch up."""
         is_searching = isinstance(self.source, LiveSource) and self.board_capture.corner_tracker.grid is None
-        return self.paused or is_searching or self._was_slow or self._is_slow
+        return self.paused or is_searching or self._was_behind or self._is_behind
 
     @property
-    def _is_slow(self) -> bool:
+    def _is_behind(self) -> bool:
         return time.monotonic() - self._busy_since > MAX_BUSY_TIME
 
     def set_slot(self, layout: BoardLayout, slot: BoardSlot) -> None:
@@ -122,7 +122,7 @@ class BoardFeed:
     def _newest_frames(self, camera: LiveSource) -> Iterator[Frame]:
         """A camera's frames until `stop`. Those that come while the board is busy, or waits its turn, are skipped."""
         while True:
-            self._was_slow = self._is_slow
+            self._was_behind = self._is_behind
             self._busy_since = math.inf
             frame = camera.frame_after(self.frame, self._stopping.is_set)
             if frame is None:
@@ -136,8 +136,8 @@ class BoardFeed:
         self._update_capture()
         if self.paused:
             return None
-        if self._needs_only_key_frames:
-            frame = replace(frame, unchanged=False)  # This board did not compare it.
+        if frame.unchanged and self._needs_only_key_frames:
+            frame = replace(frame, unchanged=False)  # `sees_change` said no without looking at the frame.
 
         with cpu_scheduler.turn(self._cpu_use):
             moving = self.board_capture.admit(frame)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from wakepy import keep
 
-if TYPE_CHECKING:  # `record` uses this module too, and the server's are slow to import.
+if TYPE_CHECKING:  # `record` imports this module, and should not wait for the server's modules to load.
     from ...broadcast.live.log_view import LogView
 
 CHECK_INTERVAL = 5.0

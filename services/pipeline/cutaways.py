@@ -70,7 +70,9 @@ class CutawayFilter:
             return True
 
         # Someone who walks past can make the board look like another, so a clear reading overrules unclear ones.
-        others = [held for held in self._held if _is_clear(held) or not _is_clear(reading)]
+        others = self._held
+        if _is_clear(reading):
+            others = [held for held in others if _is_clear(held)]
         if others:
             other = others[-1]
             is_nearer_to_other = _look_alike(reading, other) and _changed_squares(sides, _sides(other)) <= changed

@@ -31,8 +31,8 @@ class SkipPolicy(NamedTuple):
 FILE_POLICY = SkipPolicy(min_interval=1.3, linger=0.2)
 LIVE_POLICY = SkipPolicy(min_interval=0.25, linger=4.0)
 """Holding packets can make a move late, so it waits until a quick reply is no longer likely."""
-WARNED_LINGER = 0.5
-"""The longest linger after a change that the packets' sizes warned of, since they will warn of the next one too."""
+SHORT_LINGER = 0.5
+"""Seconds. If packet sizes showed the last change, they should show the next one too, so holding can resume sooner."""
 
 
 class SelectedPacket(NamedTuple):
@@ -87,7 +87,7 @@ class PacketSelector:
         if not self._may_hold(time):
             return self._release_with_newest()
         if shows_motion:
-            self._linger = min(self._policy.linger, WARNED_LINGER)
+            self._linger = min(self._policy.linger, SHORT_LINGER)
             return self._release_with_newest()
         if not packet.is_keyframe or time - self._held[0].time < self._min_hold():
             return []
